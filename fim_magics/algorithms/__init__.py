@@ -1,0 +1,1 @@
+"""The algorithms, one module each, and the kernels they share."""

@@ -1,0 +1,100 @@
+"""Turn what a user gave for an option, as text or as a Python value, into its checked value."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from numbers import Integral
+from typing import Any
+
+from fim_magics.errors import MiningError, brief, did_you_mean
+from fim_magics.thresholds import Ratio
+
+Parser = Callable[[Any, str], Any]
+
+_LARGEST = 2**62
+_UNITS = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
+
+
+def as_given(value: object, flag: str) -> object:
+    return value
+
+
+def text(value: object, flag: str) -> str:
+    if not isinstance(value, str) or not value:
+        raise MiningError(f"{flag} takes text, not {brief(value)}.")
+    return value
+
+
+def switch(value: object, flag: str) -> bool:
+    if not isinstance(value, Integral) or value not in (0, 1):
+        raise MiningError(f"{flag} is on or off (True or False), not {brief(value)}.")
+    return bool(value)
+
+
+def whole(least: int, most: int = _LARGEST) -> Parser:
+    def parse(value: object, flag: str) -> int:
+        written = str(value).strip() if isinstance(value, str | Integral | float) else ""
+        match = re.fullmatch(
+            r"(\d{1,19}|\d{1,3}(?:[,_]\d{3}){1,6})(?:\.0)?(?:e(\d{1,2}))?", written
+        )
+        number = int(match[1].replace(",", "")) * 10 ** int(match[2] or 0) if match else -1
+        if not least <= number <= most:
+            span = f"from {least} to {most:,}" if most < _LARGEST else f"of {least} or more"
+            raise MiningError(f"{flag} takes a whole number {span}, not {brief(value)}.")
+        return number
+
+    return parse
+
+
+def one_of(choices: tuple[str, ...]) -> Parser:
+    def parse(value: object, flag: str) -> str:
+        name = re.sub(r"[-_ ]", "", text(value, flag)).lower()
+        if name not in choices:
+            raise MiningError(
+                f"{flag} cannot be {brief(value)}.{did_you_mean(name, choices)} "
+                f"The choices are {', '.join(choices)}."
+            )
+        return name
+
+    return parse
+
+
+def several(value: object, flag: str) -> tuple[object, ...]:
+    """One value, or a collection of them."""
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes):
+        return tuple(value)
+    return (value,)
+
+
+def positions(value: object, flag: str) -> tuple[int, ...]:
+    parts = value.replace(",", " ").split() if isinstance(value, str) else several(value, flag)
+    return tuple(sorted({whole(1)(part, flag) for part in parts}))
+
+
+def byte_size(value: object, flag: str) -> int:
+    written = str(value).strip().lower()
+    match = re.fullmatch(r"(\d{1,18}\.?\d{0,9})\s*([kmgt]?)(?:i?b)?", written)
+    size = int(float(match[1]) * _UNITS[match[2]]) if match else 0
+    if not 0 < size <= _LARGEST:
+        raise MiningError(f"{flag} takes a size such as 500MB or 2GB, not {brief(value)}.")
+    return size
+
+
+def function(value: object, flag: str) -> object:
+    if not callable(value):
+        raise MiningError(
+            f"{flag} takes a function of two items, such as {flag} $f, not {brief(value)}."
+        )
+    return value
+
+
+def measure_floors(value: object, flag: str) -> tuple[tuple[str, Ratio], ...]:
+    """`interest=0.5`, several of those, or a dict from measure to value."""
+    floors = []
+    for floor in value.items() if isinstance(value, Mapping) else several(value, flag):
+        parts = re.split(r">?=", floor) if isinstance(floor, str) else floor
+        if not isinstance(parts, list | tuple) or len(parts) != 2:
+            raise MiningError(
+                f"{flag} takes MEASURE=VALUE, as in interest=0.5, not {brief(floor)}."
+            )
+        floors.append((str(parts[0]).strip(), Ratio.parse(parts[1], flag)))
+    return tuple(floors)

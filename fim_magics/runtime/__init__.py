@@ -1,0 +1,1 @@
+"""Compiling, threads, interrupts, limits and progress."""

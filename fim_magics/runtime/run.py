@@ -1,0 +1,144 @@
+"""One job's threads, stop flag, memory budget and progress."""
+
+import weakref
+from collections.abc import Callable, Iterable
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from itertools import pairwise
+from types import TracebackType
+from typing import Any, Self, TypeVar
+
+import numpy as np
+from numba.core import event
+from numpy.typing import DTypeLike
+
+from fim_magics.errors import LimitError
+from fim_magics.options import Options
+from fim_magics.runtime.compile import Array
+from fim_magics.runtime.machine import cores, format_bytes, usable_memory
+from fim_magics.runtime.progress import Progress
+
+Task = TypeVar("Task")
+Outcome = TypeVar("Outcome")
+
+_POLL_SECONDS = 0.05
+_SMALL_WORK = 1 << 15
+_LARGEST_SLICE = 1 << 22
+_UNTRACKED_BYTES = 1 << 12
+
+
+class Run:
+    """Use as `with Run(options) as run:` around anything that calls kernels.
+
+    Kernels run on worker threads, so the calling thread stays free to take an Interrupt. It then
+    sets `stop`, which every kernel whose work is not bounded polls with `peek(stop)`.
+    """
+
+    def __init__(self, options: Options) -> None:
+        self.jobs = options.jobs or cores()
+        self.memory = min(options.memory or usable_memory() // 2, usable_memory())
+        self.limit = options.limit
+        self.stop = np.zeros(1, np.int64)
+        self.progress = Progress()
+        self._held: dict[int, int] = {}
+        self._pool = ThreadPoolExecutor(self.jobs, "fim-magics")
+        self._notice = _CompileNotice(self.progress)
+
+    def __enter__(self) -> Self:
+        event.register("numba:compile", self._notice)
+        return self
+
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
+    ) -> None:
+        event.unregister("numba:compile", self._notice)
+        self._pool.shutdown(wait=False, cancel_futures=True)
+        self.progress.close()
+        if isinstance(error, MemoryError):
+            raise LimitError(
+                "The machine ran out of memory. Raise --support, or set --memory below "
+                f"{format_bytes(self.memory)}."
+            ) from None
+
+    def map(self, work: Callable[[Task], Outcome], tasks: Iterable[Task]) -> list[Outcome]:
+        """Do the tasks on the worker threads. `work` must not call `map` itself."""
+        futures = []
+        try:
+            for task in tasks:
+                futures.append(self._pool.submit(work, task))
+            while True:
+                done, waiting = wait(futures, _POLL_SECONDS, FIRST_EXCEPTION)
+                for future in done:
+                    future.result()
+                if not waiting:
+                    return [future.result() for future in futures]
+                self.progress.draw()
+        except BaseException as error:
+            self.stop[0] = 1
+            running = [future for future in futures if not future.cancel()]
+            # A library call cannot be stopped; an Interrupt leaves it to finish unseen.
+            if isinstance(error, Exception):
+                wait(running)
+                self.stop[0] = 0
+            raise
+
+    def call(self, work: Callable[..., Outcome], *args: Any) -> Outcome:
+        """Make one long call on a worker thread, so that an Interrupt need not wait for it."""
+        return self.map(lambda _: work(*args), [None])[0]
+
+    def map_ranges(self, work: Callable[[int, int], Outcome], size: int) -> list[Outcome]:
+        """Call `work(start, end)` on slices of `range(size)`; for work that is linear in it."""
+        if size < _SMALL_WORK:
+            return [work(0, size)]
+        parts = self.jobs * -(-size // (self.jobs * _LARGEST_SLICE))
+        bounds = [size * part // parts for part in range(parts + 1)]
+        return self.map(lambda span: work(*span), pairwise(bounds))
+
+    @property
+    def free(self) -> int:
+        """Bytes of the budget that no live array holds."""
+        return self.memory - sum(self._held.copy().values())
+
+    def require(self, size: float, what: str) -> None:
+        """Refuse unless `size` more bytes fit in the budget."""
+        if size > self.free:
+            raise LimitError(
+                f"Holding {what} needs {format_bytes(size + self.memory - self.free)} or more, "
+                f"and --memory is {format_bytes(self.memory)}."
+            )
+
+    def empty(self, shape: int | tuple[int, ...], dtype: DTypeLike, what: str) -> Array:
+        """An array that counts against the budget for as long as it lives."""
+        return self._allocate(np.empty, shape, dtype, what)
+
+    def zeros(self, shape: int | tuple[int, ...], dtype: DTypeLike, what: str) -> Array:
+        return self._allocate(np.zeros, shape, dtype, what)
+
+    def _allocate(
+        self, make: Callable[..., Array], shape: Any, dtype: DTypeLike, what: str
+    ) -> Array:
+        size = np.dtype(dtype).itemsize
+        for extent in shape if isinstance(shape, tuple) else (shape,):
+            size *= int(extent)
+        if size < _UNTRACKED_BYTES:
+            return make(shape, dtype)
+        self.require(size, what)
+        array = make(shape, dtype)
+        self._held[id(array)] = size
+        weakref.finalize(array, self._held.pop, id(array))
+        return array
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    def __init__(self, progress: Progress) -> None:
+        self._progress = progress
+        self._depth = 0
+
+    def on_start(self, _: object) -> None:
+        self._depth += 1
+        self._progress.compiling = True
+        if self._depth == 1:
+            self._progress.draw()
+
+    def on_end(self, _: object) -> None:
+        self._depth = max(self._depth - 1, 0)
+        self._progress.compiling = self._depth > 0
