@@ -75,7 +75,7 @@ class Sets(NamedTuple):
         return taken
 
     def recoded(self, new_ids: Array) -> "Sets":
-        """Each item replaced by its new id, or dropped where that is negative. No set is dropped."""
+        """Each item replaced by its new id, or dropped where that is negative. Every set stays."""
         recoded = Sets(np.zeros_like(self.offsets), np.empty(len(self.items) + 1, np.int32))
         end = _recode(self, np.require(new_ids, np.int32, ["C", "W"]), recoded)
         return Sets(recoded.offsets, recoded.items[:end])

@@ -56,7 +56,7 @@ class Ratio:
         return math.ceil(self.bound * total)
 
     def small_terms(self, largest_total: int) -> tuple[int, int]:
-        """(p, q) such that `count * q >= p * total` decides alike for totals up to the given one."""
+        """(p, q) such that `count * q >= p * total` decides alike, up to the given total."""
         near = self.bound.limit_denominator(max(largest_total, 1))
         p, q = near.numerator, near.denominator
         if near >= self.bound:
