@@ -1,0 +1,1 @@
+"""What a user sees: static tables, plots and the explorer."""

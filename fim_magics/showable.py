@@ -1,0 +1,33 @@
+"""The one place where lower layers call up into `display`, which is imported only on use."""
+
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, cast
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Showable:
+    """Shows itself: as text in a terminal, and as HTML and a widget too in a notebook."""
+
+    def __repr__(self) -> str:
+        return str(_display().as_text(self))
+
+    def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> dict[str, Any]:
+        return dict(_display().as_bundle(self))
+
+
+def plot(table: object, kind: str | None) -> "Figure":
+    """A figure of some itemsets or rules. No `kind` picks the usual one."""
+    return cast("Figure", _display().plot(table, kind))
+
+
+def explore(result: object) -> Any:
+    """A new explorer widget over a result."""
+    return _display().explore(result)
+
+
+def _display() -> ModuleType:
+    from fim_magics.display import show
+
+    return show
