@@ -1,0 +1,83 @@
+"""Split the text of baskets into items, at one separator that is chosen for them all."""
+
+import ast
+import re
+import warnings
+from collections.abc import Sequence
+from functools import cache
+
+from fim_magics.errors import MiningError, brief
+
+SEPARATOR_NAMES = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
+
+_CSV_QUOTED = r""""(?:[^"]|"")*+"|'[^']*+'|“[^”]*+”|‘[^’]*+’"""  # noqa: RUF001
+PYTHON_QUOTED = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|“[^”\n]*+”|‘[^’\n]*+’"""  # noqa: RUF001
+_ANY_QUOTE = re.compile("[\"'“‘]")  # noqa: RUF001
+_QUOTED_ITEM = re.compile(rf"(?<![^\s,;|])(?:{_CSV_QUOTED})(?![^\s,;|])")
+_SPELLED_SEPARATORS = {"\\t": "\t", "tab": "\t", "space": " ", "\\s+": " ", "comma": ","}
+
+
+class UnclosedQuoteError(MiningError):
+    """A quote that opens an item and never closes."""
+
+
+def given_separator(sep: str) -> str:
+    sep = _SPELLED_SEPARATORS.get(sep.lower(), sep)
+    sep = sep.strip(" ") or " "
+    if len(sep) != 1 or not sep.isascii() or sep.isalnum() or sep in '"\r\n\0':
+        raise MiningError(f'--sep takes one character, such as ";" or tab, not {brief(sep)}.')
+    return sep
+
+
+def separator_name(sep: str) -> str:
+    return SEPARATOR_NAMES.get(sep, f"split at {sep!r}")
+
+
+def unquoted_parts(texts: Sequence[str]) -> list[str]:
+    """The texts with each quoted item masked, so that its separators do not count."""
+    return [_QUOTED_ITEM.sub("x", text) if _ANY_QUOTE.search(text) else text for text in texts]
+
+
+def likeliest_separator(texts: Sequence[str]) -> str:
+    """The separator of ragged baskets: spaces only where hardly any line holds another."""
+    bare = [text.strip() for text in unquoted_parts(texts)]
+    lines = {sep: sum(sep in text for text in bare) for sep in SEPARATOR_NAMES}
+    # Labels often hold commas, and seldom tabs or semicolons.
+    weights = {"\t": 2.0, ";": 1.5, ",": 1.0, "|": 0.99}
+    best = max(weights, key=lambda sep: lines[sep] * weights[sep])
+    if best == "\t" and lines[","] and not any(re.search(r"[^,\s] *\t", text) for text in bare):
+        return ","
+    return best if lines[best] * 20 > lines[" "] else " "
+
+
+def split_items(text: str, sep: str, *, escapes: bool = False) -> list[str]:
+    """The items of one basket. With `escapes`, quoted items are Python strings."""
+    if not _ANY_QUOTE.search(text):
+        return text.split() if sep == " " else [item for item in text.split(sep) if item.strip()]
+    items = []
+    for quoted, bare in _item_pattern(sep, escapes).findall(text):
+        if bare.startswith('"') and bare.count('"') == 1:
+            raise UnclosedQuoteError(f"The quote in {brief(bare.strip())} is never closed.")
+        items.append(unquoted(quoted, escapes) if quoted else bare)
+    return [item for item in items if item.strip()]
+
+
+@cache
+def _item_pattern(sep: str, escapes: bool) -> re.Pattern[str]:
+    quoted = f"u?(?:{PYTHON_QUOTED})" if escapes else _CSV_QUOTED
+    if sep == " ":
+        return re.compile(rf"({quoted})(?!\S)|(\S+)")
+    mark = re.escape(sep)
+    return re.compile(rf"({quoted})[^\S{mark}]*+(?:{mark}|\Z)|([^\s{mark}][^{mark}]*+)")
+
+
+def unquoted(quoted: str, escapes: bool) -> str:
+    quoted = quoted.removeprefix("u")
+    if not (escapes and "\\" in quoted and quoted[0] in "\"'"):
+        return quoted[1:-1].replace('""', '"') if quoted[0] == '"' else quoted[1:-1]
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            # JSON writes one rare character as two escapes.
+            return str(ast.literal_eval(quoted)).encode("utf-16", "surrogatepass").decode("utf-16")
+    except (SyntaxError, ValueError):
+        return quoted[1:-1]

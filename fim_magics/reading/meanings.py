@@ -1,0 +1,66 @@
+"""What a column's name says about its role."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from functools import lru_cache
+
+_WORDS = {
+    "basket": "order invoice transaction trans txn tx tid basket receipt session ticket bill cart "
+    "visit sale purchase checkout bon beleg bestellung rechnung pedido factura commande facture",
+    "person": "customer cust user member client household patient student account shopper visitor "
+    "buyer person kunde cliente",
+    "item": "item product prod good sku article description desc stock stockcode upc ean barcode "
+    "movie film song track page url book title tag genre ingredient drug symptom course isbn "
+    "artikel produkt producto produit produto articulo",
+    "quantity": "quantity qty unit menge anzahl cantidad quantite",
+    "time": "date time timestamp datetime day dow hour week weekday month year period datum fecha",
+    "detail": "price amount total value cost discount disc count size weight rating score type "
+    "category class group status method priority channel line position rank add country city "
+    "region store shop department aisle brand age gender sex",
+    "id": "id no nr num number key code index idx row unnamed",
+    "filler": "name list bought purchased of the s",
+}
+_ROLES = {word: role for role, words in _WORDS.items() for word in words.split()}
+_JOINED = re.compile(r"(.{3,}?)(id|no|nr|num|number|nummer|code|key|name|date|time|list|price)")
+_SPLIT = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_]+")
+
+
+@lru_cache(4096)
+def _roles(name: str) -> tuple[str, ...]:
+    """The role of each word in a name; "" for an unknown word."""
+    bare = unicodedata.normalize("NFKD", name[:80]).replace("\u0301", "")
+    roles = []
+    for word in map(str.lower, _SPLIT.findall(bare)):
+        joined = None if word in _ROLES else _JOINED.fullmatch(word)
+        if word == "itemdescription" or word.startswith("itemset"):
+            word, joined = "item", None
+        for part in joined.groups() if joined else (word,):
+            roles.append(_ROLES.get(part) or _ROLES.get(part.removesuffix("s"), ""))
+    return tuple(roles)
+
+
+def role(name: str) -> str:
+    """One of time, quantity, detail, item, basket, person and id; or "" if the name says none."""
+    roles = _roles(name)
+    if "id" in roles and roles[-1] != "id" and "item" in roles and "of" in name.lower().split():
+        return "detail"  # "number of items"
+    for found in ("time", "detail", "quantity", "item", "person", "basket"):
+        if found in roles:
+            return found
+    return "id" if "id" in roles and (roles[-1] == "id" or "" not in roles) else ""
+
+
+def is_known(name: str) -> bool:
+    """Whether a name is made of nothing but words that head columns."""
+    roles = _roles(name)
+    return bool(roles) and all(roles)
+
+
+def is_heading(words: Sequence[str]) -> bool:
+    """Whether words such as `TID Items` head a list of baskets."""
+    words = [word for word in words if word]
+    return (
+        all(is_known(word) and not word[-1].isdigit() for word in words)
+        and any(role(word) in ("item", "basket") for word in words)
+    )  # fmt: skip

@@ -1,0 +1,102 @@
+"""Baskets given as Python collections: a list of lists, a dict of sets, a generator."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain, count, islice
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from fim_magics.errors import MiningError, brief
+from fim_magics.labels import Labels
+from fim_magics.reading.parts import Part
+from fim_magics.runtime.run import Run
+from fim_magics.sets import Sets, offsets_of
+
+_BATCH = 1 << 16
+_COLLECTIONS = {list, tuple, set, frozenset}
+
+
+def collection_part(baskets: Iterable[Any], run: Run) -> Part:
+    """Read an iterable of baskets, or a mapping from key to basket, going through it once."""
+    if isinstance(baskets, Mapping):
+        return keyed_part(baskets.values(), list(baskets), run)
+    return keyed_part(baskets, None, run)
+
+
+def keyed_part(baskets: Iterable[Any], keys: Sequence[Any] | pa.Array | None, run: Run) -> Part:
+    ids: defaultdict[Any, int] = defaultdict(count().__next__)
+    batches, present, held = [], [], 0
+    for batch in _batches(baskets):
+        known = np.ones(len(batch), bool)
+        if not set(map(type, batch)) <= _COLLECTIONS:
+            checked = [_collection(basket) for basket in batch]
+            known = np.array([basket is not None for basket in checked])
+            batch = [() if basket is None else basket for basket in checked]
+        batches.append(_coded(batch, ids))
+        present.append(known)
+        held += batches[-1].nbytes
+        run.require(2 * held, "the baskets")
+    cells = Sets.joined(batches)
+    part = Part.of(cells, list(ids))
+    if len(part.words) < len(ids):
+        empty = Part.of(Sets(np.arange(len(ids) + 1), np.arange(len(ids), dtype=np.int32)), [*ids])
+        blanks = int(cells.item_counts(len(ids))[empty.rows.sizes() == 0].sum())
+        part = replace(part, tally=Counter({"Skipped {values} that were empty or None.": blanks}))
+    if keys is not None:
+        part = replace(part, keys=Labels(keys).arrow)
+    return part.where(np.concatenate([[], *present]) > 0, "Dropped {baskets} given as None.")
+
+
+def _batches(baskets: Iterable[Any]) -> Iterator[list[Any]]:
+    if not isinstance(baskets, Collection):
+        # A generator may refill one list, or hand out groups that die with the next.
+        baskets = (b if (c := _collection(b)) is None else tuple(c) for b in baskets)
+    remaining = iter(baskets)
+    while batch := list(islice(remaining, _BATCH)):
+        yield batch
+
+
+def _coded(baskets: list[Any], ids: dict[Any, int]) -> Sets:
+    offsets = offsets_of(np.fromiter(map(len, baskets), np.int64, len(baskets)))
+    try:
+        codes = map(ids.__getitem__, chain.from_iterable(baskets))
+        return Sets(offsets, np.fromiter(codes, np.int32, offsets[-1]))
+    except TypeError:
+        items = chain.from_iterable(baskets)
+        culprit = next((item for item in items if not _is_hashable(item)), None)
+        raise MiningError(
+            f"{brief(culprit)} cannot be an item. Give each basket as a flat list of text, "
+            "numbers or tuples."
+        ) from None
+
+
+def _is_hashable(item: object) -> bool:
+    try:
+        hash(item)
+    except TypeError:
+        return False
+    return True
+
+
+def _collection(basket: Any) -> Collection[Any] | None:
+    """One basket's items; None for a missing basket."""
+    if basket is None or type(basket).__name__ == "NAType":
+        return None
+    if isinstance(basket, float) and basket != basket:
+        return None
+    if hasattr(basket, "tolist"):
+        basket = basket.tolist()
+    if isinstance(basket, str | bytes) or not isinstance(basket, Iterable):
+        raise MiningError(
+            f"Each basket must be a list of items, but one is {brief(basket)}. "
+            'Write [["milk", "egg"], ["milk"]], or give lines of text to parse_baskets.'
+        )
+    if isinstance(basket, Mapping):
+        raise MiningError(
+            f"Each basket must be a list of items, but one is the mapping {brief(basket)}. "
+            "Give its keys as a list, or make a DataFrame of such records."
+        )
+    return basket if isinstance(basket, Collection) else list(basket)

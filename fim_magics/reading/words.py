@@ -1,0 +1,153 @@
+"""Cells of text or numbers, and the clean distinct words that they hold."""
+
+import unicodedata
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fim_magics.errors import MiningError, brief
+from fim_magics.runtime.compile import Array
+
+# Python objects stay in a list, which keeps their types.
+Words = pa.Array | list[Any]
+
+_BLANKS = " \t\n\r\x0b\x0c\x1c\x1d\x1e\x1f"
+_EXACT_FLOATS = {16: 2**11, 32: 2**24, 64: 2**53}
+
+
+def tidy(text: str) -> str:
+    """Text as a label: trimmed, in NFC, with one kind of line break."""
+    text = text.strip()
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text.strip("\ufeff\u200b").strip())
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def folded(name: object) -> str:
+    """A column's name as it is compared: whatever its case and outer spaces."""
+    return tidy(str(name)).casefold()
+
+
+def is_text(values: pa.Array) -> bool:
+    kind = values.type
+    return bool(kind == pa.string() or kind == pa.large_string() or kind == pa.string_view())
+
+
+def is_list(values: pa.Array) -> bool:
+    return isinstance(values.type, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
+
+
+def numbers(values: pa.Array) -> Array:
+    """An Arrow array with no nulls, in NumPy."""
+    return np.asarray(values.to_numpy(zero_copy_only=False))
+
+
+def codes_of(indices: pa.Array) -> Array:
+    """Positions in a dictionary as writable int32, with -1 for a null."""
+    indices = indices.cast(pa.int32())
+    return np.array(numbers(indices.fill_null(-1) if indices.null_count else indices))
+
+
+def encoded(values: pa.Array) -> tuple[Array, pa.Array]:
+    """Each cell's position among the words (-1 for a null), and the words as they stand."""
+    if not pa.types.is_dictionary(values.type):
+        if pa.types.is_nested(values.type):
+            raise MiningError(
+                f"A cell holds {brief(values[0].as_py() if len(values) else values.type)}, where "
+                "one value was expected. For a column of lists, use --layout list."
+            )
+        values = pc.dictionary_encode(values.cast(pa.string()) if _is_void(values) else values)
+    return codes_of(values.indices), values.dictionary
+
+
+def _is_void(values: pa.Array) -> bool:
+    return bool(pa.types.is_null(values.type) or values.type == pa.string_view())
+
+
+def cleaned(words: pa.Array) -> pa.Array:
+    """Words as labels: text tidied, whole floats as integers, and null where a cell is empty."""
+    if pa.types.is_floating(words.type):
+        return _without_floats(words)
+    if pa.types.is_binary(words.type) or pa.types.is_large_binary(words.type):
+        words = words.cast(pa.string())
+    if not is_text(words):
+        return words
+    words = pc.ascii_trim(words.cast(pa.string()), _BLANKS)
+    if _has_odd_bytes(words):
+        odd = pc.match_substring_regex(words, r"[^\x00-\x0c\x0e-\x7f]").fill_null(False)
+        mended = pa.array(map(tidy, words.filter(odd).to_pylist()), pa.string())
+        words = pc.replace_with_mask(words, odd, mended)
+    return pc.if_else(pc.equal(pc.binary_length(words), 0), None, words)
+
+
+def _has_odd_bytes(words: pa.Array) -> bool:
+    data = words.buffers()[2]
+    raw = data.to_pybytes() if data else b""
+    return not raw.isascii() or b"\r" in raw
+
+
+def _without_floats(words: pa.Array) -> pa.Array:
+    exact = _EXACT_FLOATS[words.type.bit_width]
+    values = words.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    missing = np.isnan(values)
+    known = values[~missing]
+    if not np.all(np.isfinite(known) & (known == np.floor(known))):
+        return pa.array(values, mask=missing)
+    if len(known) and np.abs(known).max() > exact:
+        raise MiningError(
+            f"The id {known[np.abs(known).argmax()]:.0f} is stored as a float, which has lost its "
+            "last digits. Load that column as text or as integers."
+        )
+    return pa.array(np.where(missing, 0, values).astype(np.int64), mask=missing)
+
+
+def distinct(words: Words) -> tuple[Array, Words]:
+    """The clean distinct words, and where each given word is among them (-1 if it is empty)."""
+    if not isinstance(words, list):
+        return encoded(cleaned(words))
+    ids: dict[Any, int] = {}
+    labels = [tidy(word) or None if isinstance(word, str) else _label(word) for word in words]
+    new_ids = [-1 if label is None else ids.setdefault(label, len(ids)) for label in labels]
+    return np.array(new_ids, np.int32), list(ids)
+
+
+def _label(word: Any) -> Any:
+    if type(word).__name__ in ("NAType", "NaTType"):
+        return None
+    if isinstance(word, np.number | np.bool):
+        word = word.item()
+    if isinstance(word, float):
+        return None if word != word else int(word) if word.is_integer() else word
+    return word
+
+
+def looked_up(table: Array, codes: Array, missing: object) -> Array:
+    """`table[codes]`, with `missing` where a code is -1."""
+    return np.append(table, np.array([missing], table.dtype)).take(codes)
+
+
+def clean_codes(values: pa.Array) -> tuple[Array, pa.Array]:
+    """Each cell's position among the clean distinct words, or -1 if it is empty."""
+    codes, words = encoded(values)
+    new_ids, words = distinct(words)
+    return looked_up(new_ids, codes, -1), words
+
+
+def plain(values: pa.Array) -> pa.Array:
+    return values.dictionary_decode() if pa.types.is_dictionary(values.type) else values
+
+
+def as_list(words: Words) -> list[Any]:
+    return words if isinstance(words, list) else list(words.to_pylist())
+
+
+def chained(arrays: Sequence[pa.Array]) -> pa.Array:
+    """Arrays end to end; as text where their types differ."""
+    kinds = {array.type for array in arrays if array.null_count < len(array)}
+    kind = kinds.pop() if len(kinds) == 1 else pa.string()
+    return pa.concat_arrays(
+        [a.cast(kind) if a.null_count < len(a) else pa.nulls(len(a), kind) for a in arrays]
+    )
