@@ -1,0 +1,106 @@
+"""Make core ipywidgets cheaply, and close every one of them together."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import ipywidgets as widgets
+
+Widget = Any
+Guard = Callable[[Callable[[], None]], None]
+
+
+class Kit:
+    """One explorer's widgets. They share a layout and styles, each of which is a widget too.
+
+    `guard` runs every action of the user's, so that its errors have somewhere to show.
+    """
+
+    def __init__(self, guard: Guard) -> None:
+        self.layout = widgets.Layout()
+        self._guard = guard
+        self._styles: dict[type, Widget] = {}
+        self._made: list[Widget] = [self.layout]
+        self._drawing = False
+
+    def make(self, kind: Any, classes: str = "", **traits: Any) -> Widget:
+        if hasattr(kind, "style"):
+            style = kind.style.klass
+            if style not in self._styles:
+                self._styles[style] = self.adopt(style())
+            traits["style"] = self._styles[style]
+        return self.adopt(kind(layout=self.layout, _dom_classes=classes.split(), **traits))
+
+    def adopt(self, widget: Widget) -> Widget:
+        self._made.append(widget)
+        return widget
+
+    def box(self, classes: str, *children: Widget) -> Widget:
+        return self.make(widgets.VBox, classes, children=children)
+
+    def html(self, classes: str = "", value: str = "") -> Widget:
+        return self.make(widgets.HTML, classes, value=value)
+
+    def button(self, label: str, action: Callable[[], None], classes: str = "") -> Widget:
+        button = self.make(widgets.Button, classes, description=label)
+        button.on_click(lambda _: self._guard(action))
+        return button
+
+    def input(
+        self, kind: Any, classes: str, action: Callable[[Any], None], **traits: Any
+    ) -> Widget:
+        """A widget that calls `action` with each value that the user gives it."""
+        widget = self.make(kind, classes, **traits)
+
+        def changed(change: Any) -> None:
+            if not self._drawing:
+                self._guard(lambda: action(change.new))
+
+        widget.observe(changed, "index" if kind is widgets.ToggleButtons else "value")
+        return widget
+
+    def chips(self, classes: str, action: Callable[[int], None]) -> Widget:
+        """A row of buttons that is a single widget. `action` gets the position of the one hit."""
+
+        def picked(position: int) -> None:
+            with self.drawing():
+                chips.index = None
+            action(position)
+
+        chips = self.input(widgets.ToggleButtons, classes, picked)
+        return chips
+
+    def label(self, buttons: Widget, labels: Sequence[str], chosen: int | None = None) -> None:
+        """Name a row of buttons. New names would otherwise select the first."""
+        with self.drawing(), buttons.hold_sync():
+            if tuple(labels) != tuple(buttons.options):
+                buttons.options = tuple(labels)
+            buttons.index = chosen
+
+    @contextmanager
+    def drawing(self) -> Iterator[None]:
+        """Values set in here come from the state, so they are no action of the user's."""
+        before, self._drawing = self._drawing, True
+        try:
+            yield
+        finally:
+            self._drawing = before
+
+    def close(self) -> None:
+        while self._made:
+            _close_deeply(self._made.pop())
+
+
+def set_visible(widget: Widget, visible: bool) -> None:
+    (widget.remove_class if visible else widget.add_class)("fim-hidden")
+
+
+def _close_deeply(widget: Widget) -> None:
+    """Closing a widget leaves its children, layout and style alive."""
+    if widget.comm is None:
+        return
+    widget.close()
+    parts = [getattr(widget, name, None) for name in ("layout", "style")]
+    for part in (*getattr(widget, "children", ()), *parts):
+        if isinstance(part, widgets.Widget):
+            _close_deeply(part)

@@ -1,0 +1,138 @@
+"""The four sliders, each with a box for an exact value."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Callable
+
+import ipywidgets as widgets
+import numpy as np
+
+from fim_magics.display.explorer.kit import Kit, Widget
+from fim_magics.display.markup import counted, percent
+from fim_magics.display.view import View
+from fim_magics.errors import MiningError, brief
+
+_SUPPORT_STOPS = 80
+# The slider reaches this many times below the lowest count seen; the box reaches any count.
+_SUPPORT_REACH = 10
+_LIFTS = (0, 1, 1.1, 1.2, 1.3, 1.5, 1.75, 2, 2.5, 3, 3.5, 4, 5, 6, 8, 10, 15, 20, 30, 50, 100)
+
+
+class Sliders:
+    def __init__(self, kit: Kit, view: View) -> None:
+        self._kit, self._view = kit, view
+        self._counts: list[int] = []
+        self._largest = 2
+        self._support = self._slider("support", lambda at: view.change(support=self._counts[at]))
+        self._confidence = self._slider("confidence", lambda n: view.change(confidence=f"{n}%"))
+        self._lift = self._slider(
+            "lift",
+            lambda at: view.change(lift=str(_LIFTS[at]) if at else None),
+            max=len(_LIFTS) - 1,
+        )
+        self._size = self._slider(
+            "size", self._slide_size, widgets.IntRangeSlider, min=1, max=2, value=(1, 2)
+        )
+        self._boxes = {
+            "support": self._box("support", self._type_support),
+            "confidence": self._box("confidence", self._type_confidence),
+            "lift": self._box("lift", lambda text: view.change(lift=text or None)),
+            "size": self._box("size", self._type_size),
+        }
+        self._support_note, self._confidence_note = kit.html("fim-support-note"), kit.html()
+        self.widget = kit.box(
+            "fim-sliders",
+            *(self._support, self._boxes["support"], self._support_note),
+            *(self._lift, self._boxes["lift"]),
+            *(self._confidence, self._boxes["confidence"], self._confidence_note),
+            *(self._size, self._boxes["size"]),
+        )
+
+    def _slider(
+        self,
+        name: str,
+        action: Callable[..., None],
+        kind: type = widgets.IntSlider,
+        **traits: object,
+    ) -> Widget:
+        classes = f"fim-{name}" + " fim-minor" * (name in ("lift", "size"))
+        return self._kit.input(kind, classes, action, description=name, readout=False, **traits)
+
+    def _box(self, name: str, action: Callable[[str], None]) -> Widget:
+        return self._kit.input(
+            widgets.Text,
+            f"fim-{name}-box" + " fim-minor" * (name in ("lift", "size")),
+            lambda text: action(text.strip()),
+            continuous_update=False,
+            placeholder="any" if name in ("lift", "size") else "",
+        )
+
+    def follow_drags(self, follow: bool) -> None:
+        """Update during a drag, or, when updates are slow, only at its end."""
+        for slider in (self._support, self._confidence, self._lift, self._size):
+            slider.continuous_update = follow
+
+    def draw(self) -> None:
+        result = self._view.result
+        options = result.options
+        self._draw_support()
+        self._confidence.value = round(float(result.confidence) * 100)
+        self._boxes["confidence"].value = str(
+            options.confidence or percent(float(result.confidence))
+        )
+        self._confidence_note.value = "automatic" if options.confidence is None else "or more"
+        self._lift.value = min(bisect_left(_LIFTS, float(options.lift or 0)), len(_LIFTS) - 1)
+        self._boxes["lift"].value = str(options.lift or "")
+        least, most = options.min_size, options.max_size
+        found = int(result.itemsets.column("size").max(initial=0))
+        # The right end means "no upper bound", so it lies beyond any bound that is set.
+        self._size.max = self._largest = max(self._largest, found, least, (most or 0) + 1)
+        self._size.value = (least, most or self._largest)
+        sizes = f"{least}–{most}" if most else f"{least}+" * (least > 1)
+        self._boxes["size"].value = str(least) if least == most else sizes
+
+    def _draw_support(self) -> None:
+        result = self._view.result
+        support, count = result.options.support, result.min_count
+        self._support.disabled = support is not None and support.by_size
+        if not self._counts or count < self._counts[0]:
+            # Without the data, nothing below what was mined can be found.
+            low = count if result.source is None else max(count // _SUPPORT_REACH, min(count, 2))
+            high = max(int(result.item_counts.max(initial=0)), low + 1)
+            stops = np.geomspace(1 if result.source and high < 20 else low, high, _SUPPORT_STOPS)
+            self._counts = sorted({count, *np.rint(stops).astype(int).tolist()})
+            self._support.max = len(self._counts) - 1
+        self._support.value = min(bisect_left(self._counts, count), len(self._counts) - 1)
+        typed = str(count if support is None or result.options.top else support)
+        self._boxes["support"].value = typed
+        if self._support.disabled:
+            note = "one for each size"
+        elif typed.isdecimal() and count <= result.n_baskets:
+            note = f"basket{'s' * (count != 1)} ({percent(count / result.n_baskets)})"
+        else:
+            note = f"{counted(count, 'basket')} or more"
+        self._support_note.value = note
+
+    def _type_support(self, text: str) -> None:
+        if text:
+            self._view.change(support=text)
+
+    def _type_confidence(self, text: str) -> None:
+        # Beside a box that shows 50%, a bare 60 can only mean 60%.
+        if re.fullmatch(r"\d{1,3}(\.\d*)?", text) and float(text) > 1:
+            text += "%"
+        if text:
+            self._view.change(confidence=text)
+
+    def _slide_size(self, sizes: tuple[int, int]) -> None:
+        self._set_sizes(sizes[0], sizes[1] if sizes[1] < self._largest else None)
+
+    def _type_size(self, text: str) -> None:
+        sizes = re.fullmatch(r"(\d{0,4})\s*([-–+]?)\s*(\d{0,4})", text)
+        if sizes is None or (sizes[3] and not sizes[2]):
+            raise MiningError(f"A size is written 3, 2-4 or 2+, not {brief(text)}.")
+        most = sizes[3] if sizes[2] else sizes[1]
+        self._set_sizes(int(sizes[1] or 1), int(most) if most else None)
+
+    def _set_sizes(self, least: int, most: int | None) -> None:
+        self._view.change(min_size=None if least == 1 else least, max_size=most)

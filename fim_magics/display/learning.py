@@ -1,0 +1,64 @@
+"""The reports of `--check` and `--compare`."""
+
+from fim_magics.display import blocks
+from fim_magics.display.blocks import Block
+from fim_magics.results.check import Check
+from fim_magics.results.comparison import Comparison
+from fim_magics.runtime.machine import format_bytes
+
+_MOST_DIFFERENCES = 20
+
+
+def check_block(check: Check) -> Block:
+    verdict = blocks.line(str(check), strong=True)
+    if not check.differences:
+        return verdict
+    rows = [
+        [
+            blocks.cell(difference.pattern),
+            difference.what,
+            *("absent" if v is None else str(v) for v in (difference.ours, difference.theirs)),
+        ]
+        for difference in check.differences[:_MOST_DIFFERENCES]
+    ]
+    parts = [verdict, blocks.table(["pattern", "what", "here", "mlxtend"], rows, n_left=2)]
+    if len(check.differences) > len(rows):
+        parts.append(blocks.line("`.check.differences` holds the rest."))
+    return blocks.stacked(parts)
+
+
+def comparison_block(comparison: Comparison, timed: bool) -> Block:
+    """Times differ from run to run, so a static output leaves them out."""
+    ran = [run for run in comparison.runs if not run.error]
+    differing = ", ".join(run.algorithm for run in ran if not run.agrees)
+    verdict = f"Other itemsets come from: {differing}." if differing else "The algorithms agree."
+    header = ["algorithm", "passes", "candidates", "counter memory", "itemsets", "agrees"]
+    most = max((run.candidates or 0 for run in ran), default=0)
+    rows = [
+        [
+            run.algorithm,
+            f"{run.passes:,}",
+            f"{run.candidates:,}",
+            bytes_text(run.counter_bytes or 0),
+            f"{run.n_itemsets:,}",
+            "yes" if run.agrees else "no",
+            seconds_text(run.seconds or 0)
+            if timed
+            else blocks.bar((run.candidates or 0) / (most or 1)),
+        ]
+        for run in ran
+    ]
+    table = blocks.table([*header, "time" if timed else "candidates"], rows)
+    failures = [
+        blocks.line(f"{r.algorithm} stopped: {r.error}") for r in comparison.runs if r.error
+    ]
+    where = [] if timed else [blocks.line("`.comparison.to_pandas()` has the times too.")]
+    return blocks.stacked([blocks.line(verdict, strong=True), table, *failures, *where])
+
+
+def bytes_text(size: float) -> str:
+    return f"{size:.0f}B" if size < 1024 else format_bytes(size)
+
+
+def seconds_text(seconds: float) -> str:
+    return f"{seconds * 1000:.1f} ms" if seconds < 1 else f"{seconds:,.2f} s"

@@ -1,0 +1,99 @@
+"""Users' text and numbers, as they are shown. Text stays text in every form."""
+
+import html
+import math
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+_UNSHOWABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def plain(value: object, width: int = 10_000) -> str:
+    """On one line and at most so long, with control characters spelled out."""
+    text = _UNSHOWABLE.sub(lambda match: ascii(match[0])[1:-1], str(value)[: width + 1])
+    return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def escaped(value: object, width: int = 10_000) -> str:
+    """As HTML. An element around each `$` and backslash keeps MathJax from typesetting them."""
+    return re.sub(r"[$\\]", r"<span>\g<0></span>", html.escape(plain(value, width)))
+
+
+def attribute(value: object) -> str:
+    return html.escape(plain(value, 500))
+
+
+def items_text(labels: Iterable[object], width: int = 60) -> str:
+    """An itemset. A label that holds a comma is quoted, so that it reads as one item."""
+    texts = (plain(label, width) for label in labels)
+    return ", ".join(f'"{text}"' if "," in text else text for text in texts)
+
+
+def items_html(labels: Iterable[object], width: int = 60) -> str:
+    # <bdi> keeps a right-to-left name from reordering its neighbours.
+    return ", ".join(f"<bdi>{escaped(items_text([label], width))}</bdi>" for label in labels)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def percent(share: float) -> str:
+    """Three significant digits, but never 100% for less than all."""
+    if not math.isfinite(share):
+        return number(share)
+    if share in (0, 1):
+        return f"{share:.0%}"
+    decimals = max(2 - math.floor(math.log10(abs(share) * 100)), 1)
+    return f"{min(share * 100, 99.9):.{decimals}f}%"
+
+
+def number(value: float) -> str:
+    if math.isnan(value):
+        return "–"
+    if math.isinf(value):
+        return "∞" if value > 0 else "−∞"
+    size = abs(value)
+    if size >= 1e7 or 0 < size < 1e-4:
+        text = f"{value:.1e}"
+    else:
+        decimals = 0 if size >= 1000 else 2 if size >= 1 or not size else 3 + (size < 0.01)
+        text = f"{value + 0.0:,.{decimals}f}"
+    return text.replace("-", "−", 1) if value < 0 else text
+
+
+def text_table(header: Sequence[str], rows: Sequence[Sequence[str]], n_left: int) -> str:
+    """Aligned columns: the first `n_left` to the left, the numbers after them to the right."""
+    widths = [max(map(_cells_wide, column)) for column in zip(header, *rows, strict=True)]
+
+    def padded(at: int, text: str) -> str:
+        gap = " " * (widths[at] - _cells_wide(text))
+        return text + gap if at < n_left else gap + text
+
+    lines = ("  ".join(padded(*cell) for cell in enumerate(row)) for row in (header, *rows))
+    return "\n".join(line.rstrip() for line in lines)
+
+
+def html_table(header: Sequence[str], rows: Sequence[Sequence[str]], n_left: int) -> str:
+    """A table of ready HTML cells, which needs no style sheet."""
+
+    def row_html(cells: Sequence[str], tag: str) -> str:
+        sides = ("left" if at < n_left else "right" for at in range(len(cells)))
+        return "".join(
+            f'<{tag} style="text-align:{side}">{cell}</{tag}>'
+            for side, cell in zip(sides, cells, strict=True)
+        )
+
+    body = "".join(f"<tr>{row_html(row, 'td')}</tr>\n" for row in rows)
+    return (
+        '<table style="margin-left:0;table-layout:auto">\n'
+        f"<thead><tr>{row_html(header, 'th')}</tr></thead>\n<tbody>\n{body}</tbody></table>"
+    )
+
+
+def _cells_wide(text: str) -> int:
+    return sum(
+        0 if unicodedata.combining(char) else 1 + (unicodedata.east_asian_width(char) in "WF")
+        for char in text
+    )

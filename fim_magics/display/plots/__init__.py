@@ -1,0 +1,1 @@
+"""Figures of itemsets and rules. Importing any module here imports matplotlib."""

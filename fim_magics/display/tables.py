@@ -1,0 +1,70 @@
+"""Itemsets and rules as static tables, and how each measure is written."""
+
+from typing import Any
+
+from fim_magics.display import blocks
+from fim_magics.display.blocks import Block
+from fim_magics.display.markup import counted, number, percent
+from fim_magics.errors import LimitError
+from fim_magics.results.measures import MEASURES
+from fim_magics.results.result import Result
+from fim_magics.results.rules import Rules
+from fim_magics.results.table import Table
+
+RULES_UNASKED = 1_000_000
+
+
+def rules_to_show(result: Result) -> tuple[Rules | None, str]:
+    """The rules, or None and the reason."""
+    try:
+        rules = result.rules_within(RULES_UNASKED)
+    except LimitError as error:
+        return None, str(error)
+    return rules, f"There are more than {RULES_UNASKED:,} rules." if rules is None else ""
+
+
+def sides_of(table: Table) -> dict[str, str]:
+    """The heading of each column of items, by its key in a page's rows."""
+    if isinstance(table, Rules):
+        return {"antecedents": "if", "consequents": "then"}
+    return {"itemsets": "items"}
+
+
+def noun_of(table: Table) -> str:
+    return "rule" if isinstance(table, Rules) else "itemset"
+
+
+def default_columns(table: Table) -> list[str]:
+    """The usual measures, and any that the table was filtered or sorted by."""
+    usual = ["count", "support", "confidence", "lift", "customers"]
+    asked = [measure for measure, _ in table.options.min]
+    wanted = dict.fromkeys([*usual, *asked, table.sorted_by[0]])
+    return [measure for measure in wanted if measure in table.available_measures]
+
+
+def heading(measure: str) -> str:
+    return measure.replace("_", " ")
+
+
+def written(measure: str, value: Any) -> str:
+    kind = MEASURES[measure].kind
+    return (
+        f"{value:,.0f}" if kind == "count" else percent(value) if kind == "share" else number(value)
+    )
+
+
+def table_block(table: Table, whole_up_to: int, first: int) -> Block:
+    """A count and the rows: all of a short table, or the first of a long one."""
+    shown = len(table) if len(table) <= whole_up_to else first
+    title = counted(len(table), noun_of(table))
+    if not shown:
+        return blocks.line(title, strong=True)
+    if shown < len(table):
+        title += f", the first {shown} by {heading(table.sorted_by[0])}"
+    sides, columns = sides_of(table), default_columns(table)
+    rows = [
+        [*(blocks.items(row[side]) for side in sides), *(written(m, row[m]) for m in columns)]
+        for row in table.page(0, shown, columns)
+    ]
+    header = [*sides.values(), *map(heading, columns)]
+    return blocks.stacked([blocks.line(title, strong=True), blocks.table(header, rows, len(sides))])

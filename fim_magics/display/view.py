@@ -1,0 +1,91 @@
+"""What an explorer shows: the settings, their result, and a page of each table. No widget here."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from fim_magics.display.command import ORIGINS, command
+from fim_magics.display.tables import default_columns, rules_to_show
+from fim_magics.results.result import Result
+from fim_magics.results.table import Table
+
+PAGE_ROWS = 15
+_LEAST_FIRST = ("fisher_p",)
+
+
+@dataclass
+class Listing:
+    """How one table is laid out. It outlives a change of settings."""
+
+    columns: list[str]
+    order: tuple[str, bool] | None = None
+    start: int = 0
+
+    def sort_by(self, measure: str, table: Table) -> None:
+        """Best first; or the other way, if it is sorted by this measure already."""
+        current, ascending = self.order or table.sorted_by
+        self.order = (measure, not ascending if measure == current else measure in _LEAST_FIRST)
+        self.start = 0
+
+    def turn(self, pages: int, table: Table) -> None:
+        last = max(len(table) - 1, 0) // PAGE_ROWS * PAGE_ROWS
+        self.start = min(max(self.start + pages * PAGE_ROWS, 0), last)
+
+    def toggle(self, measure: str) -> None:
+        if measure not in self.columns:
+            self.columns.append(measure)
+        elif len(self.columns) > 1:
+            self.columns.remove(measure)
+            if self.order and self.order[0] == measure:
+                self.order, self.start = None, 0
+
+
+class View:
+    """`rules` is None while they are too many to make unasked; `no_rules` then says so."""
+
+    def __init__(self, result: Result) -> None:
+        self.result = result
+        self.rules, self.no_rules = rules_to_show(result)
+        self.changes: dict[str, Any] = {}
+        self._origin = ORIGINS.get(result)
+        self._listings: dict[str, Listing] = {}
+
+    def change(self, **options: Any) -> None:
+        """Move to other settings. If that fails, nothing changes."""
+        changes = self._pinned() | options
+        if "support" in options and self.result.options.top:
+            changes["top"] = None  # or the slider could never go below it
+        result = self.result.at(**changes)
+        self.rules, self.no_rules = rules_to_show(result)
+        self.result = result
+        self.changes |= changes
+        for listing in self._listings.values():
+            listing.start = 0
+
+    def make_rules(self) -> None:
+        self.rules, self.no_rules = self.result.rules, ""
+
+    def table(self, name: str) -> Table | None:
+        """The "rules" or the "itemsets", in the order shown."""
+        table = self.rules if name == "rules" else self.result.itemsets
+        return None if table is None else self.arranged(name, table)
+
+    def arranged(self, name: str, table: Table) -> Table:
+        order = self.listing(name, table).order
+        return table if order is None else table.sort(*order)
+
+    def listing(self, name: str, table: Table) -> Listing:
+        if name not in self._listings:
+            self._listings[name] = Listing(default_columns(table))
+        return self._listings[name]
+
+    def command(self) -> str:
+        return command(self._origin, self.changes | self._pinned())
+
+    def _pinned(self) -> dict[str, Any]:
+        """The thresholds that were picked automatically, which must not move with a filter."""
+        options, pinned = self.result.options, dict[str, Any]()
+        if options.support is None and options.top is None:
+            pinned["support"] = self.result.min_count
+        if options.confidence is None:
+            pinned["confidence"] = str(self.result.confidence)
+        return pinned

@@ -1,0 +1,16 @@
+"""`%mine` and `%%mine`: split the line, call `mine`, return the result."""
+
+from typing import Any
+
+from fim_magics.magic.completion import MAGIC_LINE, complete
+from fim_magics.magic.magics import MineMagics
+from fim_magics.magic.mending import mend_cell
+
+
+def load_ipython_extension(shell: Any) -> None:
+    """What `%load_ext fim_magics` runs. Loading again keeps the `%config` defaults."""
+    if mend_cell in shell.input_transformers_cleanup:
+        return
+    shell.register_magics(MineMagics(shell))
+    shell.input_transformers_cleanup.append(mend_cell)
+    shell.set_hook("complete_command", complete, re_key=MAGIC_LINE)

@@ -1,0 +1,50 @@
+"""Use an explorer through its widgets, and read what they would draw."""
+
+from bs4 import BeautifulSoup
+
+SHOP = [list(basket) for basket in ("mcb", "mpj", "mb", "cj", "mpb", "mcbj", "cbj", "bc")]
+ODD_NAMES = [
+    '<img src=x onerror="window.hacked=1">', "a & b", "$5 off $10", r"\(x\) \frac", 'Bob\'s "best"',
+    "🍎 苹果", "חלב", "=1+1", "--closed", "# 1", "x, y", "long " * 100 + "name",
+]  # fmt: skip
+
+
+def widgets_in(widget):
+    yield widget
+    for child in getattr(widget, "children", ()):
+        yield from widgets_in(child)
+
+
+class Driver:
+    def __init__(self, explorer):
+        self.explorer = explorer
+
+    def __getitem__(self, name):
+        """The widget on show with this class, less its prefix, or with this label."""
+        return next(
+            widget
+            for widget in widgets_in(self.explorer)
+            if f"fim-{name}" in widget._dom_classes or getattr(widget, "description", "") == name
+        )
+
+    def type(self, name, text):
+        self[name].value = text
+
+    def pick(self, name, start):
+        buttons = self[name]
+        buttons.index = next(i for i, o in enumerate(buttons.options) if o.startswith(start))
+
+    def soup(self, name):
+        return BeautifulSoup(self[name].value, "html.parser")
+
+    def rows(self):
+        lines = self.soup("rows").select(".fim-line")
+        return [[cell.get_text() for cell in line.children] for line in lines]
+
+    def status(self):
+        values = [
+            w.value
+            for w in widgets_in(self.explorer)
+            if 'class="fim-status"' in str(getattr(w, "value", ""))
+        ]
+        return BeautifulSoup("".join(values), "html.parser").get_text()

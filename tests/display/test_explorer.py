@@ -1,0 +1,293 @@
+import csv
+import random
+
+import pytest
+from display.driver import ODD_NAMES, SHOP, Driver
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import fim_magics as fm
+from fim_magics.display import tables
+
+
+def explore(baskets=SHOP, **options):
+    return Driver(fm.mine(baskets, **({"support": 3, "confidence": 0.5} | options)).explore())
+
+
+def many_baskets(n=1200):
+    rng = random.Random(1)
+    return [rng.sample([f"item {i}" for i in range(14)], 4) for _ in range(n)]
+
+
+def test_it_opens_on_the_rules_with_live_counts():
+    ui = explore()
+    assert ui["tabs"].options[:2] == ("Rules  6", "Itemsets  7")
+    assert ui.rows()[0] == ["j", "c", "3", "37.5%", "75.0%", "1.20"]
+    ui["confidence"].value = 80
+    assert ui["tabs"].options[0] == "Rules  2"
+    assert [row[:2] for row in ui.rows()] == [["c", "b"], ["m", "b"]]
+
+
+def test_python_sets_and_reads_the_view():
+    ui = explore()
+    ui.explorer.support, ui.explorer.confidence = "25%", 1.0
+    assert (ui.explorer.support, ui.explorer.confidence) == (2, 1.0)
+    assert (ui["support-box"].value, ui["confidence"].value) == ("25%", 100)
+    fresh = fm.mine(SHOP, support=2, confidence=1.0)
+    assert ui.explorer.rules.to_pandas().equals(fresh.rules.to_pandas())
+    assert ui.explorer.itemsets.to_pandas().equals(fresh.itemsets.to_pandas())
+    with pytest.raises(fm.MiningError):
+        ui.explorer.support = "150%"
+    assert ui.explorer.support == 2
+
+
+def test_a_refusal_keeps_the_last_good_table():
+    ui = explore(limit=8)
+    before = ui.rows()
+    ui["support"].value = 0
+    assert "--limit" in ui.status()
+    assert (ui.rows(), ui["support-box"].value, ui["support"].value) == (before, "3", 2)
+    ui.type("support-box", "4")
+    assert ui.status() == ""
+
+
+@pytest.mark.parametrize("box", ["support-box", "confidence-box", "lift-box", "size-box", "if"])
+def test_nonsense_in_a_box_gets_a_message(box):
+    ui = explore()
+    before = ui[box].value
+    ui.type(box, "lots")
+    assert "'lots'" in ui.status()
+    assert ui[box].value == before
+
+
+def test_an_interrupt_keeps_the_last_good_table(monkeypatch):
+    ui = explore()
+
+    def interrupted(*_, **__):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(fm.Result, "at", interrupted)
+    ui.type("support-box", "1")
+    assert "Interrupted" in ui.status()
+    assert len(ui.rows()) == 6
+
+
+def test_sorting_and_paging():
+    ui = explore(many_baskets(), support=60, confidence=0.1)
+    assert ui["back"].disabled
+    ui.pick("header", "count")
+    ui.pick("header", "count")
+    assert "count\N{NO-BREAK SPACE}▲" in ui["header"].options
+    counts = []
+    while not ui["next"].disabled:
+        counts += [int(row[2]) for row in ui.rows()]
+        ui["next"].click()
+    counts += [int(row[2]) for row in ui.rows()]
+    assert counts == sorted(ui.explorer.rules.column("count")) != []
+    assert counts == list(ui.explorer.rules.to_pandas()["count"])
+    ui["confidence"].value = 20
+    assert ui["range"].value.startswith("1–15 of")
+
+
+@pytest.mark.parametrize("tab", ["Rules", "Itemsets"])
+def test_every_measure_is_a_column_that_explains_itself(tab):
+    ui = explore()
+    ui.pick("tabs", tab)
+    ui["Columns"].click()
+    for at, label in enumerate(ui["columns"].options):
+        if not label.startswith("✓"):
+            ui["columns"].index = at
+    measures = getattr(ui.explorer, tab.lower()).available_measures
+    assert ui.status() == ""
+    assert len(ui.rows()[0]) == len(ui["header"].options) > len(measures)
+    assert all(ui["header"].tooltips[-len(measures) :])
+
+
+def test_a_rule_opens_to_a_sentence_and_its_counts():
+    detail = explore().soup("rows").select_one(".fim-detail")
+    assert detail.p.get_text().startswith("3 of the 4 baskets with j also have c.")
+    assert [td.get_text() for td in detail.select("tbody td")] == [
+        *("if", "3", "1", "4"), *("not if", "2", "2", "4"), *("all", "5", "3", "8"),
+    ]  # fmt: skip
+
+
+def test_a_thin_rule_is_marked_only_on_large_data():
+    rare = [["x", "y"]] * 9 + [["p", "q"]] * 10
+    marked = [row[0] for row in explore(rare + [["z"]] * 1000).rows() if "▵" in row[2]]
+    assert marked == ["x", "y"]
+    assert "▵" not in explore(rare)["rows"].value
+
+
+def test_a_picker_finds_one_item_among_70000():
+    baskets = [[f"product {i}"] for i in range(70_000)] + [["tea", "Product 7 XL"]] * 2
+    ui = explore(baskets, support=2)
+    assert len(ui["then"].options) <= 300
+    ui.type("then", "DUCT 7")
+    assert ui["suggestions"].options[0] == "Product 7 XL"
+    ui["suggestions"].index = 0
+    assert [row[:2] for row in ui.rows()] == [["tea", "Product 7 XL"]]
+    ui.pick("chosen", "then: Product 7 XL")
+    assert len(ui.rows()) == 2
+
+
+def test_automatic_thresholds_hold_still_under_a_filter():
+    ui = explore(many_baskets(), support=None, confidence=None)
+    before = ui.explorer.support, ui.explorer.confidence
+    ui.type("without", "item 3")
+    assert (ui.explorer.support, ui.explorer.confidence) == before
+
+
+def test_the_support_slider_takes_over_from_top():
+    ui = explore(support=None, top=2)
+    ui.type("support-box", "3")
+    assert len(ui.explorer.itemsets) == 7
+
+
+def test_a_support_by_size_turns_the_slider_off():
+    ui = explore(support="1:5,2:3")
+    assert ui["support"].disabled
+    ui.type("support-box", "3")
+    assert not ui["support"].disabled
+
+
+def test_too_many_rules_wait_for_a_button(monkeypatch):
+    monkeypatch.setattr(tables, "RULES_UNASKED", 5)
+    ui = explore()
+    assert len(ui.rows()) == 7
+    ui.pick("tabs", "Rules")
+    assert "more than 5 rules" in ui["rows"].value
+    ui["Make the rules"].click()
+    assert len(ui.rows()) == 6
+
+
+def test_an_empty_table_says_what_would_fill_it():
+    ui = explore()
+    ui["confidence"].value = 100
+    assert ui.soup("rows").get_text() == ui.explorer.result.advice() != ""
+
+
+def test_try_a_basket():
+    ui = explore()
+    ui.pick("tabs", "Try")
+    ui.type("add", "c")
+    rows = [[td.get_text() for td in tr] for tr in ui.soup("advice").select("tbody tr")]
+    assert rows == [["b", "c", "4", "80.0%", "1.07"], ["j", "c", "3", "60.0%", "1.20"]]
+    ui.pick("basket", "c")
+    assert "Put items" in ui["advice"].value
+
+
+def test_customers_are_a_column_when_known():
+    import pandas as pd
+
+    orders = pd.DataFrame({"o": [1, 1, 2, 2, 3, 3], "i": list("ababab"), "c": list("xxxxyy")})
+    ui = explore(orders, basket="o", item="i", customer="c")
+    assert ui["header"].options[-1] == "customers"
+    assert ui.rows()[0][-1] == "2"
+
+
+def test_save_writes_every_row_and_asks_before_replacing(tmp_path):
+    ui = explore(many_baskets(), support=60, confidence=0.1)
+    path = tmp_path / "rules.csv"
+    path.write_text("mine")
+    ui["Save CSV"].click()
+    ui.type("file", str(path))
+    ui["Save"].click()
+    assert path.read_text() == "mine"
+    ui["Replace it"].click()
+    assert len(path.read_text().splitlines()) - 1 == len(ui.explorer.rules) > 15
+    ui.type("file", str(tmp_path / "absent" / "rules.csv"))
+    ui["Save"].click()
+    assert "absent" in ui.status()
+
+
+def test_odd_names_stay_text(tmp_path):
+    ui = explore([[name, "z"] for name in ODD_NAMES], support=1)
+    assert not ui.soup("rows").select("img")
+    assert {row[0] for row in ui.rows()} >= set(ODD_NAMES[:10])
+    ui.type("if", ODD_NAMES[0])
+    assert not ui.soup("command").select("img")
+    ui.pick("chosen", "if")
+    ui["Save CSV"].click()
+    ui.type("file", str(tmp_path / "odd.csv"))
+    ui["Save"].click()
+    cells = [c for row in csv.reader((tmp_path / "odd.csv").open(encoding="utf-8")) for c in row]
+    assert any("=1+1" in cell for cell in cells)
+    assert not any(cell.startswith("=") for cell in cells)
+
+
+def open_every_tab(ui):
+    for at in range(len(ui["tabs"].options)):
+        ui["tabs"].index = at
+        assert ui.status() == ""
+
+
+def test_a_loaded_result_is_explored_without_its_data(tmp_path):
+    fm.mine(SHOP, support=2, confidence=0.5).save(tmp_path / "shop.fim")
+    ui = Driver(fm.load(tmp_path / "shop.fim").explore())
+    ui["support"].value = 1
+    assert (ui.explorer.support, len(ui.rows())) == (3, 6)
+    ui["support"].value = 0
+    assert (ui.explorer.support, ui.status()) == (2, "")
+    ui.type("support-box", "1")
+    assert ui.status()
+    open_every_tab(ui)
+    assert "not saved" in ui["report"].value
+
+
+def test_a_streamed_result_is_explored(tmp_path):
+    path = tmp_path / "big.txt"
+    path.write_text("".join(" ".join(basket) + "\n" for basket in SHOP) * 60_000)
+    ui = explore(path, support="30%", algorithm="son", memory="4MB")
+    assert not isinstance(ui.explorer.result.source, fm.Baskets)
+    ui.type("support-box", "25%")
+    assert len(ui.explorer.itemsets) == len(fm.mine(SHOP, support=2).itemsets)
+    open_every_tab(ui)
+    assert "not in memory" in ui["report"].value
+
+
+def test_compare_opens_on_a_table_and_a_chart():
+    report = explore(compare=True).soup("report")
+    assert "The algorithms agree." in report.get_text()
+    assert "toivonen" in report.table.get_text()
+    assert "toivonen" in report.svg.get_text()
+
+
+def test_check_gives_its_verdict_on_top():
+    ui = explore(check=True)
+    assert f"✓ {ui.explorer.result.check}" in ui.soup("head").get_text()
+
+
+MOVES = st.one_of(
+    st.tuples(st.just("support"), st.integers(0, 5)),
+    st.tuples(st.just("confidence"), st.sampled_from([0, 50, 60, 75, 80, 100])),
+    st.tuples(st.just("lift"), st.integers(0, 4)),
+    st.tuples(st.just("size"), st.sampled_from([(1, 2), (2, 2), (2, 3), (1, 1)])),
+    st.tuples(st.just("size-box"), st.sampled_from(["", "2+", "1-3"])),
+    st.tuples(st.sampled_from(["if", "then", "without"]), st.sampled_from(list("mcbjp"))),
+    st.tuples(st.just("family"), st.sampled_from(["all", "closed", "maximal"])),
+    st.tuples(st.sampled_from(["hide redundant", "significant at 0.05"]), st.booleans()),
+)
+
+
+@settings(max_examples=40)
+@given(
+    flags=st.sampled_from(["", "-s 3 -c 0.5", "--top 5", "-s 2 --maximal", "-s 25% --rhs b"]),
+    moves=st.lists(MOVES, max_size=5),
+)
+def test_the_view_equals_a_fresh_run_of_its_line(run, flags, moves):
+    run(f"baskets = {SHOP}")
+    ui = Driver(run(f"%mine $baskets {flags}").explore())
+    for name, value in moves:
+        ui[name].value = value
+        assert "Error" not in ui.status()
+    fresh = run(ui.soup("command").get_text())
+    assert ui.explorer.itemsets.to_pandas().equals(fresh.itemsets.to_pandas())
+    assert ui.explorer.rules.to_pandas().equals(fresh.rules.to_pandas())
+
+
+@pytest.mark.parametrize("name", [*ODD_NAMES, "why?", "two\nlines", 7])
+def test_the_line_reproduces_any_name(run, shell, name):
+    shell.user_ns["baskets"] = [[name, "z"], ["y", "z"]]
+    explorer = run("%mine $baskets -s 1 -o result").explore()
+    explorer.set(rhs=[name])
+    assert list(run(explorer.command).rules.to_pandas()["consequents"]) == [frozenset([name])]
