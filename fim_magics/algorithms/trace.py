@@ -1,7 +1,18 @@
-"""The steps of a run, as data."""
+"""The steps of a run as data, and the recorder that algorithms report to."""
 
+from collections import Counter
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
+
+import numpy as np
+
+from fim_magics.algorithms.patterns import Patterns
+from fim_magics.labels import Labels
+from fim_magics.sets import Sets
+
+Itemset = tuple[Any, ...]
 
 
 @dataclass(frozen=True)
@@ -19,3 +30,54 @@ class Trace:
 
     algorithm: str
     steps: tuple[Step, ...]
+
+
+class Recorder:
+    """Keeps a run's counters and the totals of its steps; given labels, their details too."""
+
+    def __init__(self, labels: Labels | None = None) -> None:
+        self.counters: Counter[str] = Counter(candidates=0, counter_bytes=0)
+        self.steps: list[Step] = []
+        self.detailed = labels is not None
+        self._labels = labels or Labels([])
+
+    def step(self, kind: str, details: Callable[[], dict[str, Any]] = dict, **totals: Any) -> None:
+        plain = {k: v.item() if isinstance(v, np.generic) else v for k, v in totals.items()}
+        self.steps.append(Step(kind, plain, details() if self.detailed else {}))
+
+    def draft(self) -> "Recorder":
+        """A recorder for work that may be abandoned."""
+        return Recorder(self._labels if self.detailed else None)
+
+    def accept(self, draft: "Recorder") -> None:
+        self.counters.update(draft.counters)
+        self.steps += draft.steps
+
+    def add(self, **amounts: int) -> None:
+        self.counters.update({name: int(amount) for name, amount in amounts.items()})
+
+    def hold(self, counter_bytes: int) -> None:
+        """Note the size of the counters now in use; the largest is reported."""
+        self.counters["counter_bytes"] = max(self.counters["counter_bytes"], int(counter_bytes))
+
+    @cached_property
+    def places(self) -> list[int]:
+        """Each item's place in label order."""
+        return list(np.argsort(self._labels.order(np.arange(len(self._labels)))).tolist())
+
+    def label(self, item: int) -> Any:
+        return self._labels.objects[item]
+
+    def itemset(self, ids: Iterable[int]) -> Itemset:
+        return tuple(map(self.label, sorted(ids, key=self.places.__getitem__)))
+
+    def itemsets(self, sets: Sets) -> list[Itemset]:
+        return list(self.counted(Patterns(sets, np.zeros(sets.n, np.int64))))
+
+    def counted(self, patterns: Patterns) -> dict[Itemset, int]:
+        """Itemsets with their counts, by size and then by label."""
+        rows = sorted(
+            zip(patterns.sets.to_lists(), patterns.counts.tolist(), strict=True),
+            key=lambda row: (len(row[0]), sorted(self.places[item] for item in row[0])),
+        )
+        return {self.itemset(ids): count for ids, count in rows}

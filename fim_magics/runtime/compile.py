@@ -32,8 +32,9 @@ def kernel(function: Function) -> Function:
 
 
 def step(function: Function) -> Function:
-    """Compile a function that only kernels call. With no Python entry, it compiles sooner."""
-    return cast(Function, numba.njit(**_POLICY, no_cpython_wrapper=True)(function))
+    """Compile a function that only kernels call. It is inlined, so its arguments are free."""
+    compiled = numba.njit(**_POLICY, no_cpython_wrapper=True, forceinline=True)(function)
+    return cast(Function, compiled)
 
 
 @cache

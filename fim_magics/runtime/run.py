@@ -93,6 +93,11 @@ class Run:
         bounds = [size * part // parts for part in range(parts + 1)]
         return self.map(lambda span: work(*span), pairwise(bounds))
 
+    def map_in_turn(self, work: Callable[[int, int], Outcome], size: int) -> list[Outcome]:
+        """As `map_ranges`, for slices that must be done one after another."""
+        starts = range(0, size, _LARGEST_SLICE // 2)
+        return [work(start, min(start + starts.step, size)) for start in starts]
+
     @property
     def free(self) -> int:
         """Bytes of the budget that no live array holds."""

@@ -1,0 +1,38 @@
+"""Threads take first items from one queue, inside their kernels."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from fim_magics.runtime.compile import Array, step
+from fim_magics.runtime.intrinsics import fetch_add, peek
+from fim_magics.runtime.run import Run
+
+Outcome = TypeVar("Outcome")
+NOTHING = -1
+
+
+class Queue(NamedTuple):
+    firsts: Array
+    taken: Array
+    stop: Array
+
+    @classmethod
+    def of(cls, firsts: Array, run: Run) -> "Queue":
+        return cls(firsts.astype(np.int64), np.zeros(1, np.int64), run.stop)
+
+    @classmethod
+    def largest_first(cls, firsts: Array, work: Array, run: Run) -> "Queue":
+        return cls.of(firsts[np.argsort(-work[firsts])], run)
+
+    def serve(self, worker: Callable[[], Outcome], jobs: int, run: Run) -> list[Outcome]:
+        """Run `worker` on several threads; each calls a kernel that takes from the queue."""
+        return run.map(lambda _: worker(), range(max(1, min(jobs, len(self.firsts)))))
+
+
+@step
+def take(queue: Queue) -> Any:
+    """The next item to work on, or NOTHING."""
+    at = fetch_add(queue.taken, 1)
+    return queue.firsts[at] if at < len(queue.firsts) and not peek(queue.stop) else NOTHING

@@ -1,0 +1,72 @@
+"""Passes over a source: counted, shown as progress, and with the items counted on the first."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from fim_magics.baskets import Source
+from fim_magics.errors import MiningError
+from fim_magics.runtime.compile import Array
+from fim_magics.runtime.run import Run
+from fim_magics.sets import Sets
+
+_MOST_BASKETS = 2**31 - 1
+
+
+class Scanner:
+    """`n_baskets` and `item_counts` are known once a pass has finished."""
+
+    def __init__(self, source: Source, run: Run, streamed: bool) -> None:
+        self.source = source
+        self.run = run
+        self.streamed = streamed
+        self.passes = 0
+        self.counted = False
+        self.n_baskets = 0
+        self.item_counts: Array = np.zeros(0, np.int64)
+        self.last_chunk = Sets.of_lists([])
+
+    @property
+    def n_items(self) -> int:
+        return len(self.source.labels)
+
+    def scan(self, purpose: str) -> Iterator[Sets]:
+        self.passes += 1
+        phase = f"Pass {self.passes}: {purpose}"
+        expected = max(self.source.estimate()[0], 1)
+        seen, counts = 0, np.zeros(0, np.int64)
+        self.run.progress.report(phase)
+        for chunk in self.source.scan(self.run):
+            if not self.counted:
+                counts = self._count_items(chunk, counts)
+            seen += chunk.n
+            if seen > _MOST_BASKETS:
+                raise MiningError(f"There are over {_MOST_BASKETS:,} baskets. Use --cluster.")
+            self.last_chunk = chunk
+            yield chunk
+            self.run.progress.report(phase, seen / expected)
+        if not self.counted:
+            self.item_counts = np.append(counts, np.zeros(self.n_items - len(counts), np.int64))
+            self.n_baskets, self.counted = seen, True
+
+    def count_items(self) -> None:
+        """A pass that does nothing else. A file is not read again for what is known."""
+        if not (self.counted and self.streamed):
+            for _ in self.scan("counting items"):
+                pass
+
+    def whole(self, purpose: str) -> Sets:
+        """A pass that keeps every basket."""
+        return Sets.joined(list(self.scan(purpose)))
+
+    def _count_items(self, chunk: Sets, before: Array) -> Array:
+        n_items = self.n_items
+        counts = np.zeros(n_items, np.int64)
+        counts[: len(before)] = before
+
+        def count(start: int, end: int) -> Array:
+            return Sets(chunk.offsets, chunk.items[start:end]).item_counts(n_items)
+
+        for part in self.run.map_ranges(count, len(chunk.items)):
+            counts += part
+        return counts

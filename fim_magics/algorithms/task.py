@@ -1,0 +1,62 @@
+"""What an algorithm is asked to find."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+from fim_magics.algorithms.trace import Recorder
+from fim_magics.errors import LimitError
+from fim_magics.options import Options
+from fim_magics.runtime.compile import Array, step
+from fim_magics.runtime.run import Run
+from fim_magics.thresholds import Amount
+
+Kind = Literal["all", "closed", "maximal"]
+ANY_SIZE = 2**30
+_BYTES_AN_ITEMSET = 64
+
+
+@dataclass(frozen=True)
+class Task:
+    """Find the frequent itemsets. Only the depth-first algorithms heed `kind` and `min_size`."""
+
+    support: Amount
+    limit: int
+    kind: Kind = "all"
+    min_size: int = 1
+    max_size: int = ANY_SIZE
+    # A mask over items; every set found holds one of them.
+    anchors: Array | None = None
+    # No set holds an item together with one of these, its ancestors.
+    ancestors: Array | None = None
+    options: Options = field(default_factory=Options)
+    recorder: Recorder = field(default_factory=Recorder)
+
+    def local(self, min_count: int, limit: int) -> "Task":
+        """The same search within a part of the baskets, off the record."""
+        return replace(self, support=Amount(min_count), limit=limit, recorder=Recorder())
+
+
+class TooManyItemsets(LimitError):
+    """A search passed its task's limit."""
+
+    def __init__(self, limit: int) -> None:
+        super().__init__(limit)
+        self.limit = limit
+
+    def __str__(self) -> str:
+        return f"There are more than {self.limit:,} itemsets."
+
+
+def room_for_itemsets(run: Run) -> int:
+    """How many itemsets that are only a step on the way may be held."""
+    return min(max(run.free, 0) // _BYTES_AN_ITEMSET, 2**31 - 1)
+
+
+@step
+def related(ancestors: Any, first: int, second: int) -> bool:
+    """Whether one item is the other's ancestor. Never, when `ancestors` is None."""
+    if ancestors is not None:
+        for level in range(ancestors.shape[1]):
+            if ancestors[first, level] == second or ancestors[second, level] == first:
+                return True
+    return False

@@ -1,0 +1,55 @@
+"""Name a setting that fits, for a search that did not."""
+
+from contextlib import suppress
+from math import ceil, comb
+
+from fim_magics.algorithms.task import TooManyItemsets, room_for_itemsets
+from fim_magics.errors import LimitError, MiningError
+from fim_magics.options import Options
+from fim_magics.search.finder import Finder
+from fim_magics.search.fitting import count_within, first_chunk
+from fim_magics.thresholds import Amount
+
+# Enough to be useful, and few enough to find within a second.
+_SUGGESTED_ITEMSETS = 200_000
+
+
+def advised(
+    error: LimitError, finder: Finder, options: Options, support: Amount | None
+) -> LimitError:
+    """The error again, with its next step."""
+    counted = isinstance(error, TooManyItemsets) and error.limit == options.limit
+    cause = (
+        f"There are more than {options.limit:,} itemsets, which is --limit." if counted else error
+    )
+    fitting = []
+    with suppress(MiningError):
+        fitting = _fitting_settings(finder, options, support)
+    raised = "a higher --limit" if counted else "more --memory"
+    return LimitError(f"{cause} Try {' or '.join(fitting or ['a higher --support'])}, or {raised}.")
+
+
+def _fitting_settings(finder: Finder, options: Options, support: Amount | None) -> list[str]:
+    n_baskets = finder.source.estimate()[0]
+    room = max(min(options.limit, room_for_itemsets(finder.run) // 16, _SUGGESTED_ITEMSETS), 1)
+    if finder.streamed:
+        finder = Finder(first_chunk(finder), options, finder.run)
+    census = finder.count_items()
+    local, n_itemsets = count_within(finder, options, room)
+    count = ceil(local * n_baskets / max(census.n_baskets, 1))
+    tried = support.count(n_baskets) if support else 0
+    if n_itemsets and count > tried:
+        return [f"--support {count} (about {n_itemsets:,} itemsets)"]
+    if n_itemsets:
+        return []
+    n_items = int((census.item_counts >= local - 1).sum())
+    size = 0
+    while size < n_items and sum(comb(n_items, k) for k in range(1, size + 2)) <= room:
+        size += 1
+    settings = [f"--max-size {size}"] if size >= options.min_size else []
+    if not options.maximal:
+        direct = "" if options.algorithm in ("auto", "eclat", "fpgrowth") else " --algorithm auto"
+        settings.append(
+            f"--maximal{direct}" if options.closed and not direct else f"--closed{direct}"
+        )
+    return settings

@@ -1,0 +1,32 @@
+"""The algorithms by name, and the one that `auto` stands for."""
+
+from collections.abc import Callable
+
+from fim_magics.algorithms import apriori, eclat, fpgrowth, pcy, sampling, son, toivonen
+from fim_magics.algorithms.patterns import Patterns
+from fim_magics.algorithms.scanner import Scanner
+from fim_magics.algorithms.task import Task
+
+ALGORITHMS: dict[str, Callable[[Scanner, Task], Patterns]] = {
+    "apriori": apriori.mine,
+    "pcy": pcy.mine,
+    "multistage": pcy.multistage,
+    "multihash": pcy.multihash,
+    "fpgrowth": fpgrowth.mine,
+    "eclat": eclat.mine,
+    "son": son.mine,
+    "toivonen": toivonen.mine,
+    "sample": sampling.mine,
+}
+DEPTH_FIRST = ("fpgrowth", "eclat")
+
+_SOUND_LOCAL_COUNT = 25
+
+
+def fastest(scanner: Scanner, task: Task) -> str:
+    """The fastest exact algorithm for this data and memory."""
+    n_baskets, n_entries = scanner.source.estimate()
+    if scanner.streamed:
+        n_chunks = max(1, (8 * n_baskets + 4 * n_entries) / son.chunk_bytes(scanner.run))
+        return "son" if task.support.count(n_baskets) / n_chunks >= _SOUND_LOCAL_COUNT else "pcy"
+    return "eclat"

@@ -1,0 +1,128 @@
+"""The wanted itemsets at one threshold: run an algorithm, then apply what it could not."""
+
+from dataclasses import dataclass, replace
+
+from fim_magics.algorithms import lattice
+from fim_magics.algorithms.patterns import Patterns
+from fim_magics.algorithms.scanner import Scanner
+from fim_magics.algorithms.task import ANY_SIZE, Kind, Task, TooManyItemsets, room_for_itemsets
+from fim_magics.algorithms.trace import Recorder
+from fim_magics.baskets import Baskets, Source
+from fim_magics.errors import LimitError
+from fim_magics.options import Options
+from fim_magics.runtime.run import Run
+from fim_magics.search.choice import ALGORITHMS, DEPTH_FIRST, fastest
+from fim_magics.search.constraints import Focus, Focused, size_range, wanted
+from fim_magics.thresholds import Amount
+
+_FIRST_BUDGET = 1 << 18
+
+
+@dataclass(frozen=True)
+class Found:
+    patterns: Patterns
+    algorithm: str
+    passes: int
+    recorder: Recorder
+
+
+class Finder:
+    """Searches one source, as often as a threshold needs. `census` has its item counts."""
+
+    def __init__(self, source: Source, options: Options, run: Run) -> None:
+        self.source, self.run = source, run
+        self.streamed = not isinstance(source, Baskets)
+        self.census = Scanner(source, run, self.streamed)
+        self._scanner, self._focus = self.census, None
+        names_items = options.contains or options.lhs or options.rhs
+        # A file's labels are known only after a pass.
+        if names_items or source.ancestors is not None:
+            self.count_items()
+        if names_items:
+            self._focus = Focus.of(options, source, self.census.item_counts)
+            self._scanner = Scanner(Focused(source, self._focus), run, self.streamed)
+
+    def count_items(self) -> Scanner:
+        if not self.census.counted:
+            self.census.count_items()
+        return self.census
+
+    def find(
+        self, support: Amount, options: Options, detailed: bool = False, room: int = 2**31
+    ) -> Found:
+        """At most `options.limit` itemsets, holding at most `room` more on the way."""
+        scanner, focus, run = self._scanner, self._focus, self.run
+        least, most = size_range(options, self.source.labels)
+        implied = int(focus.implied.sum()) if focus else 0
+        task = Task(
+            support,
+            options.limit,
+            "closed" if options.closed else "maximal" if options.maximal else "all",
+            max(least - implied, 1),
+            max(most - implied, 1) if most < ANY_SIZE else most,
+            focus.anchors if focus else None,
+            self.source.ancestors,
+            options,
+            Recorder(self.source.labels if detailed else None),
+        )
+        name = fastest(scanner, task) if options.algorithm == "auto" else options.algorithm
+        by_size = bool(options.support and options.support.by_size)
+        sifted = bool(focus) or by_size or (least > 1 and name not in DEPTH_FIRST)
+        room = min(room, room_for_itemsets(run))
+        before = scanner.passes
+        try:
+            patterns = self._mine(name, replace(task, limit=room) if sifted else task, room)
+        except TooManyItemsets as error:
+            if error.limit == options.limit:
+                raise
+            raise LimitError(
+                f"The search meets over {error.limit:,} itemsets, more than --memory holds."
+            ) from None
+        if focus:
+            patterns = focus.restored(patterns, run)
+        if sifted or (task.kind != "all" and most < ANY_SIZE) or (detailed and least > 1):
+            labels = self.source.labels
+            kept = run.call(wanted, patterns, labels, scanner.n_baskets, options)
+            patterns = run.call(patterns.take, kept)
+        if patterns.n > options.limit:
+            raise TooManyItemsets(options.limit)
+        return Found(patterns, name, scanner.passes - before, task.recorder)
+
+    def _mine(self, name: str, task: Task, room: int) -> Patterns:
+        if name not in DEPTH_FIRST or task.recorder.detailed:
+            task = replace(task, min_size=1, limit=room if task.min_size > 1 else task.limit)
+        elif task.kind != "all" and task.ancestors is None:
+            return self._mine_condensed(name, task, room)
+        if task.kind == "all":
+            return ALGORITHMS[name](self._scanner, task)
+        return self._list_and_sift(name, replace(task, limit=room))
+
+    def _mine_condensed(self, name: str, task: Task, room: int) -> Patterns:
+        """Closed or maximal sets, mined directly.
+
+        A direct search cannot stop at a size, since it needs the large sets to judge the small.
+        Listing can. Either may be the one that explodes, so they take turns on a rising budget.
+        """
+        direct = replace(task, max_size=ANY_SIZE)
+        if task.max_size == ANY_SIZE:
+            return ALGORITHMS[name](self._scanner, direct)
+        budget, passes = min(_FIRST_BUDGET, room), self._scanner.passes
+        while True:
+            for search, plan in ((self._list_and_sift, task), (self._run_algorithm, direct)):
+                self._scanner.passes = passes
+                try:
+                    return search(name, replace(plan, limit=budget))
+                except TooManyItemsets:
+                    if budget == room and plan is direct:
+                        raise
+            budget = min(8 * budget, room)
+
+    def _run_algorithm(self, name: str, task: Task) -> Patterns:
+        return ALGORITHMS[name](self._scanner, task)
+
+    def _list_and_sift(self, name: str, task: Task) -> Patterns:
+        kind: Kind = task.kind
+        listing = replace(task, kind="all", max_size=min(task.max_size + 1, ANY_SIZE))
+        patterns = self._run_algorithm(name, listing)
+        sift = lattice.closed_mask if kind == "closed" else lattice.maximal_mask
+        return self.run.call(patterns.take, sift(patterns, self._scanner.n_items, self.run))

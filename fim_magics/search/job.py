@@ -1,0 +1,109 @@
+"""One whole search: settle the threshold, find the itemsets, and say how they were found."""
+
+from dataclasses import replace
+
+from fim_magics.algorithms.task import ANY_SIZE
+from fim_magics.algorithms.trace import Recorder, Trace
+from fim_magics.baskets import Baskets, Source
+from fim_magics.errors import LimitError
+from fim_magics.options import Options
+from fim_magics.runtime.run import Run
+from fim_magics.search.advice import advised
+from fim_magics.search.constraints import size_range
+from fim_magics.search.finder import Finder, Found
+from fim_magics.search.fitting import automatic_count, cut_count, top_count
+from fim_magics.search.mined import Mined
+from fim_magics.thresholds import Amount
+
+# Up to these sizes, `--explain` shows every step.
+_EXPLAINED_BASKETS, _EXPLAINED_ITEMS, _EXPLAINED_ITEMSETS = 40, 26, 300
+
+
+def search(source: Source, options: Options, run: Run) -> Mined:
+    reads = getattr(source, "reads", 0)
+    finder, support = Finder(source, options, run), None
+    try:
+        support = _threshold(finder, options)
+        detailed = options.explain and _is_small(finder, support)
+        sieve = replace(options, limit=2**31) if options.top and options.maximal else options
+        found = finder.find(support, sieve, detailed)
+    except LimitError as error:
+        # The traceback would keep the failed search's arrays alive.
+        failure = error.with_traceback(None)
+        failure.__context__ = None
+    else:
+        passes = getattr(source, "reads", 0) - reads if finder.streamed else found.passes
+        return _mined(finder, options, support, found, passes)
+    raise advised(failure, finder, options, support)
+
+
+def fitting_count(source: Source, options: Options, run: Run, n_itemsets: int) -> int:
+    """The count that gives about this many itemsets of two or more items."""
+    return automatic_count(Finder(source, options, run), options, n_itemsets)
+
+
+def _threshold(finder: Finder, options: Options) -> Amount:
+    support = options.support
+    if options.top and not options.maximal:
+        floor = support.min_count(finder.count_items().n_baskets) if support else 1
+        return Amount(top_count(finder, options, options.top, floor))
+    if support is None:
+        return Amount(automatic_count(finder, options))
+    if support.by_size:
+        return Amount(support.min_count(finder.count_items().n_baskets))
+    return support.steps[0][1]
+
+
+def _is_small(finder: Finder, support: Amount) -> bool:
+    source = finder.source
+    if not isinstance(source, Baskets):
+        return False
+    if len(source) > _EXPLAINED_BASKETS or source.n_items > _EXPLAINED_ITEMS:
+        return False
+    try:
+        finder.find(support, Options(limit=_EXPLAINED_ITEMSETS))
+    except LimitError:
+        return False
+    return True
+
+
+def _mined(finder: Finder, options: Options, support: Amount, found: Found, passes: int) -> Mined:
+    census, patterns, labels = finder.count_items(), found.patterns, finder.source.labels
+    min_count = support.count(census.n_baskets)
+    if options.top and options.maximal and patterns.n > options.top:
+        min_count = cut_count(patterns.counts, options.top)
+        patterns = patterns.take(patterns.counts >= min_count)
+    if patterns.n > options.limit:
+        raise LimitError(f"--top gives {patterns.n:,} itemsets, more than --limit. Raise --limit.")
+    least, most = size_range(options, labels)
+    exact = found.algorithm != "sample"
+    plain = not (options.closed or options.maximal or (options.support and options.support.by_size))
+    return Mined(
+        patterns=patterns,
+        labels=labels,
+        item_counts=census.item_counts,
+        n_baskets=census.n_baskets,
+        min_count=min_count,
+        has_subsets=plain and least == 1 and not options.contains,
+        has_supersets=plain and exact and most == ANY_SIZE and not options.max_lhs,
+        algorithm=found.algorithm,
+        passes=passes,
+        exact=exact,
+        counters=dict(found.recorder.counters),
+        trace=_trace(finder, found, min_count, passes, patterns.n) if options.explain else None,
+    )
+
+
+def _trace(finder: Finder, found: Found, min_count: int, passes: int, n_itemsets: int) -> Trace:
+    census, recorder = finder.census, found.recorder
+    opening: Recorder = recorder.draft()
+    opening.step(
+        "start",
+        lambda: {"baskets": list(map(recorder.itemset, census.last_chunk.to_lists()))},
+        baskets=census.n_baskets, items=census.n_items, min_count=min_count,
+    )  # fmt: skip
+    recorder.step(
+        "result", lambda: {"counts": recorder.counted(found.patterns)}, itemsets=n_itemsets,
+        passes=passes,
+    )  # fmt: skip
+    return Trace(found.algorithm, (*opening.steps, *recorder.steps))

@@ -1,0 +1,155 @@
+"""Each name runs that algorithm: its counters and steps are its own."""
+
+import pytest
+from mining_tools import EIGHT, EXACT, counts_of, letters, mined, random_baskets, words
+
+import fim_magics as fm
+
+
+def explained(algorithm, baskets=EIGHT, support=3, **options):
+    return fm.mine(letters(baskets), support=support, algorithm=algorithm, explain=True, **options)
+
+
+def steps(result, kind):
+    return [step for step in result.trace.steps if step.kind == kind]
+
+
+def product(first, second):
+    return (ord(first) - 96) * (ord(second) - 96)
+
+
+def test_apriori_joins_prunes_and_counts_level_by_level():
+    result = explained("apriori", support=2)
+    _, pairs, triples = steps(result, "level")
+    assert (pairs.totals["counted"], pairs.totals["kept"]) == (10, 6)
+    assert words(triples.details["joined"]) == {"abc", "abd", "abe", "acd", "ace", "ade"}
+    assert words(triples.details["counts"]) == {"abc", "acd"}
+    assert triples.details["pruned"]["a", "b", "d"] == ("b", "d")
+    assert (result.passes, result.counters["candidates"]) == (3, 12)
+
+
+def test_apriori_keeps_rare_pairs_as_triples():
+    ring = [[item, (item + 1) % 300] for item in range(300)] * 2
+    stores = [
+        steps(fm.mine(baskets, support=2, algorithm="apriori", explain=True), "level")[1].totals
+        for baskets in (ring, letters(EIGHT))
+    ]
+    assert [totals["store"] for totals in stores] == ["triples", "triangle"]
+    assert stores[0]["kept"] == 300
+
+
+def test_pcy_counts_only_pairs_in_frequent_buckets():
+    result = explained("pcy", buckets=5, hash=product)
+    assert steps(result, "buckets")[0].details["counts"] == dict(enumerate([3, 2, 6, 3, 2]))
+    assert words(steps(result, "level")[1].details["counts"]) == {"ab", "ac", "bd", "cd"}
+    assert (result.passes, result.counters["frequent_buckets"]) == (2, 3)
+
+
+def test_more_tables_leave_fewer_candidates():
+    baskets = fm.read_baskets(random_baskets(0, 4000, 500, 8))
+    options = {"support": 20, "max_size": 2}
+    plain = fm.mine(baskets, algorithm="apriori", **options)
+    pcy, stage, both = (
+        fm.mine(baskets, algorithm=name, buckets=2000, **options)
+        for name in ("pcy", "multistage", "multihash")
+    )
+    assert [result.passes for result in (plain, pcy, stage, both)] == [2, 2, 3, 2]
+    assert [result.counters["hash_tables"] for result in (pcy, stage, both)] == [1, 2, 2]
+    assert plain.counters["candidates"] > pcy.counters["candidates"]
+    assert pcy.counters["candidates"] > max(r.counters["candidates"] for r in (stage, both))
+
+
+@pytest.mark.parametrize("algorithm", ["pcy", "multistage", "multihash"])
+def test_pairs_of_a_basket_too_large_to_hash_still_count(algorithm):
+    baskets = [list(range(5000)), [1, 2], [1, 2], [3, 4]]
+    found = mined(baskets, support=3, algorithm=algorithm, buckets=1000)
+    assert found == {frozenset(items): 3 for items in ([1], [2], [1, 2])}
+
+
+@pytest.mark.parametrize(
+    ("function", "message"), [(lambda a, b: a * b, "raised TypeError"), (max, "whole number")]
+)
+def test_a_faulty_hash_function_is_named(function, message):
+    with pytest.raises(fm.MiningError, match=message):
+        explained("pcy", hash=function)
+
+
+def test_fpgrowth_builds_the_tree_of_the_paper():
+    han = ["facdgimp", "abcflmo", "bfhjo", "bcksp", "afcelpmn"]
+    result = explained("fpgrowth", han, order=list("fcabmp"))
+    assert steps(result, "item_order")[0].details["order"] == list("fcabmp")
+    assert (result.passes, result.counters["tree_nodes"], result.counters["candidates"]) == (
+        2,
+        11,
+        0,
+    )
+    conditional = {step.details["suffix"]: step.details for step in steps(result, "conditional")}
+    assert sorted(conditional["p",]["base"]) == [(tuple("cb"), 1), (tuple("fcam"), 2)]
+    assert [(node["item"], node["count"]) for node in conditional["p",]["nodes"]] == [("c", 3)]
+
+
+def test_eclat_intersects_basket_sets():
+    result = explained("eclat", support=2)
+    tried = [row for step in steps(result, "intersect") for row in step.details["tried"]]
+    assert all(row["count"] == len(row["baskets"]) for row in tried)
+    assert result.counters["intersections"] > 0
+    assert "tree_nodes" not in result.counters
+
+
+def test_son_removes_false_positives_in_its_second_pass():
+    result = explained("son", chunks=2)
+    assert [step.totals["local_count"] for step in steps(result, "chunk")] == [2, 2]
+    counts = steps(result, "verify")[0].details["counts"]
+    assert words(s for s, count in counts.items() if count < 3) == {"e", "ac", "ad", "ae"}
+    assert (result.passes, result.counters["false_positives"]) == (2, 4)
+
+
+def test_son_chunks_do_not_depend_on_jobs():
+    baskets = random_baskets(0, 2000, 50, 8)
+    one, many = (fm.mine(baskets, support=40, algorithm="son", jobs=n).counters for n in (1, 5))
+    assert one == many
+    assert one["chunks"] > 1
+
+
+def test_toivonen_succeeds_when_no_border_set_is_frequent():
+    result = explained("toivonen", sample_baskets=[1, 2, 4, 5], sample_support=2)
+    (border,) = steps(result, "border")
+    assert words(border.details["border"]) == {"e", "bd", "cd", "abc"}
+    assert (border.totals["success"], result.counters["border"]) == (True, 4)
+
+
+def test_toivonen_goes_again_when_one_is():
+    result = explained("toivonen", sample_baskets="1,2,3,7", sample_support=2)
+    first, *_, last = steps(result, "border")
+    assert words(first.details["missed"]) == {"c", "d"}
+    assert last.totals["success"]
+    assert result.counters["tries"] > 1
+
+
+def test_toivonen_succeeds_on_a_small_sample_of_real_data(shared_data):
+    baskets = fm.read_baskets(shared_data / "fimi" / "retail.dat")
+    result = fm.mine(baskets, support="2%", algorithm="toivonen")
+    assert result.counters["tries"] == 1
+    assert result.counters["sample_baskets"] <= 0.2 * len(baskets)
+    assert counts_of(result) == mined(baskets, support="2%")
+
+
+def test_sample_may_miss_sets_and_says_so():
+    result = explained("sample", sample_baskets="1,2,3,7", sample_support=2)
+    assert words(counts_of(result)) == {"a", "b", "ab"}
+    assert not result.exact
+
+
+@pytest.mark.parametrize("algorithm", EXACT)
+@pytest.mark.parametrize("options", [{}, {"closed": True}, {"rhs": "b", "min_size": 2}], ids=str)
+def test_explaining_changes_no_answer(algorithm, options):
+    result = explained(algorithm, support=2, **options)
+    assert counts_of(result) == mined(letters(EIGHT), support=2, **options)
+    assert fm.mine(letters(EIGHT), algorithm=algorithm).trace is None
+
+
+@pytest.mark.parametrize("algorithm", EXACT)
+def test_large_data_is_explained_by_totals(algorithm):
+    result = fm.mine(random_baskets(0, 500, 40, 6), support=9, algorithm=algorithm, explain=True)
+    assert len(result.trace.steps) > 2
+    assert not any(step.details for step in result.trace.steps)
