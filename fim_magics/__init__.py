@@ -1,0 +1,46 @@
+"""Frequent itemsets and association rules: `%load_ext fim_magics`, or `fim_magics.mine`."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from fim_magics.baskets import Baskets as Baskets
+    from fim_magics.errors import LimitError as LimitError
+    from fim_magics.errors import MiningError as MiningError
+    from fim_magics.mining import load as load
+    from fim_magics.mining import mine as mine
+    from fim_magics.results.itemsets import Itemsets as Itemsets
+    from fim_magics.results.result import Result as Result
+    from fim_magics.results.rules import Rules as Rules
+    from fim_magics.shaping import parse_baskets as parse_baskets
+    from fim_magics.shaping import read_baskets as read_baskets
+
+# Each name is imported on first use, so that importing the package does not load Numba.
+_HOMES = {
+    "Baskets": "baskets",
+    "Itemsets": "results.itemsets",
+    "LimitError": "errors",
+    "MiningError": "errors",
+    "Result": "results.result",
+    "Rules": "results.rules",
+    "load": "mining",
+    "mine": "mining",
+    "parse_baskets": "shaping",
+    "read_baskets": "shaping",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+def load_ipython_extension(shell: object) -> None:
+    """Register `%mine` and `%%mine`."""
+    import_module(f"{__name__}.magic").load_ipython_extension(shell)

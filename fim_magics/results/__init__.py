@@ -1,0 +1,1 @@
+"""Itemsets and rules as tables: making, judging, pruning, using and saving them."""

@@ -1,0 +1,100 @@
+"""Run every algorithm on the same data, and set their work side by side."""
+
+import time
+from dataclasses import asdict, dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numba.core import event
+
+from fim_magics.algorithms.lookup import build_index, rows_of
+from fim_magics.algorithms.patterns import Patterns
+from fim_magics.baskets import Source
+from fim_magics.errors import MiningError
+from fim_magics.options import ALGORITHMS, DECLARATIONS, Options
+from fim_magics.results.view import View, without
+from fim_magics.runtime.run import Run
+from fim_magics.search import search
+from fim_magics.search.mined import Mined
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class AlgorithmRun:
+    """One algorithm's work. If it refused, `error` says why and there are no numbers."""
+
+    algorithm: str
+    passes: int | None = None
+    candidates: int | None = None
+    counter_bytes: int | None = None
+    seconds: float | None = None
+    n_itemsets: int | None = None
+    agrees: bool = False
+    error: str = ""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    runs: tuple[AlgorithmRun, ...]
+
+    @property
+    def agrees(self) -> bool:
+        """Whether all that ran found the same itemsets with the same counts."""
+        return all(run.agrees for run in self.runs if not run.error)
+
+    def to_pandas(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame([asdict(run) for run in self.runs])
+
+
+def compare(view: View, source: Source) -> Comparison:
+    """Each algorithm is held against the view's itemsets, or an exact run's if they are not."""
+    options = without(view.options, "explain")
+    if options.support is None and not options.top:
+        options = options.updated({"support": view.min_count})
+    mined = view.store.mined
+    expected = mined.patterns.take(view.rows) if mined.exact else None
+    runs = []
+    for algorithm in ALGORITHMS[1:]:
+        foreign = [name for name, d in DECLARATIONS.items() if algorithm not in d.algorithms]
+        own = replace(without(options, *foreign), algorithm=algorithm)
+        try:
+            found, seconds = _timed(source, own)
+        except MiningError as error:
+            runs.append(AlgorithmRun(algorithm, error=str(error)))
+            continue
+        expected = found.patterns if expected is None else expected
+        with Run(options) as run:
+            agrees = _equal(expected, found.patterns, len(mined.labels), run)
+        candidates, memory = (found.counters.get(key, 0) for key in ("candidates", "counter_bytes"))
+        runs.append(
+            AlgorithmRun(
+                algorithm, found.passes, candidates, memory, seconds, found.patterns.n, agrees
+            )
+        )
+    return Comparison(tuple(runs))
+
+
+def _timed(source: Source, options: Options) -> tuple[Mined, float]:
+    """A run that had to compile or load a kernel is made again, so that its time is fair."""
+    for _ in range(2):
+        loads: list[float] = []
+        with Run(options) as run, event.install_timer("numba:compiler_lock", loads.append):
+            start = time.perf_counter()
+            mined = search(source, options, run)
+            seconds = time.perf_counter() - start
+        if not loads:
+            break
+    return mined, seconds
+
+
+def _equal(first: Patterns, second: Patterns, n_items: int, run: Run) -> bool:
+    if first.n != second.n:
+        return False
+    rows = rows_of(build_index(first.sets, n_items, run), first.sets, second.sets, run)
+    return np.array_equal(np.sort(rows), np.arange(first.n)) and np.array_equal(
+        first.counts[rows], second.counts
+    )

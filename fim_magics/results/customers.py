@@ -1,0 +1,139 @@
+"""How many distinct customers stand behind each itemset."""
+
+import numpy as np
+
+from fim_magics.baskets import Baskets
+from fim_magics.errors import MiningError
+from fim_magics.results.store import Store
+from fim_magics.runtime.compile import Array, kernel
+from fim_magics.runtime.intrinsics import fetch_add, ix, lowest_bit, peek
+from fim_magics.runtime.run import Run
+from fim_magics.sets import Sets, offsets_of
+
+_BLOCK_WORDS = 32
+
+
+def has_customers(store: Store) -> bool:
+    source = store.origin.source
+    return store.customers is not None or (
+        isinstance(source, Baskets) and source.customers is not None
+    )
+
+
+def require_customers(store: Store) -> None:
+    if not has_customers(store):
+        raise MiningError("The measure customers needs --customer COLUMN when the data is read.")
+
+
+def customers_of(store: Store, rows: Array, run: Run) -> Array:
+    """The customers of some of a store's itemsets, each counted once and then remembered."""
+    require_customers(store)
+    if store.customers is None:
+        store.customers = np.full(store.mined.patterns.n, -1, np.int64)
+    uncounted = np.zeros(len(store.customers), bool)
+    uncounted[rows] = store.customers[rows] < 0
+    if uncounted.any():
+        baskets = store.origin.data("The measure customers")
+        assert isinstance(baskets, Baskets)
+        itemsets = store.mined.patterns.sets.take(uncounted)
+        store.customers[uncounted] = count_customers(baskets, itemsets, run)
+    customers: Array = store.customers[rows]
+    return customers
+
+
+def count_customers(baskets: Baskets, itemsets: Sets, run: Run) -> Array:
+    """Each itemset is sought only in the baskets of its rarest item, taken customer by customer."""
+    assert baskets.customers is not None
+    run.progress.report("Counting customers")
+    run.require(16 * len(baskets.sets.items) + 3 * itemsets.nbytes, "the customers' baskets")
+    used = np.flatnonzero(itemsets.item_counts(baskets.n_items))
+    item_counts = baskets.sets.item_counts(baskets.n_items)[used]
+    by_rarity = np.argsort(item_counts)
+    new_ids = np.full(baskets.n_items, -1, np.int32)
+    new_ids[used[by_rarity]] = np.arange(len(used))
+
+    by_customer = run.call(np.argsort, baskets.customers)
+    by_customer = by_customer[baskets.customers[by_customer] >= 0]
+    customer_of = baskets.customers[by_customer].astype(np.int64)
+    contents = baskets.sets.take(by_customer).recoded(new_ids)
+    itemsets = itemsets.recoded(new_ids)
+    rarest = np.minimum.reduceat(itemsets.items, itemsets.offsets[:-1])
+    holders = _transposed(contents, len(used), run)
+    groups = _transposed(Sets.of_rows(rarest[:, None]), len(used), run)
+
+    # For each itemset: its customers so far, and the last of them.
+    seen = np.zeros((itemsets.n, 2), np.int64)
+    seen[:, 1] = -1
+    next_item = np.zeros(1, np.int64)
+
+    def work(_: int) -> None:
+        bits = run.zeros((len(used) + 1, _BLOCK_WORDS), np.uint64, "the customers' baskets")
+        _count(contents, customer_of, holders, itemsets, groups, next_item, bits, seen, run.stop)
+
+    run.map(work, range(run.jobs))
+    return seen[:, 0]
+
+
+def _transposed(sets: Sets, n_items: int, run: Run) -> Sets:
+    """For each item, the sets that hold it, in order."""
+    transposed = Sets(offsets_of(sets.item_counts(n_items)), np.empty_like(sets.items))
+    run.call(_scatter, sets, transposed.offsets.copy(), transposed.items)
+    return transposed
+
+
+@kernel
+def _scatter(sets: Sets, ends: Array, rows: Array) -> None:
+    for row in range(len(sets.offsets) - 1):
+        for at in range(sets.offsets[row], sets.offsets[row + 1]):
+            item = ix(sets.items[ix(at)])
+            rows[ix(ends[item])] = row
+            ends[item] += 1
+
+
+@kernel
+def _count(
+    contents: Sets,
+    customer_of: Array,
+    holders: Sets,
+    itemsets: Sets,
+    groups: Sets,
+    next_item: Array,
+    bits: Array,
+    seen: Array,
+    stop: Array,
+) -> None:
+    common = bits[len(bits) - 1]
+    while (rarest := fetch_add(next_item, 1)) < len(bits) - 1:
+        if groups.offsets[rarest] == groups.offsets[rarest + 1]:
+            continue
+        last = holders.offsets[rarest + 1]
+        for first in range(holders.offsets[rarest], last, 64 * _BLOCK_WORDS):
+            n_held = min(64 * _BLOCK_WORDS, last - first)
+            for held in range(n_held):
+                basket = holders.items[ix(first + held)]
+                for at in range(contents.offsets[basket], contents.offsets[basket + 1]):
+                    bits[ix(contents.items[ix(at)]), ix(held >> 6)] |= ix(1) << ix(held & 63)
+
+            for member in range(groups.offsets[rarest], groups.offsets[rarest + 1]):
+                if peek(stop):
+                    return
+                row = groups.items[ix(member)]
+                for word in range(_BLOCK_WORDS):
+                    common[word] = bits[ix(rarest), word]
+                for at in range(itemsets.offsets[row], itemsets.offsets[row + 1]):
+                    for word in range(_BLOCK_WORDS):
+                        common[word] &= bits[ix(itemsets.items[ix(at)]), word]
+                total, latest = seen[row, 0], seen[row, 1]
+                for word in range(_BLOCK_WORDS):
+                    left = common[word]
+                    while left:
+                        basket = holders.items[ix(first + 64 * word + lowest_bit(left))]
+                        total += customer_of[ix(basket)] != latest
+                        latest = customer_of[ix(basket)]
+                        left &= left - ix(1)
+                seen[row, 0], seen[row, 1] = total, latest
+
+            for held in range(n_held):
+                basket = holders.items[ix(first + held)]
+                for at in range(contents.offsets[basket], contents.offsets[basket + 1]):
+                    bits[ix(contents.items[ix(at)]), ix(held >> 6)] = 0

@@ -1,0 +1,114 @@
+"""Measure rules on baskets that they were not mined from."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from fim_magics.algorithms.counting import count_sets
+from fim_magics.algorithms.patterns import Patterns
+from fim_magics.baskets import Baskets
+from fim_magics.errors import MiningError, brief
+from fim_magics.labels import Labels
+from fim_magics.options import READING, SHAPING, flag_of
+from fim_magics.reading import open_source
+from fim_magics.results.judging import measure_rules
+from fim_magics.results.measures import Measure
+from fim_magics.results.store import Known, Origin, RuleRows, Store
+from fim_magics.results.view import View, in_groups, only
+from fim_magics.runtime.compile import Array
+from fim_magics.runtime.run import Run
+from fim_magics.sets import Sets
+from fim_magics.shaping import shape
+
+_INTERVAL = re.compile(r".+=[\[(].+, .+[\])]")
+
+
+def measure_elsewhere(
+    view: View,
+    rules: RuleRows,
+    baskets: object,
+    keywords: Mapping[str, object],
+    measures: Sequence[Measure],
+    run: Run,
+) -> dict[str, Array]:
+    """Each measure on the other baskets; NaN where it divides by a side that never occurs there."""
+    source = _opened(view, baskets, keywords, run)
+    rows, positions = np.unique(np.concatenate(rules), return_inverse=True)
+    sets = view.store.sets.take(rows)
+    new_ids = _matched(view, sets, source.labels)
+
+    # Items that the other baskets lack get ids of their own, which no basket holds.
+    lacking = new_ids < 0
+    new_ids[lacking] = len(source.labels) + np.arange(lacking.sum())
+    source = replace(source, labels=Labels(range(len(source.labels) + lacking.sum())))
+    sets = sets.recoded(new_ids)
+    patterns = Patterns(sets, count_sets(source, sets, run) if sets.n else np.zeros(0, np.int64))
+    mined = replace(
+        view.store.mined,
+        patterns=patterns,
+        labels=source.labels,
+        n_baskets=len(source),
+        has_subsets=False,
+    )
+    store = Store(mined, view.options, Origin.of(source), Known(patterns))
+    rules = RuleRows(*positions.astype(np.int32).reshape(3, -1))
+    occurs = patterns.counts[rules.antecedent] > 0
+    both_occur = occurs & (patterns.counts[rules.consequent] > 0)
+
+    columns = {}
+    for measure in measures:
+        if measure.kind == "count" or measure.name.endswith(("support", "coverage")):
+            columns |= measure_rules(store, rules, [measure], run)
+        else:
+            defined = occurs if measure.name == "confidence" else both_occur
+            columns[measure.name] = np.full(rules.n, np.nan)
+            (values,) = measure_rules(store, rules.take(defined), [measure], run).values()
+            columns[measure.name][defined] = values
+    return columns
+
+
+def _opened(view: View, baskets: object, keywords: Mapping[str, object], run: Run) -> Baskets:
+    inherited = in_groups(READING, SHAPING)
+    if isinstance(baskets, Baskets | list | tuple | dict):
+        inherited = in_groups(SHAPING)
+    if isinstance(baskets, Baskets):
+        is_shaped = baskets.ancestors is not None
+        inherited = () if is_shaped else tuple(name for name in inherited if name != "bins")
+    options = only(view.options, inherited).updated(keywords)
+    for name in keywords:
+        if name not in (*in_groups(READING, SHAPING), "exclude"):
+            raise MiningError(f"{flag_of(name)} has no meaning for evaluate(). Remove it.")
+    options = replace(options, algorithm="eclat")  # one that never streams
+    source = shape(open_source(baskets, options, run), options, run)
+    assert isinstance(source, Baskets)
+    if view.store.origin.ancestors is not None and source.ancestors is None:
+        raise MiningError("These rules were mined with a taxonomy. Give evaluate() that taxonomy=.")
+    return source
+
+
+def _matched(view: View, sets: Sets, others: Labels) -> Array:
+    """For each of the rules' items, its id among the other labels, or -1."""
+    labels = view.store.mined.labels
+    fold = str.casefold if view.options.ignore_case else str
+    by_text = {fold(text): item for item, text in enumerate(others.texts)}
+    by_label = {label: item for item, label in enumerate(others.objects)}
+    used = np.flatnonzero(sets.item_counts(len(labels)))
+    new_ids = np.zeros(len(labels), np.int32)
+    new_ids[used] = [
+        by_label.get(label, by_text.get(fold(str(label)), -1)) for label in labels.take(used)
+    ]
+    lacking = labels.take(np.flatnonzero(new_ids < 0))
+    if lacking and len(lacking) == len(used):
+        raise MiningError(
+            f"The other baskets hold none of the rules' items, such as {brief(lacking[0])}. "
+            "Check that they are read in the same way."
+        )
+    for label in lacking:
+        if _INTERVAL.fullmatch(str(label)):
+            raise MiningError(
+                f"The other baskets were cut into other intervals than {brief(label)}. "
+                "Mine and evaluate with the same edges in --bins."
+            )
+    return new_ids

@@ -1,0 +1,91 @@
+"""Sets of ids as Arrow lists, frozensets and CSV cells."""
+
+import codecs
+import gc
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import pyarrow as pa
+
+from fim_magics.errors import LimitError
+from fim_magics.labels import Labels
+from fim_magics.results.files import FilePath, replacing
+from fim_magics.runtime.compile import Array
+from fim_magics.runtime.run import Run
+from fim_magics.sets import Sets
+
+_CHUNK = 1 << 16
+
+
+def arrow_of(values: Array) -> pa.Array:
+    """A view of contiguous numbers. `pa.array` would import pandas to look at them."""
+    kind = pa.from_numpy_dtype(values.dtype)
+    return pa.Array.from_buffers(kind, len(values), [None, pa.py_buffer(values).slice()])
+
+
+def label_lists(sets: Sets, labels: Labels) -> pa.Array:
+    """The sets as lists of dictionary-encoded labels, over the same memory."""
+    items = pa.DictionaryArray.from_arrays(arrow_of(sets.items), labels.arrow, safe=False)
+    buffers = [None, pa.py_buffer(sets.offsets)]
+    return pa.Array.from_buffers(pa.large_list(items.type), sets.n, buffers, children=[items])
+
+
+def frozensets(sets: Sets, labels: Labels, run: Run) -> Array:
+    """An object array with a frozenset of labels for each set."""
+    sizes = sets.sizes()
+    try:
+        run.require(int(np.where(sizes < 5, 216, 640 + 32 * sizes).sum()), "so many frozensets")
+    except LimitError as error:
+        raise LimitError(f"{error} Use to_arrow(), or head(n) first.") from None
+    made = np.empty(sets.n, object)
+    with _collector_paused():
+        for first in range(0, sets.n, _CHUNK):
+            run.progress.report("Making frozensets", first / sets.n)
+            chunk = sizes[first : first + _CHUNK]
+            for size in np.flatnonzero(np.bincount(chunk)).tolist():
+                rows = first + np.flatnonzero(chunk == size)
+                members = labels.objects[sets.items[sets.offsets[rows] + np.arange(size)[:, None]]]
+                made[rows] = np.fromiter(
+                    map(frozenset, zip(*members.tolist(), strict=True)), object, len(rows)
+                )
+    return made
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Python would search the new objects for cycles again and again, for most of the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+def csv_labels(labels: Labels) -> Labels:
+    """Labels to be joined by commas: as text, and in quotes where they hold a comma or a quote."""
+    quoted = [
+        '"' + text.replace('"', '""') + '"' if "," in text or '"' in text else text
+        for text in labels.texts
+    ]
+    return Labels(pa.array(quoted, pa.large_string()))
+
+
+def csv_cells(sets: Sets, labels: Labels) -> pa.Array:
+    """A cell for each set. One that a spreadsheet would run as a formula gets a leading quote."""
+    import pyarrow.compute as pc
+
+    words = pa.LargeListArray.from_arrays(sets.offsets, labels.arrow.take(sets.items))
+    cells = pc.binary_join(words, pa.scalar(", ", pa.large_string()))
+    return pc.replace_substring_regex(cells, r'^([\t\r\n]|[\s"]*[=+\-@＝＋－＠])', r"'\1")  # noqa: RUF001
+
+
+def write_csv(path: FilePath, batches: Iterable[pa.Table]) -> None:
+    from pyarrow import csv
+
+    with replacing(path) as draft, pa.output_stream(str(draft)) as file:
+        file.write(codecs.BOM_UTF8)  # or Excel reads accents in a local code page
+        for number, batch in enumerate(batches):
+            csv.write_csv(batch, file, csv.WriteOptions(include_header=number == 0))

@@ -1,0 +1,203 @@
+"""The outcome of `mine`: itemsets, rules on first use, and the same data at other settings."""
+
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from fim_magics import showable
+from fim_magics.algorithms.trace import Trace
+from fim_magics.baskets import Source
+from fim_magics.errors import LimitError, MiningError
+from fim_magics.options import READING, Options, flag_of
+from fim_magics.results import check as checking
+from fim_magics.results.advice import advice_for
+from fim_magics.results.comparison import Comparison, compare
+from fim_magics.results.customers import require_customers
+from fim_magics.results.extracts import excluding, store_of
+from fim_magics.results.files import FilePath
+from fim_magics.results.itemsets import Itemsets
+from fim_magics.results.judging import floors_of
+from fim_magics.results.rule_search import confidence_of, find_rules
+from fim_magics.results.rules import Rules
+from fim_magics.results.splits import TooManyRules
+from fim_magics.results.storage import write_store
+from fim_magics.results.store import Known, Origin, Store
+from fim_magics.results.table import Viewed
+from fim_magics.results.view import DATA_OPTIONS, View, differing, in_groups, obstacles
+from fim_magics.runtime.run import Run
+from fim_magics.search import search
+from fim_magics.shaping import shape
+from fim_magics.thresholds import Ratio
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Saving makes up to so many rules, to find the counts that a loaded result will need.
+_MOST_RULES_TO_PREPARE = 5_000_000
+
+
+class Result(Viewed):
+    """What `mine` found, and how."""
+
+    def __init__(self, view: View, start: Source | Store) -> None:
+        """`start` is what other settings start from: the baskets as read, or what was loaded."""
+        self._view, self._start = view, start
+        self.itemsets = Itemsets(view)
+        self._rules: Rules | None = None
+        self._rules_exceed = -1
+        if len(self.itemsets) > view.options.limit:
+            raise LimitError(
+                f"There are {len(self.itemsets):,} itemsets, and --limit is "
+                f"{view.options.limit:,}. Raise it, or --support."
+            )
+        if any(measure.needs == "customers" for measure, _ in floors_of(view.options)):
+            require_customers(view.store)
+
+    @classmethod
+    def of(cls, read: Source, options: Options, run: Run, shaped: Source | None = None) -> "Result":
+        """Mine baskets that have been read, and perhaps shaped already."""
+        source = shape(read, options, run) if shaped is None else shaped
+        mined = search(source, options, run)
+        store = Store(mined, options, Origin.of(source), Known(mined.patterns))
+        return cls(View(store, options, mined.min_count), read)
+
+    @property
+    def source(self) -> Source | None:
+        """The baskets that were mined; None for a loaded result."""
+        return self._view.store.origin.source
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What reading and shaping dropped or found odd."""
+        return self._view.store.origin.notes
+
+    @property
+    def n_items(self) -> int:
+        return len(self.labels)
+
+    @property
+    def algorithm(self) -> str:
+        """The algorithm that ran."""
+        return self._view.store.mined.algorithm
+
+    @property
+    def passes(self) -> int:
+        """How many times the algorithm read the data."""
+        return self._view.store.mined.passes
+
+    @property
+    def exact(self) -> bool:
+        """False if itemsets may be missing, as under `sample`."""
+        return self._view.store.mined.exact
+
+    @property
+    def counters(self) -> dict[str, int]:
+        """The algorithm's own tallies, such as `candidates` and `counter_bytes`."""
+        return dict(self._view.store.mined.counters)
+
+    @property
+    def trace(self) -> Trace | None:
+        """The algorithm's steps, with `explain`."""
+        return self._view.store.mined.trace
+
+    @cached_property
+    def confidence(self) -> Ratio:
+        """The least confidence of a rule, given or automatic. `float()` and `str()` read it."""
+        with Run(self.options) as run:
+            return confidence_of(self._view, run)
+
+    @property
+    def rules(self) -> Rules:
+        """The rules, which are made on first use."""
+        return self._make_rules(None) if self._rules is None else self._rules
+
+    def rules_within(self, n: int) -> Rules | None:
+        """The rules; or None, found out cheaply, if there are more than `n`."""
+        if self._rules is None and n > self._rules_exceed:
+            try:
+                self._make_rules(n)
+            except (TooManyRules, LimitError):
+                self._rules_exceed = n
+        return self._rules if self._rules is not None and len(self._rules) <= n else None
+
+    def advice(self) -> str:
+        """If there is no rule, a sentence on the setting that would give something."""
+        return self._advice
+
+    def at(self, **options: object) -> "Result":
+        """The result of mining the same baskets with some options changed; None resets one."""
+        new, store = self.options.updated(options), self._view.store
+        if rereading := differing(self.options, new, (*in_groups(READING), "bins")):
+            raise MiningError(
+                f"{flag_of(rereading[0])} changes how the data is read. Give it to mine()."
+            )
+        refuse_impossible(new)
+        with Run(new) as run:
+            if isinstance(self._start, Store):
+                store = excluding(self._start, new) if obstacles(store, new) else store
+                if flags := obstacles(store, new):
+                    store.origin.data(f"This setting of {', '.join(flags)}")
+            elif obstacles(store, new):
+                reshape = differing(store.options, new, DATA_OPTIONS)
+                return Result.of(self._start, new, run, None if reshape else self.source)
+            return Result(View.of(store, new, run), self._start)
+
+    def recommend(self, items: object, k: int = 5, *, by: str = "confidence") -> "pd.DataFrame":
+        """Up to `k` items to add to a basket, or to each of many: see `Rules.recommend`."""
+        return self.rules.recommend(items, k, by=by)
+
+    def explore(self) -> Any:
+        """A widget with sliders, tables and plots."""
+        return showable.explore(self)
+
+    @cached_property
+    def check(self) -> checking.Check | None:
+        """With `check`, how the result compares with mlxtend's."""
+        if not self.options.check:
+            return None
+        unpruned = dict.fromkeys(checking.UNCHECKED) | {"confidence": self.confidence}
+        source = self._view.store.origin.data("--check")
+        return checking.check(
+            source, self.itemsets, lambda: self.at(**unpruned).rules, self.confidence
+        )
+
+    @cached_property
+    def comparison(self) -> Comparison | None:
+        """With `compare`, every algorithm's work on this data."""
+        if not self.options.compare:
+            return None
+        return compare(self._view, self._view.store.origin.data("--compare"))
+
+    def save(self, path: FilePath) -> None:
+        """Write the result, without the baskets, to a Parquet file that `load` reopens."""
+        with Run(self.options) as run:
+            store = store_of(self._view, run)
+        if not store.mined.has_subsets:
+            # Making the rules leaves in the store every count that making them again will need.
+            copy = Result(View(store, store.options, self.min_count), store)
+            with suppress(MiningError):
+                if rules := copy.rules_within(max(_MOST_RULES_TO_PREPARE, len(self._rules or ()))):
+                    rules.non_redundant()
+        write_store(store, path)
+
+    @cached_property
+    def _advice(self) -> str:
+        rules = self.rules_within(0)
+        if rules is None:
+            return ""
+        with Run(self.options) as run:
+            return advice_for(self._view, replace(self.options, confidence=self.confidence), run)
+
+    def _make_rules(self, most: int | None) -> Rules:
+        options = replace(self.options, confidence=self.confidence)
+        with Run(options) as run:
+            self._rules = Rules(self._view, find_rules(self._view, options, run, most))
+        return self._rules
+
+
+def refuse_impossible(options: Options) -> None:
+    """Refuse before any mining what would otherwise fail only once rules are made."""
+    floors_of(options)
+    if options.check:
+        checking.require_mlxtend()

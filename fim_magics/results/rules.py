@@ -1,0 +1,167 @@
+"""Association rules as a table."""
+
+from collections.abc import Sequence
+from copy import copy
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from fim_magics import option_values
+from fim_magics.baskets import Baskets
+from fim_magics.errors import MiningError, brief
+from fim_magics.options import Options
+from fim_magics.results.evaluation import measure_elsewhere
+from fim_magics.results.export import frozensets
+from fim_magics.results.judging import RULE_TESTS, SIDE_TESTS, measure_rules, passing
+from fim_magics.results.measures import DEFAULT_RULE_MEASURES, MEASURES, Measure
+from fim_magics.results.order import Key, rule_keys
+from fim_magics.results.recommending import Recommender, baskets_of
+from fim_magics.results.rule_search import best_positions
+from fim_magics.results.store import RuleRows
+from fim_magics.results.table import MeasureNames, Table
+from fim_magics.results.view import ITEMSET_OPTIONS, View, without
+from fim_magics.runtime.compile import Array
+from fim_magics.runtime.run import Run
+
+if TYPE_CHECKING:
+    import networkx as nx
+    import pandas as pd
+
+_COMPARED = ("count", "support", "confidence", "lift")
+_BYTES_PER_NODE = 4096
+
+
+class Rules(Table):
+    """Rules with their measures: by lift, confidence and count, largest first, then by labels."""
+
+    _ALL_MEASURES = tuple(MEASURES)
+    _DEFAULT_MEASURES = DEFAULT_RULE_MEASURES
+    _FILTERS = tuple(dict.fromkeys((*ITEMSET_OPTIONS, "exclude", *RULE_TESTS, "best")))
+    _NATURAL_ORDER = ("lift", False)
+
+    def __init__(self, view: View, rules: RuleRows) -> None:
+        super().__init__(view)
+        self._rules = rules
+        self._recommenders: dict[str, Recommender] = {}
+
+    def __len__(self) -> int:
+        return self._rules.n
+
+    def non_redundant(self) -> Self:
+        """Those more confident than every rule with the same consequent and a smaller antecedent."""
+        return self.filter(non_redundant=True)
+
+    def significant(self, alpha: object = 0.05) -> Self:
+        """Those that pass Fisher's test, corrected for every rule that could have been found."""
+        return self.filter(significant=alpha)
+
+    def best(self, k: int = 10) -> Self:
+        """Up to `k` rules with one-item consequents, by lift, no two of which share an item."""
+        return self.filter(best=k)
+
+    def baskets(self, i: int) -> list[Any]:
+        """The keys of the baskets that hold rule `i`, or their positions; both count from 0."""
+        if not isinstance(i, Integral) or not -len(self) <= i < len(self):
+            raise MiningError(
+                f"baskets() takes the position of one of the {len(self):,} rules, counted from 0, "
+                f"not {brief(i)}."
+            )
+        store, position = self._view.store, int(i) % len(self)
+        source = store.origin.data("baskets()")
+        with Run(self.options) as run:
+            items = store.sets.row(self._between(position, position + 1, run)._rules.whole[0])
+            marked = np.zeros(len(self.labels), bool)
+            marked[items] = True
+            holds = [chunk.hits(marked) == len(items) for chunk in source.scan(run)]
+        positions = np.flatnonzero(np.concatenate(holds))
+        if isinstance(source, Baskets) and source.keys is not None:
+            return list(source.keys.take(positions).to_pylist())
+        return list(positions.tolist())
+
+    def evaluate(
+        self, baskets: object, *, measures: MeasureNames = None, **options: object
+    ) -> "pd.DataFrame":
+        """These rules on other baskets: each measure, and beside it `new` and its name.
+
+        A file or a frame is read and shaped as the mined data was, but for the `options` given.
+        """
+        more = () if measures is None else option_values.several(measures, "measures")
+        chosen = self._measures([*_COMPARED, *map(str, more)])
+        with Run(self.options) as run:
+            table = self._in_order(True, run)
+            new = measure_elsewhere(self._view, table._rules, baskets, options, chosen, run)
+            frame = table._frame(chosen, run)
+        for name, values in new.items():
+            frame.insert(frame.columns.get_loc(name) + 1, f"new {name}", values)
+        return frame
+
+    def recommend(self, items: object, k: int = 5, *, by: str = "confidence") -> "pd.DataFrame":
+        """Up to `k` items to add to a basket, best first, each with the rule behind it.
+
+        Given a list or a dict of baskets, or `Baskets`, the column `basket` tells them apart.
+        """
+        import pandas as pd
+
+        store, by = self._view.store, self._measure(by).name
+        k = option_values.whole(1)(k, "k")
+        with Run(self.options) as run:
+            if by not in self._recommenders:
+                ranked = self.sort(by, by == "fisher_p")._in_order(True, run)
+                self._recommenders[by] = Recommender(store, ranked._rules, run)
+            recommender = self._recommenders[by]
+            baskets, names = baskets_of(items, recommender.ids, self.labels)
+            owners, offered, rules = recommender.offers(baskets, k, run)
+            sets, positions = self._with(rules)._distinct_sets()
+            sides = frozensets(sets, self.labels, run)
+            chosen = self._measures([by, "confidence", "lift", "support", "count"])
+            columns = {} if names is None else {"basket": names[owners]}
+            columns["item"] = self.labels.objects[offered]
+            columns |= {name: sides[at] for name, at in positions.items()}
+            return pd.DataFrame(columns | measure_rules(store, rules, chosen, run), copy=False)
+
+    def to_networkx(self, *, measures: MeasureNames = None) -> "nx.DiGraph":
+        """A graph that leads from items through rules to items.
+
+        An item's node is its label. Rule `i` is the node `("rule", i)`, which has its measures.
+        """
+        import networkx as nx
+
+        with Run(self.options) as run:
+            run.require(_BYTES_PER_NODE * len(self), "a graph of so many rules")
+        graph = nx.DiGraph()
+        names = [measure.name for measure in self._with_defaults(measures)]
+        for position, rule in enumerate(self.page(0, len(self), names)):
+            node = ("rule", position)
+            antecedent, consequent = rule.pop("antecedents"), rule.pop("consequents")
+            graph.add_nodes_from(antecedent + consequent, kind="item")
+            graph.add_node(node, kind="rule", **rule)
+            graph.add_edges_from((item, node) for item in antecedent)
+            graph.add_edges_from((node, item) for item in consequent)
+        return graph
+
+    def _with(self, rules: RuleRows) -> Self:
+        table = copy(self)
+        table._rules, table._recommenders = rules, {}
+        return table
+
+    def _take(self, positions: Array | slice) -> Self:
+        return self._with(self._rules.take(positions))
+
+    def _filtered(self, options: Options, run: Run) -> Self:
+        store = self._view.store
+        of_itemsets = options if options.top else without(options, *SIDE_TESTS)
+        rules = self._rules.take(self._matching(self._rules.whole, of_itemsets, run))
+        rules = passing(store, rules, options, run)
+        if options.best:
+            rules = rules.take(best_positions(store, rules, options.best, run))
+        return self._with(rules)
+
+    def _item_columns(self) -> dict[str, Array]:
+        return {"antecedents": self._rules.antecedent, "consequents": self._rules.consequent}
+
+    def _measured(self, measures: Sequence[Measure], run: Run) -> dict[str, Array]:
+        return measure_rules(self._view.store, self._rules, measures, run)
+
+    def _natural_keys(self, run: Run) -> list[Key]:
+        return rule_keys(self._view.store, self._rules, run)

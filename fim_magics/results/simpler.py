@@ -1,0 +1,152 @@
+"""Compare a pattern with its simpler forms, by look-up: redundant rules, and generators."""
+
+import numpy as np
+
+from fim_magics.errors import LimitError
+from fim_magics.results.finder import ANTECEDENT, CONSEQUENT, EITHER, Finder, locate, place
+from fim_magics.results.store import Lookups, RuleRows, Store
+from fim_magics.runtime.compile import Array, kernel
+from fim_magics.runtime.intrinsics import ix, peek
+from fim_magics.runtime.run import Run
+
+# Every subset of an antecedent may have to be tried.
+_LONGEST_ANTECEDENT = 26
+
+
+def best_simpler(store: Store, rules: RuleRows, run: Run) -> Array:
+    """Two rows: the count and the antecedent's count of each rule's most confident simpler rule.
+
+    A rule with one item in its antecedent has none, and gets 0 out of 1.
+    """
+    return _search(store, rules, False, run, "The measure improvement")
+
+
+def non_redundant_mask(store: Store, rules: RuleRows, run: Run) -> Array:
+    both, antecedent = _search(store, rules, True, run, "--non-redundant")
+    mask: Array = both * store.counts[rules.antecedent] < store.counts[rules.whole] * antecedent
+    return mask
+
+
+def generator_mask(store: Store, rows: Array, run: Run) -> Array:
+    """Which of these itemsets have no subset of the same count."""
+    mask = np.empty(len(rows), bool)
+    with store.growing():
+        Lookups(store, run, "generators()").settle(
+            lambda *share: _mark_generators(*share, rows, store.mined.n_baskets, mask, run.stop),
+            len(rows),
+        )
+    return mask
+
+
+def _search(store: Store, rules: RuleRows, any_match: bool, run: Run, purpose: str) -> Array:
+    best = run.empty((2, rules.n), np.int64, "the simpler rules")
+    run.progress.report("Comparing with simpler rules", run.progress.share)
+    with store.growing():
+        Lookups(store, run, purpose).settle(
+            lambda *share: _find_simpler(
+                *share, rules, any_match, best, np.empty(_LONGEST_ANTECEDENT, np.int64), run.stop
+            ),
+            rules.n,
+        )
+    if not best[1].all():
+        raise LimitError(
+            f"{purpose} would have to try every subset of an antecedent of more than "
+            f"{_LONGEST_ANTECEDENT} items. Set --max-lhs to {_LONGEST_ANTECEDENT} or less."
+        )
+    return best
+
+
+@kernel
+def _find_simpler(
+    finder: Finder,
+    positions: Array,
+    unfinished: Array,
+    rules: RuleRows,
+    any_match: bool,
+    best: Array,
+    path: Array,
+    stop: Array,
+) -> None:
+    """With `any_match`, settle for the first simpler rule that is as confident as the rule."""
+    counts, item_keys, side_of = finder.counts, finder.by_key.item_keys, finder.side_of
+    for rule in positions:
+        whole, antecedent = rules.whole[rule], rules.antecedent[rule]
+        start = finder.offsets[antecedent]
+        size = finder.offsets[antecedent + 1] - start
+        n_consequent = counts[rules.consequent[rule]]
+        consequent_key = place(finder, rules.consequent[rule], CONSEQUENT)
+        key = place(finder, antecedent, ANTECEDENT)
+        goal, goal_of = (counts[whole], counts[antecedent]) if any_match else (1, 1)
+        top, top_of = 0, 1
+        missed = reached = False
+
+        # Dropping one item settles most rules, so try that before dropping more.
+        for most_dropped in (min(1, size - 1), size - 1 if size > 2 else 0):
+            if missed or reached:
+                break
+            if most_dropped >= _LONGEST_ANTECEDENT:
+                top_of = 0
+                break
+            depth = at = 0
+            while not reached and not peek(stop):
+                if at < size and depth < most_dropped:
+                    item = ix(finder.items[ix(start + at)])
+                    side_of[item] = 0
+                    key ^= item_keys[item]
+                    path[ix(depth)] = at
+                    depth += 1
+                    at += 1
+                    rest = locate(finder, key, whole, ANTECEDENT)
+                    joint = locate(finder, key ^ consequent_key, whole, EITHER)
+                    if rest < 0 or joint < 0:
+                        missed = True
+                        continue
+                    both, both_of = counts[ix(joint)], counts[ix(rest)]
+                    if both * top_of > top * both_of:
+                        top, top_of = both, both_of
+                        reached = top * goal_of >= goal * top_of
+                    # A shorter antecedent has these exceptions too, which caps its confidence.
+                    cap_of = n_consequent + both_of - both
+                    bar, bar_of = (goal, goal_of) if any_match else (top, top_of)
+                    if n_consequent * bar_of < bar * cap_of:
+                        at = size
+                elif depth:
+                    depth -= 1
+                    item = ix(finder.items[ix(start + path[ix(depth)])])
+                    side_of[item] = ANTECEDENT
+                    key ^= item_keys[item]
+                    at = path[ix(depth)] + 1
+                else:
+                    break
+
+        place(finder, whole, 0)
+        best[0, rule], best[1, rule] = top, top_of
+        unfinished[rule] = missed and not reached
+
+
+@kernel
+def _mark_generators(
+    finder: Finder,
+    positions: Array,
+    unfinished: Array,
+    rows: Array,
+    n_baskets: int,
+    mask: Array,
+    stop: Array,
+) -> None:
+    for position in positions:
+        whole = rows[position]
+        start, end = finder.offsets[whole], finder.offsets[whole + 1]
+        key = place(finder, whole, ANTECEDENT)
+        is_generator, missed = finder.counts[whole] < n_baskets, False
+        for at in range(start, end if end - start > 1 else start):
+            if not is_generator or peek(stop):
+                break
+            item = ix(finder.items[ix(at)])
+            finder.side_of[item] = 0
+            rest = locate(finder, key ^ finder.by_key.item_keys[item], whole, ANTECEDENT)
+            finder.side_of[item] = ANTECEDENT
+            missed |= rest < 0
+            is_generator = rest < 0 or finder.counts[ix(rest)] > finder.counts[whole]
+        place(finder, whole, 0)
+        mask[position], unfinished[position] = is_generator, missed and is_generator

@@ -1,0 +1,222 @@
+"""Split itemsets into the rules that reach a confidence.
+
+Moving an item from the antecedent to the consequent never raises confidence, so a consequent
+grows only from one that passed, and only by items that passed alone.
+"""
+
+import math
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from fim_magics.algorithms.lookup import expect
+from fim_magics.options import Options
+from fim_magics.results.finder import ANTECEDENT, CONSEQUENT, Finder, locate, place
+from fim_magics.results.store import Lookups, RuleRows, Store
+from fim_magics.runtime.compile import Array, kernel
+from fim_magics.runtime.intrinsics import ix, peek
+from fim_magics.runtime.run import Run
+from fim_magics.sets import Sets
+
+_FIRST_BATCH = 1 << 12
+_BATCH = 1 << 19
+_LONG_ITEMSET = 22
+_ANY_SIZE = 2**31
+_PURPOSE = "Making these rules"
+
+
+class TooManyRules(Exception):
+    """There are more rules than the caller has use for."""
+
+
+class Shape(NamedTuple):
+    """Which splits are wanted. Confidence is at least p / q; the masks are over item ids."""
+
+    p: int
+    q: int
+    max_lhs: int
+    max_rhs: int
+    in_lhs: Array
+    in_rhs: Array
+
+    @classmethod
+    def of(cls, store: Store, options: Options) -> "Shape":
+        labels, confidence = store.mined.labels, options.confidence
+        anything = np.ones(len(labels), bool)
+        p, q = confidence.small_terms(store.mined.n_baskets) if confidence else (0, 1)
+        return cls(
+            p,
+            q,
+            options.max_lhs or _ANY_SIZE,
+            options.max_rhs or _ANY_SIZE,
+            labels.mask(options.lhs, "--lhs") if options.lhs else anything,
+            labels.mask(options.rhs, "--rhs") if options.rhs else anything,
+        )
+
+
+def splits(store: Store, rows: Array, shape: Shape, effort: float, run: Run) -> Iterator[RuleRows]:
+    """The rules of the itemsets in `rows`, in batches; TooManyRules past `effort` of them.
+
+    An itemset with a side that has no count yet waits for the next round, after a pass.
+    """
+    if not store.mined.has_subsets:
+        _refuse_runaway(store, rows, shape, effort, run)
+    lookups = Lookups(store, run, _PURPOSE)
+    longest = int(store.mined.patterns.sets.sizes().max(initial=0))
+    # Batches start small, for a caller who only asks whether there is a rule at all.
+    ample = max(64, min(_BATCH, run.free // (512 * run.jobs)))
+    room = min(ample, _FIRST_BATCH)
+    n_made = 0
+
+    while len(rows):
+        unfinished, n_waiting = np.zeros(len(rows), bool), 0
+        spans = [(0, len(rows))]
+        while spans:
+            run.progress.report("Making rules", 1 - sum(b - a for a, b in spans) / len(rows))
+            spans = _for_each_thread(spans, run.jobs)
+            found = [run.empty((3, room), np.int32, "a batch of rules") for _ in spans]
+            tasks = [
+                (finder, shape, rows[start:end], unfinished[start:end], RuleRows(*out))
+                for finder, (start, end), out in zip(lookups.finders, spans, found, strict=False)
+            ]
+            outcomes = run.map(
+                lambda task: _split(*task, np.empty((3, longest + 1), np.int64), run.stop), tasks
+            )
+            n_done, n_found, n_dropped = zip(*outcomes, strict=True)
+            batch = RuleRows.joined(
+                [RuleRows(*out[:, :n]) for out, n in zip(found, n_found, strict=True)]
+            )
+            n_made, n_waiting = n_made + batch.n, n_waiting + sum(n_dropped)
+            outgrown = 0 in n_done  # one itemset alone has more rules than there is room for
+            if max(n_made + n_waiting, outgrown * room) > effort:
+                raise TooManyRules
+            room = 4 * room if outgrown else max(room, ample)
+            spans = [(a + n, b) for (a, b), n in zip(spans, n_done, strict=True) if a + n < b]
+            yield batch
+        rows = rows[unfinished]
+        if len(rows):
+            lookups.answer()
+
+
+def _for_each_thread(spans: list[tuple[int, int]], jobs: int) -> list[tuple[int, int]]:
+    """Cut the longest span, so that every thread has one."""
+    *others, (start, end) = sorted(spans, key=lambda span: span[1] - span[0])
+    parts = min(jobs - len(others), end - start)
+    return others + list(pairwise(start + (end - start) * i // parts for i in range(parts + 1)))
+
+
+def _refuse_runaway(store: Store, rows: Array, shape: Shape, effort: float, run: Run) -> None:
+    """Stop before counting the sides of a long itemset whose rules are sure to be too many.
+
+    If a short antecedent passes, so does every antecedent that holds it.
+    """
+    sizes = store.sizes(rows)
+    long = np.flatnonzero(sizes >= _LONG_ITEMSET)
+    if store.origin.source is None:
+        return
+    for row in rows[long[np.argsort(-sizes[long])[:4]]]:
+        items = store.sets.row(row)
+        items = items[np.lexsort((store.mined.item_counts[items], shape.in_rhs[items]))]
+        first = items[shape.in_lhs[items]][:1]
+        items = np.concatenate([first, items[~np.isin(items, first)]])
+        shortest = 1 + int(np.count_nonzero(~shape.in_rhs[items[1:]]))
+        lengths = np.unique(np.geomspace(shortest, len(items), 32).round().astype(int)).tolist()
+        counts = store.count(Sets.of_lists(items[:n].tolist() for n in lengths), run, _PURPOSE)
+        passes = counts * shape.p <= store.counts[row] * shape.q
+        movable = len(items) - lengths[int(passes.argmax())]
+        fewest, most = max(1, len(items) - shape.max_lhs), min(movable, shape.max_rhs)
+        if len(first) and fewest <= most:
+            moved = min(max(fewest, movable // 2), most)
+            ways = math.comb(movable, min(moved, movable - moved, 64))
+            if ways > min(effort, run.memory // len(items)):
+                raise TooManyRules
+
+
+@kernel
+def _split(
+    finder: Finder,
+    shape: Shape,
+    rows: Array,
+    unfinished: Array,
+    found: RuleRows,
+    scratch: Array,
+    stop: Array,
+) -> tuple[int, int, int]:
+    """Returns the itemsets done, the rules written, and the rules of unfinished itemsets."""
+    movable, rest_of, path = scratch[0], scratch[1], scratch[2]
+    item_keys, side_of = finder.by_key.item_keys, finder.side_of
+    n_found = n_dropped = 0
+    for done in range(len(rows)):
+        whole = rows[done]
+        start, end = finder.offsets[whole], finder.offsets[whole + 1]
+        size, reach, n_before = end - start, finder.counts[whole] * shape.q, n_found
+        whole_key = key = place(finder, whole, ANTECEDENT)
+        n_in_lhs = n_movable = 0
+        missed = cut_short = False
+        for at in range(start, end):
+            item = ix(finder.items[ix(at)])
+            n_in_lhs += shape.in_lhs[item]
+            expect(finder.by_key, key ^ item_keys[item])
+
+        for at in range(start, end):
+            item = ix(finder.items[ix(at)])
+            if shape.in_rhs[item] and n_in_lhs > shape.in_lhs[item]:
+                side_of[item] = CONSEQUENT
+                rest = locate(finder, key ^ item_keys[item], whole, ANTECEDENT)
+                side_of[item] = ANTECEDENT
+                if rest < 0:
+                    missed = True
+                else:
+                    movable[ix(n_movable)], rest_of[ix(n_movable)] = item, rest
+                    n_movable += finder.counts[ix(rest)] * shape.p <= reach
+
+        # Depth first over the movable items; `path` holds the consequent's positions among them.
+        fewest = size - shape.max_lhs
+        depth = at = 0
+        while fewest <= shape.max_rhs:
+            cut_short = peek(stop) != 0 or n_found == len(found.whole)
+            if cut_short:
+                break
+            if at < n_movable and depth < shape.max_rhs and depth + n_movable - at >= fewest:
+                item = ix(movable[ix(at)])
+                side_of[item] = CONSEQUENT
+                key ^= item_keys[item]
+                n_in_lhs -= shape.in_lhs[item]
+                path[ix(depth)] = at
+                depth += 1
+                passes = n_in_lhs > 0
+                if passes and depth >= fewest:
+                    rest = rest_of[ix(at)]
+                    if depth > 1:
+                        rest = locate(finder, key, whole, ANTECEDENT)
+                    passes = rest >= 0 and finder.counts[ix(rest)] * shape.p <= reach
+                    if passes:
+                        moved = locate(finder, key ^ whole_key, whole, CONSEQUENT)
+                        found.whole[ix(n_found)] = whole
+                        found.antecedent[ix(n_found)] = rest
+                        found.consequent[ix(n_found)] = moved
+                        n_found += 1
+                        missed |= moved < 0
+                    missed |= rest < 0
+                at = at + 1 if passes else n_movable
+            elif depth:
+                depth -= 1
+                item = ix(movable[ix(path[ix(depth)])])
+                side_of[item] = ANTECEDENT
+                key ^= item_keys[item]
+                n_in_lhs += shape.in_lhs[item]
+                at = path[ix(depth)] + 1
+            else:
+                break
+
+        for at in range(start, end):
+            side_of[ix(finder.items[ix(at)])] = 0
+        if cut_short:
+            return done, n_before, n_dropped
+        if missed:
+            unfinished[done] = True
+            n_dropped += n_found - n_before
+            n_found = n_before
+    return len(rows), n_found, n_dropped

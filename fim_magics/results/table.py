@@ -1,0 +1,280 @@
+"""What itemsets and rules have in common: order, pages, filters and export."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import copy
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+import pyarrow as pa
+
+from fim_magics import option_values, showable
+from fim_magics.errors import MiningError
+from fim_magics.labels import Labels
+from fim_magics.options import Options, flag_of
+from fim_magics.results import export
+from fim_magics.results.customers import has_customers, require_customers
+from fim_magics.results.files import FilePath
+from fim_magics.results.measures import MEASURES, Measure, measure_named
+from fim_magics.results.order import Key, by_label, window
+from fim_magics.results.view import ITEMSET_OPTIONS, View, differing
+from fim_magics.runtime.compile import Array
+from fim_magics.runtime.run import Run
+from fim_magics.sets import Sets
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+MeasureNames = Iterable[str] | str | None
+
+_CSV_ROWS = 1 << 16
+
+
+class Viewed(showable.Showable):
+    """What a result and its tables know of the data and of how it was mined."""
+
+    _view: View
+
+    @property
+    def options(self) -> Options:
+        return self._view.options
+
+    @property
+    def min_count(self) -> int:
+        """The fewest baskets that an itemset had to be in."""
+        return self._view.min_count
+
+    @property
+    def n_baskets(self) -> int:
+        return self._view.store.mined.n_baskets
+
+    @property
+    def labels(self) -> Labels:
+        return self._view.store.mined.labels
+
+    @property
+    def item_counts(self) -> Array:
+        """How many baskets hold each item, in the order of `labels`."""
+        return self._view.store.mined.item_counts
+
+    @property
+    def description(self) -> str:
+        """How the data was read."""
+        return self._view.store.origin.description
+
+
+class Table(Viewed, ABC):
+    """Rows that never change: each method that narrows or sorts returns a new table."""
+
+    _ALL_MEASURES: ClassVar[tuple[str, ...]]
+    _DEFAULT_MEASURES: ClassVar[tuple[str, ...]]
+    _FILTERS: ClassVar[tuple[str, ...]]
+    _NATURAL_ORDER: ClassVar[tuple[str, bool]]
+
+    def __init__(self, view: View) -> None:
+        self._view = view
+        self.sorted_by = self._NATURAL_ORDER
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def _take(self, positions: Array | slice) -> Self:
+        """The rows at these stored positions, or where this mask is true."""
+
+    @abstractmethod
+    def _item_columns(self) -> dict[str, Array]:
+        """For each column of items, the store's row for each cell."""
+
+    @abstractmethod
+    def _measured(self, measures: Sequence[Measure], run: Run) -> dict[str, Array]: ...
+
+    @abstractmethod
+    def _natural_keys(self, run: Run) -> list[Key]: ...
+
+    @abstractmethod
+    def _filtered(self, options: Options, run: Run) -> Self: ...
+
+    @property
+    def measures(self) -> tuple[str, ...]:
+        """The measures that are shown and exported unless others are named."""
+        return self._DEFAULT_MEASURES + (("customers",) if has_customers(self._view.store) else ())
+
+    @property
+    def available_measures(self) -> tuple[str, ...]:
+        return tuple(m for m in self._ALL_MEASURES if m != "customers" or m in self.measures)
+
+    def filter(self, **options: object) -> Self:
+        """The rows that pass these options, which are named and meant as in `mine`."""
+        checked = Options().updated(options)
+        for name in options:
+            if name not in self._FILTERS:
+                raise MiningError(
+                    f"{type(self).__name__} cannot be filtered by {flag_of(name)}. "
+                    f"filter() takes {', '.join(self._FILTERS)}."
+                )
+        with Run(self.options) as run:
+            return self._filtered(checked, run)
+
+    def sort(self, measure: str, ascending: bool = False) -> Self:
+        """The same rows by a measure, largest first; ties keep the natural order."""
+        table = copy(self)
+        table.sorted_by = (
+            self._measure(measure).name,
+            option_values.switch(ascending, "ascending"),
+        )
+        return table
+
+    def head(self, n: int = 10) -> Self:
+        """The first `n` rows."""
+        with Run(self.options) as run:
+            return self._between(0, option_values.whole(0)(n, "head()"), run)
+
+    def column(self, measure: str) -> Array:
+        """One measure of every row, unsorted: in the order of `to_arrow(ordered=False)`."""
+        with Run(self.options) as run:
+            (values,) = self._measured([self._measure(measure)], run).values()
+        values = values.view()
+        values.flags.writeable = False
+        return values
+
+    def page(self, start: int, stop: int, measures: MeasureNames = None) -> list[dict[str, Any]]:
+        """The rows from `start` up to `stop`: items as tuples of labels, then the measures."""
+        chosen = self._measures(self.measures if measures is None else measures)
+        start, stop = (option_values.whole(0)(bound, "page()") for bound in (start, stop))
+        with Run(self.options) as run:
+            rows = self._between(start, stop, run)
+            columns: dict[str, list[Any]] = {}
+            for name, sets in rows._sets(True, run).items():
+                labels = self.labels.take(sets.items)
+                ends = zip(sets.offsets[:-1].tolist(), sets.offsets[1:].tolist(), strict=True)
+                columns[name] = [tuple(labels[first:last]) for first, last in ends]
+            columns |= {name: v.tolist() for name, v in rows._measured(chosen, run).items()}
+        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+    def to_arrow(self, *, measures: MeasureNames = None, ordered: bool = True) -> pa.Table:
+        """An Arrow table, items as list columns. `measures` adds columns to the usual ones."""
+        chosen = self._with_defaults(measures)
+        with Run(self.options) as run:
+            table = self._in_order(ordered, run)
+            sets = table._sets(ordered, run)
+            return table._arrow(
+                {name: export.label_lists(s, self.labels) for name, s in sets.items()}, chosen, run
+            )
+
+    def to_pandas(self, *, measures: MeasureNames = None, ordered: bool = True) -> "pd.DataFrame":
+        """A frame with mlxtend's column names and frozensets. `measures` adds columns."""
+        chosen = self._with_defaults(measures)
+        with Run(self.options) as run:
+            return self._in_order(ordered, run)._frame(chosen, run)
+
+    def to_csv(self, path: FilePath, *, measures: MeasureNames = None) -> None:
+        """Write every row, in order. The file is replaced whole or not at all."""
+        chosen = self._with_defaults(measures)
+        labels = export.csv_labels(self.labels)
+
+        def batches(table: Self, run: Run) -> Iterator[pa.Table]:
+            for first in range(0, max(len(table), 1), _CSV_ROWS):
+                run.progress.report("Writing CSV", first / max(len(table), 1))
+                rows = table._take(slice(first, first + _CSV_ROWS))
+                sets = rows._sets(True, run)
+                cells = {name: export.csv_cells(s, labels) for name, s in sets.items()}
+                yield rows._arrow(cells, chosen, run)
+
+        with Run(self.options) as run:
+            export.write_csv(path, batches(self._in_order(True, run), run))
+
+    def plot(self, kind: str | None = None) -> "Figure":
+        """A matplotlib figure: `items`, `scatter`, `graph`, `matrix` or `thresholds`."""
+        return showable.plot(self, kind)
+
+    def _measure(self, name: object) -> Measure:
+        measure = measure_named(name)
+        if measure.name not in self._ALL_MEASURES:
+            raise MiningError(
+                f"{measure.name} is a measure of rules. "
+                f"Itemsets have {', '.join(self.available_measures)}."
+            )
+        if measure.name == "customers":
+            require_customers(self._view.store)
+        return measure
+
+    def _measures(self, names: MeasureNames) -> list[Measure]:
+        named = map(self._measure, option_values.several(names, "measures"))
+        return list(dict.fromkeys(named))
+
+    def _with_defaults(self, names: MeasureNames) -> list[Measure]:
+        more = () if names is None else option_values.several(names, "measures")
+        return self._measures([*self.measures, *map(str, more)])
+
+    def _order(self, start: int, stop: int, run: Run) -> Array:
+        keys = self._natural_keys(run)
+        if self.sorted_by != self._NATURAL_ORDER:
+            name, ascending = self.sorted_by
+            sign = 1 if ascending else -1
+            keys.insert(0, lambda at: sign * self._take(at)._measured([MEASURES[name]], run)[name])
+        run.require(32 * min(stop - start, len(self)), "a sort")
+        return window(keys, len(self), start, min(stop, len(self)), run)
+
+    def _between(self, start: int, stop: int, run: Run) -> Self:
+        return self._take(self._order(start, stop, run))
+
+    def _in_order(self, ordered: bool, run: Run) -> Self:
+        if not option_values.switch(ordered, "ordered"):
+            return self
+        run.progress.report("Sorting")
+        return self._between(0, len(self), run)
+
+    def _matching(self, rows: Array, options: Options, run: Run) -> Array:
+        """Which of these itemsets of the store pass the options that concern itemsets."""
+        mask = np.ones(len(rows), bool)
+        if differing(Options(), options, ITEMSET_OPTIONS):
+            mask &= self._view.matching(options, run)[rows]
+        if options.exclude:
+            mask &= ~self._view.holding(self.labels.mask(options.exclude, "--exclude"))[rows]
+        if options.top:
+            counts = self._view.store.counts
+            ranked = counts[np.unique(rows[mask])]
+            if len(ranked) > options.top:
+                mask &= counts[rows] >= np.partition(ranked, -options.top)[-options.top]
+        return mask
+
+    def _distinct_sets(self) -> tuple[Sets, dict[str, Array]]:
+        """Each set that any cell holds, once, and for each column its cells' positions there."""
+        sets, columns = self._view.store.sets, self._item_columns()
+        if 64 * len(self) < sets.n:
+            used = np.unique(np.concatenate(list(columns.values())))
+            return sets.take(used), {k: np.searchsorted(used, rows) for k, rows in columns.items()}
+        used = np.zeros(sets.n, bool)
+        for rows in columns.values():
+            used[rows] = True
+        positions = np.cumsum(used) - 1
+        return sets.take(used), {name: positions[rows] for name, rows in columns.items()}
+
+    def _sets(self, in_label_order: bool, run: Run) -> dict[str, Sets]:
+        sets, columns = self._view.store.sets, self._item_columns()
+        if in_label_order:
+            sets, columns = self._distinct_sets()
+            sets, old_ids = by_label(sets, self.labels, run)
+            sets = Sets(sets.offsets, old_ids[sets.items])
+        mean_bytes = sets.nbytes / (sets.n + 1)
+        run.require(len(columns) * len(self) * mean_bytes, "the table's items")
+        return dict(zip(columns, run.map(sets.take, columns.values()), strict=True))
+
+    def _laid_out(self, items: Mapping[str, Any], measures: Mapping[str, Any]) -> dict[str, Any]:
+        return {**items, **measures}
+
+    def _arrow(self, items: Mapping[str, pa.Array], chosen: list[Measure], run: Run) -> pa.Table:
+        measured = {name: export.arrow_of(v) for name, v in self._measured(chosen, run).items()}
+        columns = self._laid_out(items, measured)
+        return pa.Table.from_arrays(list(columns.values()), list(columns))
+
+    def _frame(self, chosen: list[Measure], run: Run) -> "pd.DataFrame":
+        import pandas as pd
+
+        sets, positions = self._distinct_sets()
+        made = export.frozensets(sets, self.labels, run)
+        items = {name: pd.Series(made[at], dtype=object) for name, at in positions.items()}
+        measured = {k: np.require(v, None, "W") for k, v in self._measured(chosen, run).items()}
+        return pd.DataFrame(self._laid_out(items, measured), copy=False)
