@@ -20,9 +20,9 @@ def letters(words):
 
 
 def counts_of(result):
-    table = result.itemsets.to_pandas(ordered=False)
-    found = dict(zip(table["itemsets"], table["count"].tolist(), strict=True))
-    assert len(found) == len(table), "an itemset came twice"
+    table = result.itemsets.to_arrow(ordered=False).to_pydict()
+    found = dict(zip(map(frozenset, table["itemsets"]), table["count"], strict=True))
+    assert len(found) == len(table["count"]), "an itemset came twice"
     return found
 
 
