@@ -23,7 +23,7 @@ def check_block(check: Check) -> Block:
     ]
     parts = [verdict, blocks.table(["pattern", "what", "here", "mlxtend"], rows, n_left=2)]
     if len(check.differences) > len(rows):
-        parts.append(blocks.line("`.check.differences` holds the rest."))
+        parts.append(blocks.line("The rest are in result.check.differences."))
     return blocks.stacked(parts)
 
 
@@ -52,7 +52,7 @@ def comparison_block(comparison: Comparison, timed: bool) -> Block:
     failures = [
         blocks.line(f"{r.algorithm} stopped: {r.error}") for r in comparison.runs if r.error
     ]
-    where = [] if timed else [blocks.line("`.comparison.to_pandas()` has the times too.")]
+    where = [] if timed else [blocks.line("The times are in result.comparison.to_pandas().")]
     return blocks.stacked([blocks.line(verdict, strong=True), table, *failures, *where])
 
 

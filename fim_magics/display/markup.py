@@ -58,7 +58,7 @@ def number(value: float) -> str:
     if size >= 1e7 or 0 < size < 1e-4:
         text = f"{value:.1e}"
     else:
-        decimals = 0 if size >= 1000 else 2 if size >= 1 or not size else 3 + (size < 0.01)
+        decimals = sum(size < bound for bound in (1000, 100, 1, 0.01)) if size else 2
         text = f"{value + 0.0:,.{decimals}f}"
     return text.replace("-", "−", 1) if value < 0 else text
 

@@ -32,7 +32,7 @@ def result_block(result: Result) -> Block:
     ]
     parts = [blocks.stacked(top), table_block(result.itemsets, whole_up_to=30, first=10)]
     if rules is None:
-        parts.append(blocks.line(f"{no_rules} They are made when you ask for `.rules`."))
+        parts.append(blocks.line(f"{no_rules} Raise a threshold, or ask for result.rules."))
     elif len(rules):
         parts.append(table_block(rules, whole_up_to=30, first=10))
     else:

@@ -5,7 +5,6 @@ from typing import Any
 from fim_magics.display import blocks
 from fim_magics.display.blocks import Block
 from fim_magics.display.markup import counted, number, percent
-from fim_magics.errors import LimitError
 from fim_magics.results.measures import MEASURES
 from fim_magics.results.result import Result
 from fim_magics.results.rules import Rules
@@ -16,11 +15,12 @@ RULES_UNASKED = 1_000_000
 
 def rules_to_show(result: Result) -> tuple[Rules | None, str]:
     """The rules, or None and the reason."""
-    try:
-        rules = result.rules_within(RULES_UNASKED)
-    except LimitError as error:
-        return None, str(error)
-    return rules, f"There are more than {RULES_UNASKED:,} rules." if rules is None else ""
+    rules, options = result.rules_within(RULES_UNASKED), result.options
+    if rules is not None:
+        return rules, ""
+    most = min(RULES_UNASKED, options.limit)
+    or_memory = ", or more than --memory holds" if options.memory else ""
+    return None, f"There are more than {counted(most, 'rule')}{or_memory}."
 
 
 def sides_of(table: Table) -> dict[str, str]:

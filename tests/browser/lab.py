@@ -66,10 +66,10 @@ class Lab:
     def __init__(self, browser, url, home):
         from playwright.sync_api import expect
 
-        expect.set_options(timeout=60_000)
+        expect.set_options(timeout=30_000)
         self.folder = home / "work"
         self.page = browser.new_page(viewport={"width": 1200, "height": 1200})
-        self.page.set_default_timeout(90_000)
+        self.page.set_default_timeout(60_000)
         self.page.goto(url)
         self.page.wait_for_selector(".jp-Notebook .jp-Cell")
         self._in_notebook("await app.restored; await panel.sessionContext.ready")

@@ -14,9 +14,10 @@ expect = pytest.importorskip("playwright.sync_api").expect
 TEXTBOOK = "%%mine -s 3 -c 50% -o shop\n" + "\n".join(", ".join(basket) for basket in SHOP)
 RANDOM = random.Random(1)
 BASKETS = [RANDOM.sample([f"item {i}" for i in range(14)], 4) for _ in range(1200)]
-# Counting its candidates takes minutes at a low support, and no time at a high one.
+# Counting its candidates takes long at a low support, and no time at a high one.
 SLOW = """import numpy as np
-dense = np.random.default_rng(0).random((40_000, 60)) < np.r_[0.95, 0.95, [0.5] * 58]"""
+matrix = np.random.default_rng(0).random((40_000, 60)) < np.r_[0.95, 0.95, [0.5] * 58]
+dense = [np.flatnonzero(row) for row in matrix]"""
 
 
 def rows(output):
@@ -104,7 +105,9 @@ def test_sort_page_filter_and_save(lab):
     enter(output, "pick-then", "M 1")
     button(output, "item 12").click()
     expect(column(output, 2)).to_have_text(["item 12"] * len(rules.filter(rhs="item 12")))
+    expect(button(output, "item 11")).to_be_hidden()
     button(output, "then: item 12").click()
+    expect(button(output, "then: item 12")).to_be_hidden()
     expect(column(output, 1)).to_have_text(sides(rules))
 
 
@@ -216,9 +219,8 @@ def test_running_again_frees_the_explorer_and_the_file_stays_small(lab):
 
 
 def test_tab_completes_a_flag(lab):
-    cell = lab.add("%mine --non-r")
+    cell = lab.add("")
     cell.locator(".cm-content").click()
-    lab.page.keyboard.press("End")
+    lab.page.keyboard.type("%mine --non-r", delay=30)
     lab.page.keyboard.press("Tab")
-    lab.page.locator(".jp-Completer-item", has_text="--non-redundant").click()
     expect(cell.locator(".cm-content")).to_have_text("%mine --non-redundant")

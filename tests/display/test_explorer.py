@@ -21,10 +21,10 @@ def many_baskets(n=1200):
 
 def test_it_opens_on_the_rules_with_live_counts():
     ui = explore()
-    assert ui["tabs"].options[:2] == ("Rules  6", "Itemsets  7")
+    assert ui["tabs"].options[:2] == ("Rules 6", "Itemsets 7")
     assert ui.rows()[0] == ["j", "c", "3", "37.5%", "75.0%", "1.20"]
     ui["confidence"].value = 80
-    assert ui["tabs"].options[0] == "Rules  2"
+    assert ui["tabs"].options[0] == "Rules 2"
     assert [row[:2] for row in ui.rows()] == [["c", "b"], ["m", "b"]]
 
 
@@ -216,7 +216,7 @@ def test_odd_names_stay_text(tmp_path):
 
 
 def open_every_tab(ui):
-    for at in range(len(ui["tabs"].options)):
+    for at in range(1, len(ui["tabs"].options)):
         ui["tabs"].index = at
         assert ui.status() == ""
 

@@ -59,7 +59,8 @@ def test_the_labels_of_a_graph_do_not_overlap(stem):
     figure = fm.mine(baskets, support=3, confidence=0.1).rules.plot("graph")
     with drawing():
         FigureCanvasAgg(figure).draw()
-        boxes = [text.get_window_extent() for text in figure.axes[0].texts if text.get_text()]
+        labels = [t for t in figure.axes[0].texts if t.get_text() and t.get_alpha() != 0]
+        boxes = [label.get_window_extent() for label in labels]
     assert len(boxes) > 10
     assert not any(first.overlaps(second) for first, second in combinations(boxes, 2))
 

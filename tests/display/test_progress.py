@@ -6,12 +6,15 @@ from fim_magics.runtime import progress
 from fim_magics.runtime.progress import Progress, drawn_on
 
 
-class Recorder(list):
+class Recorder:
+    def __init__(self):
+        self.drawn = []
+
     def show(self, phase, share):
-        self.append((phase, share))
+        self.drawn.append((phase, share))
 
     def close(self):
-        self.append("closed")
+        self.drawn.append("closed")
 
 
 @pytest.fixture
@@ -27,19 +30,19 @@ def clock(monkeypatch):
 
 
 def test_only_a_slow_run_draws_and_only_on_its_own_thread(clock):
-    drawn = Recorder()
-    with drawn_on(drawn):
+    bar = Recorder()
+    with drawn_on(bar):
         run = Progress()
         run.report("Reading", 0.5)
         clock.now = 0.6
         worker = threading.Thread(target=run.report, args=("Pass 1", 0.25))
         worker.start()
         worker.join()
-        assert drawn == []
+        assert bar.drawn == []
         run.draw()
         run.report("Pass 1", 0.26)
         run.close()
-    assert drawn == [("Pass 1", 0.25), "closed"]
+    assert bar.drawn == [("Pass 1", 0.25), "closed"]
 
 
 def test_a_terminal_that_nobody_watches_gets_no_bar(clock, capsys):

@@ -206,5 +206,5 @@ def test_any_line_gives_a_result_or_a_mining_error(shell, source, flags, noise):
 
 def test_the_manual_lists_the_declared_options():
     manual = (Path(__file__).parents[2] / "docs/options.md").read_text(encoding="utf-8")
-    listed = re.findall(r"^\| (`-.*) \|$", manual, re.M)
+    listed = re.findall(r"^\| (`-.*) \|$", manual.partition("\n## Options")[2], re.M)
     assert listed == [f"`{usage_of(name)}` | {meaning_of(name)}" for name in FLAGS]

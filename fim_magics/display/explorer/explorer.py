@@ -141,8 +141,8 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
     def _draw(self) -> None:
         view, result = self._view, self._view.result
         counts = {
-            "Rules": "  …" if view.rules is None else f"  {len(view.rules):,}",
-            "Itemsets": f"  {len(result.itemsets):,}",
+            "Rules": " …" if view.rules is None else f" {len(view.rules):,}",
+            "Itemsets": f" {len(result.itemsets):,}",
         }
         names = list(self._builders)
         with self._kit.drawing():

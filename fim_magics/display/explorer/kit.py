@@ -67,7 +67,7 @@ class Kit:
                 chips.index = None
             action(position)
 
-        chips = self.input(widgets.ToggleButtons, classes, picked)
+        chips = self.input(widgets.ToggleButtons, f"{classes} fim-hidden", picked)
         return chips
 
     def label(self, buttons: Widget, labels: Sequence[str], chosen: int | None = None) -> None:
@@ -76,6 +76,7 @@ class Kit:
             if tuple(labels) != tuple(buttons.options):
                 buttons.options = tuple(labels)
             buttons.index = chosen
+            set_visible(buttons, bool(labels))  # given no names, the page keeps the old buttons
 
     @contextmanager
     def drawing(self) -> Iterator[None]:

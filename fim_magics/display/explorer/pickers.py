@@ -43,7 +43,7 @@ class Finder:
             f"fim-pick-{name}",
             entered,
             description=name,
-            placeholder="part of a name, then Enter",
+            placeholder="type an item",
             options=self._listed,
             continuous_update=False,
         )
@@ -55,13 +55,14 @@ class Finder:
         names = [plain(label, 50) for label in found[: len(self._offers)]]
         more = len(found) - _SUGGESTIONS
         self.suggestions.description = f"Which? ({more:,} more match)" if more > 0 else "Which?"
-        self._kit.label(self.suggestions, names)
+        self._kit.label(self.suggestions, names and [*names, "✕"])
         if len(found) == 1:
             add(found[0])
 
     def _take(self, position: int) -> None:
         self._kit.label(self.suggestions, [])
-        self._offers[position]()
+        if position < len(self._offers):
+            self._offers[position]()
 
 
 def matching_items(result: Result, text: str) -> list[object]:
@@ -77,7 +78,7 @@ def matching_items(result: Result, text: str) -> list[object]:
 
 
 def removable(names: Sequence[str]) -> list[str]:
-    return [f"{name}  ✕" for name in names]
+    return [f"{name} ✕" for name in names]
 
 
 class Filters:

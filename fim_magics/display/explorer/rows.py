@@ -49,9 +49,7 @@ def _number_cell(measure: str, value: float, full_bars: Mapping[str, float], mar
     text = mark + written(measure, value)
     if measure in full_bars:
         text = f'<span class="fim-bar" style="--bar:{value / full_bars[measure]:.0%}">{text}</span>'
-    return (
-        f'<span class="fim-count">{text}</span>' if measure == "count" else f"<span>{text}</span>"
-    )
+    return f'<span class="fim-of-{measure.replace(" ", "_")}">{text}</span>'
 
 
 def _detail(row: Mapping[str, Any], n_baskets: int, is_thin: bool) -> str:

@@ -97,9 +97,9 @@ class Sliders:
         self._support.disabled = support is not None and support.by_size
         if not self._counts or count < self._counts[0]:
             # Without the data, nothing below what was mined can be found.
-            low = count if result.source is None else max(count // _SUPPORT_REACH, min(count, 2))
+            low = count if result.source is None else max(count // _SUPPORT_REACH, 1)
             high = max(int(result.item_counts.max(initial=0)), low + 1)
-            stops = np.geomspace(1 if result.source and high < 20 else low, high, _SUPPORT_STOPS)
+            stops = np.geomspace(low, high, _SUPPORT_STOPS)
             self._counts = sorted({count, *np.rint(stops).astype(int).tolist()})
             self._support.max = len(self._counts) - 1
         self._support.value = min(bisect_left(self._counts, count), len(self._counts) - 1)
@@ -107,6 +107,8 @@ class Sliders:
         self._boxes["support"].value = typed
         if self._support.disabled:
             note = "one for each size"
+        elif support is None and not result.options.top:
+            note = f"basket{'s' * (count != 1)}, automatic"
         elif typed.isdecimal() and count <= result.n_baskets:
             note = f"basket{'s' * (count != 1)} ({percent(count / result.n_baskets)})"
         else:

@@ -1,4 +1,4 @@
-"""The Rules and Itemsets tabs: a sortable header, a page of rows, and the tools under them."""
+"""The Rules and Itemsets tabs: a sortable header, a page of rows, and the tools for them."""
 
 from functools import cached_property
 from pathlib import Path
@@ -60,7 +60,8 @@ class TableTab:
         self._kit.label(
             self._header, sides + [heading(m) + arrows.get(m, "") for m in listing.columns]
         )
-        children = [self._grid, self._pager]
+        # The pager stands above the rows, where it does not move as their height changes.
+        children = [self._pager]
         if self._tool == "columns":
             offered = table.available_measures
             self._columns.tooltips = [_help(m) for m in offered]
@@ -69,7 +70,7 @@ class TableTab:
             children.append(self._columns)
         elif self._tool == "save":
             children.append(self._saver.widget)
-        self.widget.children = children
+        self.widget.children = (*children, self._grid)
 
     def _shown(self) -> tuple[Table, Listing]:
         table = self._view.table(self._name)

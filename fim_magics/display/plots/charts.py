@@ -16,7 +16,7 @@ from fim_magics.display.plots.canvas import (
     new_axes,
 )
 from fim_magics.display.profile import commonest
-from fim_magics.display.tables import heading, noun_of
+from fim_magics.display.tables import noun_of
 from fim_magics.results.table import Table
 from fim_magics.runtime.compile import Array
 
@@ -88,8 +88,8 @@ def lift_scale(lifts: Array) -> Normalize:
 
 def matrix(table: Table) -> Axes:
     """The sides of the first rules, crossed."""
-    rows: dict[object, int] = {}
-    columns: dict[object, int] = {}
+    rows: dict[tuple[object, ...], int] = {}
+    columns: dict[tuple[object, ...], int] = {}
     cells = []
     for rule in table.page(0, _MATRIX_RULES, ["lift", "confidence"]):
         left, right = rule["antecedents"], rule["consequents"]
@@ -98,15 +98,15 @@ def matrix(table: Table) -> Axes:
             rows[left], columns[right] = row, column
             cells.append((column, row, rule["confidence"], rule["lift"]))
     x, y, confidence, lift = np.array(cells).T
-    title = f"{leading(len(cells), table)}; a larger square is more confident"
-    axes = new_axes("", height=2.3 + 0.22 * len(rows))
+    title = f"{len(cells)} of {counted(len(table), 'rule')}; a larger square is more confident"
+    axes = new_axes("", height=2.0 + 0.22 * len(rows))
     axes.figure.suptitle(title, x=0.01, ha="left", fontsize=10)
     squares = axes.scatter(
         x, y, 20 + 140 * confidence, lift, marker="s", cmap=SCALE, norm=lift_scale(lift)
     )
-    axes.set_yticks(range(len(rows)), [_side(side, 44) for side in rows], color=INK)
+    axes.set_yticks(range(len(rows)), [_side(side, 50) for side in rows], color=INK)
     axes.set_xticks(
-        range(len(columns)), [_side(side, 26) for side in columns],
+        range(len(columns)), [_side(side, 30) for side in columns],
         color=INK, rotation=40, ha="right", rotation_mode="anchor",
     )  # fmt: skip
     axes.set(xlabel="then", xlim=(-0.6, len(columns) - 0.4))
@@ -116,16 +116,10 @@ def matrix(table: Table) -> Axes:
     return axes
 
 
-def leading(shown: int, table: Table) -> str:
-    """A title for some of a table's first rules."""
-    if shown == len(table):
-        return counted(shown, "rule")
-    return f"{shown} leading rules of {len(table):,}, by {heading(table.sorted_by[0])}"
-
-
-def _side(labels: object, width: int) -> str:
-    assert isinstance(labels, tuple)
-    return plain(items_text(labels), width)
+def _side(labels: tuple[object, ...], width: int) -> str:
+    """Shorten the longest names first, so that every item shows."""
+    texts = (items_text(labels, each) for each in range(width, 4, -1))
+    return next((text for text in texts if len(text) <= width), plain(items_text(labels), width))
 
 
 def thresholds(table: Table) -> Axes:

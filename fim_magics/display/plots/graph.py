@@ -1,4 +1,4 @@
-"""The first rules as a network: arrows run from items, through a dot for the rule, to items."""
+"""The first rules as a network: lines join the items of "if" to a dot, and arrows lead on."""
 
 import textwrap
 from typing import Any
@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from fim_magics.display.markup import plain
+from fim_magics.display.markup import counted, plain
 from fim_magics.display.plots.canvas import LINE, MUTED, PAPER, SCALE, add_scale, new_axes
-from fim_magics.display.plots.charts import leading, lift_scale
+from fim_magics.display.plots.charts import lift_scale
+from fim_magics.display.tables import heading
 from fim_magics.results.table import Table
-from fim_magics.runtime.compile import Array
 
 _MOST_RULES = 12
 _MOST_ITEMS = 24
 _COLUMNS = 6
 _ROW_INCHES = 0.62
-_LABEL_WIDTH = 15
+_LABEL_WIDTH = 14
 
 
 def graph(table: Table) -> Axes:
@@ -26,32 +26,36 @@ def graph(table: Table) -> Axes:
         edges += [(("item", label), ("rule", at)) for label in rule["antecedents"]]
         edges += [(("rule", at), ("item", label)) for label in rule["consequents"]]
     places, n_rows = _layout(edges)
-    title = f"{leading(len(rules), table)}; a larger dot has more support"
-    axes = new_axes(title, height=0.5 + _ROW_INCHES * n_rows)
-    axes.set(xlim=(-0.5, _COLUMNS - 0.5), ylim=(-0.5, n_rows - 0.5))
+    title = counted(len(table), "rule")
+    if len(rules) < len(table):
+        title += f", the first {len(rules)} by {heading(table.sorted_by[0])}"
+    axes = new_axes(f"{title}; a larger dot has more support", height=0.5 + _ROW_INCHES * n_rows)
+    axes.set(xlim=(-0.5, _COLUMNS), ylim=(-0.5, n_rows - 0.5))
     axes.set_axis_off()
-    frame = {"boxstyle": "round,pad=0.3", "facecolor": PAPER, "edgecolor": LINE}
-    boxes = {
-        node: axes.text(
-            *place, _wrapped(node[1]), ha="center", va="center", size=8, bbox=frame, in_layout=False
-        ).get_bbox_patch()
-        for node, place in places.items()
-        if node[0] == "item"
-    }
+
     support, lift = (np.array([rule[m] for rule in rules]) for m in ("support", "lift"))
     x, y = np.array([places["rule", at] for at in range(len(rules))]).T
-    sizes = 60 + 160 * support / support.max()
-    dots = axes.scatter(x, y, sizes, lift, cmap=SCALE, norm=lift_scale(lift), zorder=3)
-    add_scale(axes, dots, "lift")
-    # An arrow ends at a box, which has its place only once drawn: so arrows are drawn last.
+    sizes, scale = 50 + 150 * support / support.max(), lift_scale(lift)
+    add_scale(axes, axes.scatter(x, y, sizes, lift, cmap=SCALE, norm=scale, zorder=3), "lift")
+    boxes = {node: _label(axes, node[1], at) for node, at in places.items() if node[0] == "item"}
     for start, end in edges:
-        arrow = {
-            "arrowstyle": "-|>", "color": MUTED, "lw": 0.7, "connectionstyle": "arc3,rad=0.12",
-            "patchA": boxes.get(start), "shrinkA": 1 if start in boxes else 7,
-            "patchB": boxes.get(end), "shrinkB": 1 if end in boxes else 8,
-        }  # fmt: skip
-        axes.annotate("", places[end], places[start], arrowprops=arrow, zorder=4, in_layout=False)
+        if end in boxes:
+            colour = SCALE(scale(lift[start[1]]))
+            arrow = {"arrowstyle": "-|>", "color": colour, "lw": 1.4, "patchB": boxes[end]}
+        else:
+            arrow = {"arrowstyle": "-", "color": MUTED, "lw": 0.7, "alpha": 0.7}
+        arrow["connectionstyle"] = "arc3,rad=0.12"
+        axes.annotate("", places[end], places[start], arrowprops=arrow, zorder=2, in_layout=False)
     return axes
+
+
+def _label(axes: Axes, label: object, place: tuple[float, float]) -> Any:
+    """Write a label over the arrows. Returns its box, where an arrow should end."""
+    frame = {"boxstyle": "round,pad=0.3", "facecolor": PAPER, "edgecolor": LINE}
+    look: Any = {"ha": "center", "va": "center", "size": 8, "bbox": frame, "in_layout": False}
+    axes.text(*place, _wrapped(label), zorder=4, **look)
+    # A box has its place only once drawn, so the arrows aim at a twin that is drawn before them.
+    return axes.text(*place, _wrapped(label), zorder=1, alpha=0, **look).get_bbox_patch()
 
 
 def _first_rules(table: Table) -> list[dict[str, Any]]:
@@ -79,15 +83,13 @@ def _layout(edges: list[Any]) -> tuple[dict[Any, tuple[float, float]], int]:
     free = nx.kamada_kawai_layout(network, dist=apart)
     wanted = np.array([free[node] for node in nodes])
     n_rows = max(int(np.ceil(1.6 * len(nodes) / _COLUMNS)), 3)
-    wanted = _stretched(wanted) * (_COLUMNS - 1, n_rows - 1)
-    cells = np.array([(x, y) for x in range(_COLUMNS) for y in range(n_rows)], float)
+    # By rank, so that one far node does not crowd the others.
+    wanted = (
+        wanted.argsort(axis=0).argsort(axis=0) / (len(nodes) - 1) * (_COLUMNS - 0.5, n_rows - 1)
+    )
+    cells = np.array([(x + y % 2 / 2, y) for x in range(_COLUMNS) for y in range(n_rows)])
     _, taken = linear_sum_assignment(((wanted[:, None] - cells) ** 2).sum(axis=2))
     return {node: (x, y) for node, (x, y) in zip(nodes, cells[taken], strict=True)}, n_rows
-
-
-def _stretched(points: Array) -> Array:
-    stretched: Array = (points - points.min(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-9)
-    return stretched
 
 
 def _wrapped(label: object) -> str:
