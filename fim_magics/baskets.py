@@ -10,6 +10,7 @@ from fim_magics.labels import Labels
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 from fim_magics.sets import Sets
+from fim_magics.showable import Showable
 
 
 class Source(Protocol):
@@ -42,7 +43,7 @@ class Source(Protocol):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Baskets:
+class Baskets(Showable):
     """Baskets in memory. `keys` names each basket, and `customers` holds a code for its buyer."""
 
     sets: Sets
@@ -55,6 +56,9 @@ class Baskets:
 
     def __len__(self) -> int:
         return self.sets.n
+
+    def __repr__(self) -> str:
+        return f"<Baskets: {len(self):,} baskets, {self.n_items:,} items>"
 
     @property
     def n_items(self) -> int:

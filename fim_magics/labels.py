@@ -14,10 +14,14 @@ from fim_magics.runtime.compile import Array
 
 
 class Labels:
-    """The distinct label of each item id: an Arrow array, or any hashable Python objects."""
+    """The distinct label of each item id: an Arrow array, or any hashable Python objects.
 
-    def __init__(self, values: pa.Array | Sequence[Any]) -> None:
+    `aliases` are what the data itself calls the items, where `--names` has given them others.
+    """
+
+    def __init__(self, values: pa.Array | Sequence[Any], aliases: Sequence[str] = ()) -> None:
         self._values = values
+        self.aliases = aliases
 
     def __len__(self) -> int:
         return len(self._values)
@@ -58,9 +62,27 @@ class Labels:
             return list(self._values.take(pa.array(ids, pa.int64())).to_pylist())
         return [self._values[i] for i in ids]
 
+    def subset(self, ids: Array) -> "Labels":
+        """The labels of some ids, numbered anew."""
+        aliases = [self.aliases[i] for i in ids] if self.aliases else ()
+        if isinstance(self._values, pa.Array):
+            return Labels(self._values.take(pa.array(ids, pa.int64())), aliases)
+        return Labels(self.take(ids), aliases)
+
+    def extended(self, more: Sequence[str]) -> "Labels":
+        return Labels([*self.objects, *more], [*self.aliases, *more] if self.aliases else ())
+
+    def has(self, name: object) -> bool:
+        return bool(self._matches(name))
+
     def find(self, names: Iterable[object], flag: str) -> Array:
         """The ids of the items that an option names, in the order named."""
-        found = {item: None for name in names for item in self._matches(name, flag)}
+        found: dict[int, None] = {}
+        for name in names:
+            if not (matches := self._matches(name)):
+                advice = did_you_mean(str(name).strip("* "), self.texts) or " Check its spelling."
+                raise MiningError(f"{flag} names {brief(name)}, which is not an item.{advice}")
+            found |= dict.fromkeys(matches)
         return np.array(list(found), np.int32)
 
     def mask(self, names: Iterable[object], flag: str) -> Array:
@@ -70,10 +92,10 @@ class Labels:
 
     @cached_property
     def _ids(self) -> dict[object, int]:
-        by_text = {text: item for item, text in enumerate(self.texts)}
+        by_text = {text: i for texts in (self.aliases, self.texts) for i, text in enumerate(texts)}
         return by_text | {label: item for item, label in enumerate(self.objects)}
 
-    def _matches(self, name: object, flag: str) -> list[int]:
+    def _matches(self, name: object) -> list[int]:
         text = unicodedata.normalize("NFC", str(name).strip())
         for spelling in (name, text) if getattr(name, "__hash__", None) else (text,):
             if spelling in self._ids:
@@ -82,7 +104,5 @@ class Labels:
             first, *middle, last = map(re.escape, text.split("*"))
             # Atomic groups keep a pattern of many stars linear.
             pattern = re.compile(first + "".join(f"(?>.*?{m})" for m in middle) + ".*" + last, re.S)
-            if matches := [i for i, label in enumerate(self.texts) if pattern.fullmatch(label)]:
-                return matches
-        advice = did_you_mean(text.strip("*"), self.texts) or " Check its spelling."
-        raise MiningError(f"{flag} names {brief(name)}, which is not an item.{advice}")
+            return [i for i, label in enumerate(self.texts) if pattern.fullmatch(label)]
+        return []

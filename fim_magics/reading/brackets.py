@@ -18,7 +18,8 @@ _TOKEN = re.compile(
 )
 _NAME = r"""(?:[\w .-]{1,40}|"[^"\n]{1,40}"|'[^'\n]{1,40}')"""
 _BRACE_LINE = re.compile(rf"^[ \t]*(?:{_NAME}[ \t]*[=:][ \t]*)?\{{", re.M)
-_NUMBERED_BRACE = re.compile(r"^[ \t]*[A-Za-z]{0,12}\d+[.),;]?[ \t]*\{.*\}[ \t,;]*$", re.M)
+_NUMBERED_BRACE = re.compile(r"^[ \t]*[A-Za-z]{0,12}\d+[.),;]?[ \t]*(\{.*\}|\[.*\])[ \t,;]*$", re.M)
+_FILLED = re.compile(r"\S.*")
 _LIST_START = re.compile(
     rf"\s*(?:{_NAME}[ \t]*[=:][ \t]*)?[\[(]"
     r"(?:[ \t]*(?:[\[({\"'\n]|(?:frozen)?set\(|\Z)|[^\n]*[\])][ \t,;]*(?:\n|\Z))"
@@ -46,7 +47,11 @@ class _Group:
 
 def has_brackets(text: str) -> bool:
     """Whether text, free of comment lines, gives its baskets in brackets."""
-    if "{" in text and (_BRACE_LINE.search(text) or _NUMBERED_BRACE.search(text)):
+    if "{" in text and _BRACE_LINE.search(text):
+        return True
+    if ("{" in text or "[" in text) and 2 * len(_NUMBERED_BRACE.findall(text)) >= len(
+        _FILLED.findall(text)
+    ):
         return True
     return bool(_LIST_START.match(text)) and not _TAGGED_ITEM.match(text)
 
@@ -145,8 +150,10 @@ def _key(text: str, start: int, end: int, outer: _Group) -> str | None:
     """The name written before a group. Any other text between groups is a mistake."""
     between = text[start:end].strip(",;&| \t\n")
     above, _, name = between.rpartition("\n")
-    if not start and is_heading(re.split(r"[\s,;]+", above or name)) and (above or "\n" in text):
-        above, name = "", name if above else name * ("\n" not in text[:end].lstrip())
+    if not start and above and is_heading(re.split(r"[\s,;]+", above)):
+        above = ""
+    elif not start and "\n" in text[:end].lstrip() and is_heading(re.split(r"[\s,;]+", between)):
+        return None
     if not name:
         return None
     marked = name[-1] in "=:"

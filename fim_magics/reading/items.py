@@ -8,6 +8,8 @@ from functools import cache
 
 from fim_magics.errors import MiningError, brief
 
+# Sets apart the cells of a worksheet, which is read as text.
+CELL_BORDER = "\x1f"
 SEPARATOR_NAMES = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 
 _CSV_QUOTED = r""""(?:[^"]|"")*+"|'[^']*+'|“[^”]*+”|‘[^’]*+’"""  # noqa: RUF001
@@ -30,6 +32,8 @@ def given_separator(sep: str) -> str:
 
 
 def separator_name(sep: str) -> str:
+    if sep == CELL_BORDER:
+        return "an item a cell"
     return SEPARATOR_NAMES.get(sep, f"split at {sep!r}")
 
 

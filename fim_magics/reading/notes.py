@@ -7,8 +7,8 @@ from collections.abc import Iterable
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fim_magics.errors import brief
-from fim_magics.reading.words import Words, is_text
+from fim_magics.errors import MiningError, brief
+from fim_magics.reading.words import Words, as_list, is_text, numbers
 
 # A sentence with a plural noun in braces, such as {rows}, and how many of those there were.
 Tally = Counter[str]
@@ -17,6 +17,7 @@ NO_ITEM = "Dropped {rows} with no item."
 NO_KEY = "Dropped {rows} with no basket key."
 EMPTY_ROW = "Skipped {rows} of empty cells."
 
+LONGEST_LABEL = 10_000
 _PLACEHOLDERS = ("n/a", "#n/a", "na", "nan", "none", "null", "<na>", "\\n")
 
 
@@ -57,6 +58,29 @@ def label_notes(words: Words, ignore_case: bool) -> tuple[str, ...]:
     if broken := [group[0] for name, group in spellings.items() if "\n" in name]:
         notes.append(f"An item spans several lines: {some(broken, 1)}. Check its quotes.")
     return tuple(notes)
+
+
+def encoding_notes(encodings: list[str], words: Words) -> tuple[str, ...]:
+    """Name an encoding that is not UTF-8, with an item that would show a wrong one."""
+    if not encodings:
+        return ()
+    odd = next((word for word in as_list(words) if not str(word).isascii()), None)
+    example = f", as in {brief(odd)}" if odd else ""
+    return (f"Read as {' and '.join(encodings)}{example}. If that is wrong, set --encoding.",)
+
+
+def check_lengths(words: Words) -> None:
+    if isinstance(words, list):
+        longest = max((word for word in words if isinstance(word, str)), key=len, default="")
+    elif is_text(words) and len(words):
+        longest = words[int(numbers(pc.binary_length(words)).argmax())].as_py()
+    else:
+        return
+    if len(longest) > LONGEST_LABEL:
+        raise MiningError(
+            f"An item is {len(longest):,} characters long, and the limit is {LONGEST_LABEL:,}: "
+            f"{brief(longest[:100])}. Look for a stray quote, or name the separator with --sep."
+        )
 
 
 def _suspects(words: Words) -> list[str]:

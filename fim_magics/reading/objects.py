@@ -12,6 +12,8 @@ import pyarrow as pa
 from fim_magics.errors import MiningError, brief
 from fim_magics.labels import Labels
 from fim_magics.reading.parts import Part
+from fim_magics.reading.rows import as_sets
+from fim_magics.reading.words import distinct
 from fim_magics.runtime.run import Run
 from fim_magics.sets import Sets, offsets_of
 
@@ -19,11 +21,11 @@ _BATCH = 1 << 16
 _COLLECTIONS = {list, tuple, set, frozenset}
 
 
-def collection_part(baskets: Iterable[Any], run: Run) -> Part:
+def collection_part(baskets: Iterable[Any], run: Run, keys: pa.Array | None = None) -> Part:
     """Read an iterable of baskets, or a mapping from key to basket, going through it once."""
     if isinstance(baskets, Mapping):
         return keyed_part(baskets.values(), list(baskets), run)
-    return keyed_part(baskets, None, run)
+    return keyed_part(baskets, keys, run)
 
 
 def keyed_part(baskets: Iterable[Any], keys: Sequence[Any] | pa.Array | None, run: Run) -> Part:
@@ -40,11 +42,10 @@ def keyed_part(baskets: Iterable[Any], keys: Sequence[Any] | pa.Array | None, ru
         held += batches[-1].nbytes
         run.require(2 * held, "the baskets")
     cells = Sets.joined(batches)
-    part = Part.of(cells, list(ids))
-    if len(part.words) < len(ids):
-        empty = Part.of(Sets(np.arange(len(ids) + 1), np.arange(len(ids), dtype=np.int32)), [*ids])
-        blanks = int(cells.item_counts(len(ids))[empty.rows.sizes() == 0].sum())
-        part = replace(part, tally=Counter({"Skipped {values} that were empty or None.": blanks}))
+    new_ids, words = distinct(list(ids))
+    blanks = cells.item_counts(len(ids))[new_ids < 0].sum() if -1 in new_ids else 0
+    tally = Counter({"Skipped {blanks} among the items.": int(blanks)})
+    part = Part(as_sets(cells, new_ids), words, tally=tally)
     if keys is not None:
         part = replace(part, keys=Labels(keys).arrow)
     return part.where(np.concatenate([[], *present]) > 0, "Dropped {baskets} given as None.")

@@ -78,6 +78,8 @@ class Vocabulary:
         if len(parts) == 1 and not len(self.words):
             self.words = parts[0].words
             return parts[0].rows
+        if not parts:
+            return Sets.of_lists([])
         ids = self._add([part.words for part in parts])
         sizes = np.concatenate([part.rows.sizes() for part in parts])
         offsets = offsets_of(sizes)
@@ -99,11 +101,10 @@ class Vocabulary:
         return ids[known:]
 
 
-def assembled(parts: Sequence[Part], description: str, *, by_key: bool = False) -> Baskets:
+def assembled(parts: Sequence[Part], vocabulary: Vocabulary, *, by_key: bool) -> Baskets:
     """The baskets of these parts. With `by_key`, rows that share a key are one basket."""
-    vocabulary = Vocabulary()
     sets = vocabulary.rows_of(parts)
-    notes = tally_notes(sum((part.tally for part in parts), Tally()))
+    notes: tuple[str, ...] = ()
     keys = _whole_column([part.keys for part in parts])
     buyers = _whole_column([part.customers for part in parts])
     customers = None if buyers is None else encoded(buyers)[0]
@@ -117,11 +118,11 @@ def assembled(parts: Sequence[Part], description: str, *, by_key: bool = False) 
             notes += tally_notes(mixed)
     if customers is not None:
         notes += tally_notes(_number_strangers(customers))
-    return Baskets(sets, Labels(vocabulary.words), description, notes, keys, customers)
+    return Baskets(sets, Labels(vocabulary.words), "", notes, keys, customers)
 
 
 def _whole_column(arrays: list[pa.Array | None]) -> pa.Array | None:
-    return None if any(array is None for array in arrays) else chained(arrays)
+    return None if not arrays or any(array is None for array in arrays) else chained(arrays)
 
 
 def _recurring_keys(parts: Sequence[Part], groups: Array, n_keys: int) -> tuple[str, ...]:

@@ -1,30 +1,103 @@
-"""Open whatever the user gave as a source of baskets."""
+"""Open whatever the user gave as a source of baskets: in memory, or streamed."""
 
-import os
-from collections.abc import Iterable
-from pathlib import Path
+from dataclasses import replace
+from functools import partial
 
 from fim_magics.baskets import Baskets, Source
-from fim_magics.errors import MiningError, brief
+from fim_magics.errors import LimitError, MiningError
 from fim_magics.options import Options
-from fim_magics.reading.objects import collection_part, keyed_part
-from fim_magics.reading.parts import assembled
-from fim_magics.reading.typed import CellText, typed_baskets, without_comments
+from fim_magics.reading.datasets import Dataset, open_dataset
+from fim_magics.reading.feeds import Ready, waves
+from fim_magics.reading.labelling import Labelling
+from fim_magics.reading.parts import Vocabulary, assembled
+from fim_magics.reading.scanner import Scanner, check_found, data_notes
+from fim_magics.reading.steps import Census, applied_whole, template_of
+from fim_magics.reading.stream import Stream
+from fim_magics.reading.tables import COLUMN_OPTIONS, refuse_options
+from fim_magics.runtime.machine import format_bytes
 from fim_magics.runtime.run import Run
 
+LEAST_MEMORY = 1 << 16
+_NEVER_STREAM = ("fpgrowth", "eclat")
+_NOT_FOR_BASKETS = (*sorted(COLUMN_OPTIONS), "layout", "sep", "header", "encoding", "sheet")
+_QUICK_ITEMS = 1 << 22
 
-def open_source(source: object, options: Options, run: Run) -> Source:
+
+def open_source(source: object, options: Options, run: Run, *, may_stream: bool = True) -> Source:
+    """Baskets; or a stream, for files that would not fit in memory or that a cluster will read."""
     if isinstance(source, Baskets):
-        return source
-    name = ""
-    if isinstance(source, str | os.PathLike):
-        path = Path(source).expanduser()
-        if not path.is_file():
-            raise MiningError(f"There is no file {brief(str(source))}. Check its name.")
-        name, source = f"{path.name} · ", CellText(path.read_text())
-    if isinstance(source, CellText):
-        typed = typed_baskets(without_comments(source.text), options.sep)
-        return assembled([keyed_part(typed.baskets, typed.keys, run)], name + typed.how)
-    if not isinstance(source, Iterable):
-        raise MiningError(f"Cannot read baskets from {brief(source)}.")
-    return assembled([collection_part(source, run)], "Python baskets")
+        refuse_options(options, _NOT_FOR_BASKETS, "baskets that have already been read")
+        return _labelled(source, Labelling(Dataset(()), options, run), Census())
+    dataset = open_dataset(source, options, run)
+    labelling = Labelling(dataset, options, run)
+    may_stream &= bool(dataset.files) and options.algorithm not in _NEVER_STREAM
+    may_stream &= not any(isinstance(feed, Ready) for feed in dataset.feeds)
+    if not may_stream or (options.cluster is None and _bytes_to_mine(dataset) <= run.memory):
+        try:
+            return _loaded(dataset, labelling, options, run)
+        except _TooLargeError as error:
+            if not may_stream:  # otherwise the first rows were no guide to the rest
+                raise LimitError(str(error)) from None
+    return _streamed(dataset, labelling, options, run)
+
+
+class _TooLargeError(Exception):
+    pass
+
+
+def _bytes_to_mine(dataset: Dataset) -> int:
+    """The baskets, their copy while they are joined, and a miner's own."""
+    n_baskets, n_items = dataset.size()
+    return 16 * n_items + (96 if dataset.by_key else 32) * n_baskets
+
+
+def _loaded(dataset: Dataset, labelling: Labelling, options: Options, run: Run) -> Baskets:
+    parts, held = [], 0
+    for wave in waves(dataset.feeds, run, "Reading"):
+        parts += wave
+        held += sum(part.nbytes for part in wave)
+        if 2.5 * held > max(run.free, LEAST_MEMORY):
+            needed = format_bytes(max(_bytes_to_mine(dataset), 3 * held))
+            streaming = ", or mine the file with an algorithm that streams it, such as auto"
+            raise _TooLargeError(
+                f"Holding the baskets needs about {needed}, and --memory is "
+                f"{format_bytes(run.memory)}. Raise it{streaming if dataset.files else ''}."
+            )
+    vocabulary, census = Vocabulary(), Census()
+    census.note(parts)
+    assemble = partial(assembled, parts, vocabulary, by_key=dataset.by_key)
+    baskets = run.call(assemble) if held > _QUICK_ITEMS else assemble()
+    census.n_baskets, census.notes = len(baskets), baskets.notes
+    check_found(dataset, census, vocabulary.words)
+    notes = data_notes(dataset, census, vocabulary.words, options.ignore_case)
+    return _labelled(
+        replace(baskets, description=dataset.description, notes=notes), labelling, census
+    )
+
+
+def _labelled(baskets: Baskets, labelling: Labelling, census: Census) -> Baskets:
+    if not labelling.is_needed:
+        return baskets
+    census.counts = baskets.sets.item_counts(baskets.n_items)
+    return applied_whole(labelling(template_of(baskets), census), baskets)
+
+
+def _streamed(dataset: Dataset, labelling: Labelling, options: Options, run: Run) -> Stream:
+    if run.memory < LEAST_MEMORY:
+        raise LimitError(
+            f"--memory {format_bytes(run.memory)} is too small to read a file in pieces. "
+            "Give it 64MB or more."
+        )
+    if options.customer is not None:
+        raise cannot_stream("--customer", options)
+    stream = Stream(Scanner(dataset, options.ignore_case), [labelling] * labelling.is_needed)
+    if options.cluster is None:
+        stream.prepare(run)
+    return stream
+
+
+def cannot_stream(flag: str, options: Options) -> MiningError:
+    way_out = "raise --memory" if options.cluster is None else "drop --cluster"
+    return MiningError(
+        f"{flag} needs the baskets in memory, and these are streamed. Remove it, or {way_out}."
+    )

@@ -77,7 +77,7 @@ def _lines(text: str) -> list[Written]:
 def _labelled(lines: list[Written]) -> list[Written] | None:
     """The lines with their labels set apart; None if they have none."""
     if len(lines) > 1 and is_heading(re.split(r"[\s,;:]+", lines[0].text.strip())):
-        return _labelled(lines[1:2] and lines[1:]) if _starts_labelled(lines[1]) else None
+        return _labelled(lines[1:]) if _starts_labelled(lines[1]) else None
     for pattern in (_LABEL, _BULLET, _SPACED_LABEL):
         matches = [pattern.fullmatch(line.text) for line in lines]
         found = [match for match in matches if match]
@@ -107,8 +107,6 @@ def _are_labels(pattern: re.Pattern[str], found: list[re.Match[str]], n_lines: i
     if 2 * sum(":" in match[2] for match in found) > len(found):
         return False
     if all(name[-1].isdigit() for name in names):
-        clock = not spaced and all(
-            name[0].isdigit() and m[2][:1].isdigit() for name, m in zip(names, found, strict=False)
-        )
+        clock = not spaced and all(match[1].isdigit() and match[2][:1].isdigit() for match in found)
         return not clock and 2 * len(found) >= n_lines and (spaced or len(names) == len(found))
     return spaced and len(found) == n_lines and 2 * len(names) > n_lines

@@ -10,12 +10,13 @@ import pyarrow.compute as pc
 
 from fim_magics.errors import MiningError, brief
 from fim_magics.runtime.compile import Array
+from fim_magics.sets import offsets_of
 
 # Python objects stay in a list, which keeps their types.
 Words = pa.Array | list[Any]
 
 _BLANKS = " \t\n\r\x0b\x0c\x1c\x1d\x1e\x1f"
-_EXACT_FLOATS = {16: 2**11, 32: 2**24, 64: 2**53}
+_EXACT_FLOATS = {32: 2**24, 64: 2**53}
 
 
 def tidy(text: str) -> str:
@@ -33,7 +34,7 @@ def folded(name: object) -> str:
 
 def is_text(values: pa.Array) -> bool:
     kind = values.type
-    return bool(kind == pa.string() or kind == pa.large_string() or kind == pa.string_view())
+    return bool(kind == pa.string() or kind == pa.large_string())
 
 
 def is_list(values: pa.Array) -> bool:
@@ -59,18 +60,17 @@ def encoded(values: pa.Array) -> tuple[Array, pa.Array]:
                 f"A cell holds {brief(values[0].as_py() if len(values) else values.type)}, where "
                 "one value was expected. For a column of lists, use --layout list."
             )
-        values = pc.dictionary_encode(values.cast(pa.string()) if _is_void(values) else values)
+        values = pc.dictionary_encode(values)
     return codes_of(values.indices), values.dictionary
 
 
-def _is_void(values: pa.Array) -> bool:
-    return bool(pa.types.is_null(values.type) or values.type == pa.string_view())
+def cleaned(words: pa.Array, *, ids: bool = True) -> pa.Array:
+    """Words as labels: text tidied, whole floats as integers, and null where a cell is empty.
 
-
-def cleaned(words: pa.Array) -> pa.Array:
-    """Words as labels: text tidied, whole floats as integers, and null where a cell is empty."""
+    Words that are `ids` are refused if a float has cost them digits.
+    """
     if pa.types.is_floating(words.type):
-        return _without_floats(words)
+        return _without_floats(words, ids)
     if pa.types.is_binary(words.type) or pa.types.is_large_binary(words.type):
         words = words.cast(pa.string())
     if not is_text(words):
@@ -89,17 +89,18 @@ def _has_odd_bytes(words: pa.Array) -> bool:
     return not raw.isascii() or b"\r" in raw
 
 
-def _without_floats(words: pa.Array) -> pa.Array:
+def _without_floats(words: pa.Array, ids: bool) -> pa.Array:
     exact = _EXACT_FLOATS[words.type.bit_width]
     values = words.cast(pa.float64()).to_numpy(zero_copy_only=False)
     missing = np.isnan(values)
     known = values[~missing]
-    if not np.all(np.isfinite(known) & (known == np.floor(known))):
-        return pa.array(values, mask=missing)
-    if len(known) and np.abs(known).max() > exact:
+    inexact = bool(len(known)) and np.abs(known).max() >= exact
+    if not np.all(np.isfinite(known) & (known == np.floor(known))) or (inexact and not ids):
+        return pa.array(values, mask=missing).cast(words.type)
+    if inexact:
         raise MiningError(
-            f"The id {known[np.abs(known).argmax()]:.0f} is stored as a float, which has lost its "
-            "last digits. Load that column as text or as integers."
+            f"The id {known[np.abs(known).argmax()]:.0f} is stored as a float, which cannot hold all "
+            "its digits. Load that column as text or as integers."
         )
     return pa.array(np.where(missing, 0, values).astype(np.int64), mask=missing)
 
@@ -151,3 +152,28 @@ def chained(arrays: Sequence[pa.Array]) -> pa.Array:
     return pa.concat_arrays(
         [a.cast(kind) if a.null_count < len(a) else pa.nulls(len(a), kind) for a in arrays]
     )
+
+
+def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """A column as one array, of a type that every Arrow function takes."""
+    if isinstance(column, pa.ChunkedArray):
+        if column.num_chunks > 1 and pa.types.is_dictionary(column.type):
+            return chained([plain(whole(chunk)) for chunk in column.chunks])
+        column = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    if pa.types.is_dictionary(column.type):
+        return pa.DictionaryArray.from_arrays(column.indices, whole(column.dictionary))
+    if is_list(column) and not pa.types.is_primitive(column.type.value_type):
+        sizes = numbers(pc.list_value_length(column).fill_null(0))
+        values = plain(whole(column.flatten()))
+        return pa.LargeListArray.from_arrays(offsets_of(sizes), values, mask=column.is_null())
+    if column.type == pa.float16():
+        return column.cast(pa.float32())
+    void = pa.types.is_null(column.type) or column.type == pa.string_view()
+    return column.cast(pa.string()) if void else column
+
+
+def without_point(ids: pa.Array) -> pa.Array:
+    """`17850.0` is how pandas writes an id from a column with gaps."""
+    if is_text(ids) and pc.any(pc.ends_with(ids, ".0")).as_py():
+        return pc.replace_substring_regex(ids, r"^(\d+)\.0$", r"\1")
+    return ids

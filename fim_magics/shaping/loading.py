@@ -1,7 +1,5 @@
 """The public ways to load baskets: read, then shaped, and held in memory."""
 
-from dataclasses import replace
-
 from fim_magics.baskets import Baskets
 from fim_magics.errors import MiningError, brief
 from fim_magics.options import READING, SHAPING, Options, flag_of
@@ -20,9 +18,8 @@ def read_baskets(source: object, **options: object) -> Baskets:
     for name in checked.given():
         if name not in allowed:
             raise MiningError(f"{flag_of(name)} has no meaning for reading. Give it to mine().")
-    checked = replace(checked, algorithm="eclat")  # one that never streams
     with Run(checked) as run:
-        baskets = shape(open_source(source, checked, run), checked, run)
+        baskets = shape(open_source(source, checked, run, may_stream=False), checked, run)
     assert isinstance(baskets, Baskets)
     return baskets
 

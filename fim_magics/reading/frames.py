@@ -1,0 +1,150 @@
+"""Frames, Series, arrays and Arrow streams: as a table, or at once as a part."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from fim_magics.errors import MiningError
+from fim_magics.options import Options
+from fim_magics.reading.arrow_tables import MemoryTable, n_sample_rows, sample_of
+from fim_magics.reading.matrices import dense_part, holds_flags, sparse_part
+from fim_magics.reading.meanings import role
+from fim_magics.reading.parts import Part
+from fim_magics.reading.tables import needs_table
+from fim_magics.reading.values import cell_text
+from fim_magics.reading.words import cleaned, plain, whole
+from fim_magics.runtime.run import Run
+
+
+def comes_from(source: object, package: str, *names: str) -> bool:
+    """A test of type that imports nothing."""
+    return any(
+        kind.__module__.partition(".")[0] == package and (not names or kind.__name__ in names)
+        for kind in type(source).__mro__
+    )
+
+
+def onehot_part(source: Any, options: Options, run: Run) -> Part | None:
+    """A frame or matrix that is one-hot throughout; None if it must be read as a table."""
+    if needs_table(options, "onehot"):
+        return None
+    if comes_from(source, "scipy"):
+        return sparse_part(source, range(source.shape[1])) if source.ndim == 2 else None
+    if isinstance(source, np.ndarray):
+        numeric = source.ndim == 2 and source.dtype.kind in "biuf"
+        if numeric and (options.layout or holds_flags(source)):
+            values = np.asarray(np.ma.filled(source, 0))
+            return dense_part(values, range(source.shape[1]), run)
+        return None
+    if not comes_from(source, "pandas", "DataFrame") or not source.size:
+        return None
+    part = _frame_part(source, run)
+    return part and replace(part, keys=_index_keys(source.index))
+
+
+def _frame_part(frame: Any, run: Run) -> Part | None:
+    kinds = set(frame.dtypes.tolist())
+    labels = frame.columns.tolist()
+    if any(kind.kind not in "biuf" for kind in kinds):
+        return None
+    if all(getattr(kind, "fill_value", 1) == 0 for kind in kinds):
+        return sparse_part(frame.sparse.to_coo(), labels)
+    if not all(isinstance(kind, np.dtype) for kind in kinds):
+        return None
+    if kinds == {np.dtype(bool)}:
+        return dense_part(frame.to_numpy(), labels, run)
+    first = str(labels[0])
+    may_be_id = role(first) in ("id", "basket", "person") or not first.strip()
+    if may_be_id or len(labels) < 2 or not holds_flags(frame.iloc[:50].to_numpy(float)):
+        return None
+    return dense_part(frame.to_numpy(np.result_type(*kinds)), labels, run)
+
+
+def _index_keys(index: Any) -> pa.Array | None:
+    if type(index).__name__ == "RangeIndex" and (index.start, index.step, index.name) == (
+        0,
+        1,
+        None,
+    ):
+        return None
+    if index.nlevels > 1:
+        return pa.array([" · ".join(map(cell_text, key)) for key in index])
+    return cleaned(plain(whole(_arrow_column(index))), ids=False)
+
+
+def frame_table(frame: Any, name: str = "DataFrame", *, named: bool = True) -> MemoryTable:
+    if any(level is not None and level not in frame.columns for level in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    labels = frame.columns.tolist()
+    rows = frame.iloc[: n_sample_rows(len(labels))].to_numpy(object).tolist()
+    nominal = [kind.name == "category" for kind in frame.dtypes]
+    sample = sample_of(labels if named else None, rows, nominal)
+    return MemoryTable(
+        name, labels, sample, len(frame), lambda at: _arrow_column(frame.iloc[:, at])
+    )
+
+
+def series_table(series: Any) -> MemoryTable:
+    """A Series of lists, or of items with their baskets' keys as its index."""
+    frame = series.to_frame("items" if series.name is None else series.name)
+    if series.index.nlevels == 1 and series.index.name is None and not series.index.is_unique:
+        frame = frame.rename_axis("basket")
+    return frame_table(frame, "Series")
+
+
+def series_keys(series: Any) -> pa.Array | None:
+    return _index_keys(series.index)
+
+
+def _arrow_column(values: Any) -> pa.Array | pa.ChunkedArray:
+    if hasattr(values.dtype, "fill_value"):
+        values = np.asarray(values)
+    try:
+        return pa.array(values, from_pandas=True)
+    except (pa.ArrowException, OverflowError, TypeError):  # mixed types
+        cells = values.tolist()
+    collections = list | tuple | set | frozenset | np.ndarray
+    if all(isinstance(cell, collections) or not cell_text(cell) for cell in cells):
+        return pa.array(
+            [
+                list(map(cell_text, cell)) if isinstance(cell, collections) else None
+                for cell in cells
+            ],
+            pa.list_(pa.string()),
+        )
+    return pa.array(map(cell_text, cells), pa.string())
+
+
+def array_table(values: Any) -> MemoryTable:
+    """A NumPy matrix, or rows as a database cursor gives them."""
+    import pandas as pd
+
+    if isinstance(values, np.ndarray) and values.ndim > 2:
+        raise MiningError(
+            f"This array has {values.ndim} dimensions. Give a matrix, a row a basket."
+        )
+    if isinstance(values, np.ndarray):
+        return frame_table(pd.DataFrame(values), "Array", named=bool(values.dtype.names))
+    try:
+        frame = pd.DataFrame(values, dtype=object)
+    except (ValueError, TypeError) as error:
+        raise MiningError(
+            f"The options name columns, but the data is no table ({error}). Remove them."
+        ) from None
+    return frame_table(frame, "Records", named=not isinstance(frame.columns, pd.RangeIndex))
+
+
+def stream_table(source: Any) -> MemoryTable:
+    """Anything that offers Arrow data: a table, or one column."""
+    name = type(source).__module__.partition(".")[0].strip("_").removeprefix("py").title()
+    if hasattr(source, "__arrow_c_stream__"):
+        column = pa.chunked_array(source)
+    else:
+        column = pa.chunked_array([pa.array(source)])
+    if pa.types.is_struct(column.type):
+        table = pa.Table.from_arrays(column.flatten(), [field.name for field in column.type])
+    else:
+        table = pa.table({"items": column})
+    return MemoryTable.of_arrow(f"{name} table", table)

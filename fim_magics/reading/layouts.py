@@ -1,0 +1,123 @@
+"""The items of each row of a grid, for each layout."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fim_magics.errors import MiningError, brief
+from fim_magics.reading.grids import Cells, Grid
+from fim_magics.reading.items import split_items
+from fim_magics.reading.notes import Tally
+from fim_magics.reading.parts import Part
+from fim_magics.reading.plan import Plan
+from fim_magics.reading.values import truth
+from fim_magics.reading.words import (
+    clean_codes,
+    cleaned,
+    encoded,
+    is_list,
+    is_text,
+    looked_up,
+    numbers,
+)
+from fim_magics.runtime.compile import Array
+from fim_magics.sets import Sets, offsets_of
+
+_BRACKETED = re.compile(
+    r"(?:(?:frozen)?set\()?(?:\[(.*)\]|\{(.*)\})\)?|\((.*,.*|)\)|set\(()\)", re.S
+)
+
+
+def lines_cells(grid: Grid, plan: Plan, width: int) -> tuple[Sets, pa.Array]:
+    """`width` is the number of columns that the sample showed."""
+    indices = [column.index for column in plan.items]
+    if isinstance(grid, Cells) and plan.ragged:
+        return grid.without(sorted(set(range(width)) - set(indices))).rows, grid.words
+    if not isinstance(grid, Cells):
+        for index in indices:
+            cleaned(grid.column(index))  # refuses ids that floats have damaged
+    cells, words = grid.matrix(indices)
+    return Sets.of_rows(cells), words
+
+
+def onehot_part(grid: Grid, plan: Plan, labels: Sequence[Any]) -> tuple[Part, Array]:
+    """The part, and which of its rows have no cell filled."""
+    cells, words = grid.matrix([column.index for column in plan.items])
+    texts = [text or "" for text in words.cast(pa.string()).to_pylist()]
+    meanings = np.array([{True: 1, False: 0, None: 2}[truth(text)] for text in texts], np.int8)
+    negative = np.array([text[:1] == "-" and text[-1:].isdigit() for text in texts], bool)
+    marks = looked_up(np.where(negative & (meanings == 0), np.int8(-1), meanings), cells, 0)
+    if marks.max(initial=0) == 2:
+        row, at = np.argwhere(marks == 2)[0]
+        raise MiningError(
+            f"The column {plan.items[at].name} holds {brief(texts[cells[row, at]])}, which is not "
+            "yes, no or a quantity. Mend it, leave it out with --columns, or use --layout table."
+        )
+    rows, items = np.nonzero(marks > 0)
+    part = Part.of(Sets.of_sizes(np.bincount(rows, minlength=grid.n), items), list(labels))
+    return replace(part, tally=negative_tally(int((marks < 0).sum()))), _blank(cells)
+
+
+def negative_tally(count: int) -> Tally:
+    return Tally({"Read {values} below zero as absent.": count})
+
+
+def table_part(grid: Grid, plan: Plan) -> tuple[Part, Array]:
+    """The part, and which of its rows have no cell filled."""
+    cells, words = grid.matrix([column.index for column in plan.items])
+    words = words.cast(pa.string())
+    missing = looked_up(numbers(pc.equal(words, "?").fill_null(True)), cells, True)
+    pairs = cells + len(words) * np.arange(len(plan.items), dtype=np.int64)
+    codes, found = encoded(pa.array(pairs.ravel(), mask=missing.ravel()))
+    columns, values = np.divmod(numbers(found), max(len(words), 1))
+    names = pa.array([column.name for column in plan.items]).take(columns)
+    labels = pc.binary_join_element_wise(names, words.take(values), "=")
+    return Part.of(Sets.of_rows(codes.reshape(cells.shape)), labels), _blank(cells)
+
+
+def _blank(cells: Array) -> Array:
+    return np.asarray(cells.max(axis=1, initial=-1) < 0)
+
+
+def list_cells(column: pa.Array, sep: str) -> tuple[Sets, pa.Array, Array]:
+    """The items in each cell of a column, their words, and which cells are missing."""
+    if is_list(column):
+        return *_flattened(column), numbers(column.is_null())
+    codes, words = clean_codes(column)
+    if not is_text(words):
+        return Sets.of_rows(codes[:, None]), words, codes < 0
+    if pc.any(pc.match_substring_regex(words, r"""^[\[({]|^(frozen)?set\(|["']""")).as_py():
+        lists = pa.array(
+            [_written_list(text, sep) for text in words.to_pylist()], pa.list_(pa.string())
+        )
+    else:
+        lists = pc.utf8_split_whitespace(words) if sep == " " else pc.split_pattern(words, sep)
+    distinct_lists, items = _flattened(lists)
+    with_empty = Sets(
+        np.append(distinct_lists.offsets, len(distinct_lists.items)), distinct_lists.items
+    )
+    return with_empty.take(np.where(codes < 0, len(words), codes)), items, codes < 0
+
+
+def _flattened(lists: pa.Array) -> tuple[Sets, pa.Array]:
+    codes, words = encoded(lists.flatten())
+    return Sets(offsets_of(numbers(pc.list_value_length(lists).fill_null(0))), codes), words
+
+
+def _written_list(text: str, sep: str) -> list[str]:
+    bracketed = _BRACKETED.fullmatch(text)
+    if not bracketed:
+        if re.match(r"""\[['"]""", text):
+            raise MiningError(f"The list {brief(text)} is never closed. Mend that cell.")
+        return split_items(text, sep)
+    inner = bracketed[bracketed.lastindex or 0]
+    if re.match(r"""\s*(?:[\[{]|(['"])[^'"]*\1\s*:)""", inner):
+        raise MiningError(
+            f"The cell {brief(text)} is not a flat list of items. Choose another with --item."
+        )
+    return split_items(inner, sep, escapes=True)

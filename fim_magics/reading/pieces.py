@@ -1,0 +1,115 @@
+"""Pieces of a stream, which other processes can read by themselves."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from fim_magics.baskets import Baskets
+from fim_magics.labels import Labels
+from fim_magics.reading.feeds import Feed
+from fim_magics.reading.notes import Tally
+from fim_magics.reading.parts import Part, Vocabulary, assembled
+from fim_magics.reading.rows import as_sets
+from fim_magics.reading.steps import Census, Step, applied
+from fim_magics.reading.words import Words, chained, encoded, looked_up, plain, whole
+from fim_magics.sets import Sets
+
+_BLOCK = 1 << 20
+
+
+class Survey(NamedTuple):
+    """What one piece holds, before any step. The census counts its own `words`."""
+
+    words: Words
+    census: Census
+
+
+@dataclass(frozen=True)
+class Finish:
+    """The stream's steps. Where they were planned from all the `words`, those give the ids."""
+
+    steps: tuple[Step, ...] = ()
+    words: Words | None = None
+
+    def __call__(self, part: Part) -> tuple[Baskets, Tally]:
+        """The shaped baskets, and what the steps dropped."""
+        vocabulary, tally = Vocabulary(), Tally()
+        vocabulary.words = [] if self.words is None else self.words
+        baskets = assembled([part], vocabulary, by_key=part.keys is not None)
+        return applied(self.steps, baskets, tally), tally
+
+    def of_rows(self, rows: pa.Table) -> tuple[Baskets, Tally]:
+        """From rows as `Piece.rows` gives them, once all those of each key have been gathered."""
+        codes, words = encoded(plain(whole(rows["item"])))
+        cells = as_sets(Sets.of_rows(codes[:, None]), np.arange(len(words)))
+        return self(Part(cells, words, plain(whole(rows["key"])).cast(pa.string())))
+
+
+@dataclass(frozen=True)
+class Piece:
+    feeds: Sequence[Feed]
+    finish: Finish = Finish()
+
+    def _part(self, keyed: bool) -> tuple[Part, Survey]:
+        parts = [feed.part(block) for feed in self.feeds for block in feed.blocks(_BLOCK)]
+        vocabulary, census = Vocabulary(), Census()
+        rows = vocabulary.rows_of(parts)
+        census.count(rows, len(vocabulary.words))
+        census.note(parts)
+        keys = chained([part.keys for part in parts]) if keyed else None
+        return Part(rows, vocabulary.words, keys), Survey(vocabulary.words, census)
+
+    def survey(self) -> Survey:
+        return self._part(False)[1]
+
+    def read(self) -> tuple[Baskets, Survey, Tally]:
+        """Where each row is a basket: the shaped baskets, and what `Stream.record` wants."""
+        part, survey = self._part(False)
+        baskets, dropped = self.finish(part)
+        return baskets, survey, dropped
+
+    def rows(self) -> tuple[pa.Table, Survey]:
+        """Where rows share baskets: a `key` and an `item` for each; an empty basket's is null."""
+        part, survey = self._part(True)
+        sizes = part.rows.sizes()
+        spans = np.maximum(sizes, 1)
+        places = np.full(spans.sum(), -1)
+        places[np.repeat(sizes > 0, spans)] = np.arange(len(part.rows.items))
+        codes = looked_up(part.rows.items, places, -1)
+        items = Labels(part.words).arrow.take(pa.array(codes, mask=codes < 0))
+        assert part.keys is not None
+        keys = part.keys.cast(pa.string()).take(np.repeat(np.arange(len(sizes)), spans))
+        return pa.table({"key": keys, "item": items}), survey
+
+
+def cut_into_pieces(feeds: Sequence[Feed], n: int) -> list[list[Feed]]:
+    """About `n` groups of about one size, in the order of the data."""
+    sizes = [feed.size()[1] for feed in feeds]
+    share = max(sum(sizes) / n, 1)
+    groups: list[list[Feed]] = []
+    room = 0.0
+    for feed, size in zip(feeds, sizes, strict=True):
+        if size <= room:
+            groups[-1].append(feed)
+            room -= size
+        else:
+            groups += [[piece] for piece in feed.split(max(round(size / share), 1))]
+            room = share - size
+    return groups
+
+
+def merged(surveys: Sequence[Survey], vocabulary: Vocabulary) -> Census:
+    """One census for all the pieces, in the ids of a vocabulary that their words are added to."""
+    total = Census()
+    spelled = [Part(Sets.of_rows(np.arange(len(s.words))[None, :]), s.words) for s in surveys]
+    ids = vocabulary.rows_of(spelled).items
+    counts = np.concatenate([survey.census.counts for survey in surveys])
+    total.counts = np.bincount(ids, counts, len(vocabulary.words)).astype(np.int64)
+    for _, census in surveys:
+        total.n_baskets += census.n_baskets
+        total.tally.update(census.tally)
+        total.names.update(census.names)
+    return total

@@ -1,0 +1,283 @@
+"""A table with its plan: blocks of rows go in, and parts come out."""
+
+import copy
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fim_magics.errors import MiningError, brief
+from fim_magics.options import Options
+from fim_magics.reading import layouts
+from fim_magics.reading.grids import Columns, Grid
+from fim_magics.reading.inference import infer
+from fim_magics.reading.items import separator_name
+from fim_magics.reading.notes import EMPTY_ROW, NO_ITEM, NO_KEY, Tally
+from fim_magics.reading.parts import Part
+from fim_magics.reading.plan import Command, Plan, UnclearError
+from fim_magics.reading.sample import NUMERIC, Column
+from fim_magics.reading.tables import Table, Wanted
+from fim_magics.reading.where import Test, parse_test
+from fim_magics.reading.words import (
+    clean_codes,
+    cleaned,
+    distinct,
+    encoded,
+    looked_up,
+    numbers,
+    plain,
+    without_point,
+)
+from fim_magics.runtime.compile import Array
+from fim_magics.sets import Sets
+
+_ROUNDED_ID = re.compile(r"\d([.,]\d+)?E\+\d\d", re.I)
+
+
+class Reader:
+    def __init__(self, table: Table, options: Options, command: Command, origin: int = 0) -> None:
+        self.table, self.origin, self.name = table, origin, table.name
+        sample = table.sample
+        try:
+            self.plan: Plan = infer(sample, options)
+        except UnclearError as doubt:
+            raise doubt.explained(table.name, sample, command) from None
+        self._customer = self._name = None
+        if options.customer is not None:
+            self._customer = sample.find(options.customer, "--customer")
+        if isinstance(options.names, str) and sample.has(options.names):
+            self._name = sample.find(options.names, "--names")
+            if self.plan.layout != "long":
+                raise MiningError("--names can name a column only in the layout long. Give a file.")
+        self._tests = [self._decided(parse_test(test, sample)) for test in options.where]
+        self._quantity, self._returns_note = self._watched_quantity(command)
+        plan, tested = self.plan, [test.column for test in self._tests]
+        columns = [*plan.items, *plan.key, *tested, self._customer, self._name, self._quantity]
+        self._columns = list(dict.fromkeys(column for column in columns if column))
+        self._wanted = Wanted(
+            tuple(column.index for column in self._columns),
+            wide=plan.layout not in ("long", "list"),
+            ragged=plan.layout == "lines",
+        )
+        values = [value for column in plan.items[:50] for value in column.values]
+        self._whole_numbers = all(re.fullmatch(r"\d+(\.0)?", value) for value in values) and (
+            bool(sample.sep) and any("." in value for value in values)
+        )
+        self._refuse_rounded_ids()
+
+    @property
+    def by_key(self) -> bool:
+        return self.plan.by_key
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.table.notes + self.plan.notes
+
+    def _decided(self, test: Test) -> Test:
+        if not test.is_undecided:
+            return test
+        wanted = Wanted((test.column.index,))
+        grids = (self.table.grid(block, wanted)[0] for block in self.table.blocks(1 << 20, wanted))
+        return test.decided_by(grid.column(test.column.index) for grid in grids)
+
+    def _watched_quantity(self, command: Command) -> tuple[Column | None, str]:
+        """A quantity column whose negative values would be counted as purchases, and its note."""
+        tested = [test.column for test in self._tests]
+        for column in self.table.sample.columns if self.plan.layout == "long" else ():
+            if column.role == "quantity" and column.kind in NUMERIC and column not in tested:
+                advice = command.advice({"where": f"{column.name} > 0"})
+                return (
+                    column,
+                    f"Kept {{rows}} with a negative {column.name}, as returns have. To drop them, {advice}",
+                )
+        return None, ""
+
+    def _refuse_rounded_ids(self) -> None:
+        ids = self.plan.key + self.plan.items if self.plan.layout == "long" else ()
+        for column in ids if self.table.sample.sep else ():
+            if rounded := next(filter(_ROUNDED_ID.fullmatch, column.values), None):
+                raise MiningError(
+                    f"The column {column.name} holds {brief(rounded)}: an id that a spreadsheet "
+                    "has rounded. Export that column again as text."
+                )
+
+    @property
+    def how(self) -> str:
+        plan, sep = self.plan, self.table.sample.sep
+        key = " + ".join(column.name for column in plan.key)
+        item = plan.items[0].name if plan.items else ""
+        if plan.layout == "long":
+            return f"a row per item, {item} by {key}"
+        how = {
+            "lines": f"one basket a line, {separator_name(sep)}" if sep else "one basket a row",
+            "onehot": "one-hot, a column per item",
+            "table": "a table, items as column=value",
+            "list": f"a list of items in {item}",
+        }[plan.layout]
+        if plan.layout == "lines" and self.table.sample.header and sep:
+            how += ", below a header"
+        return how + (f", {'joined' if plan.by_key else 'named'} by {key}" if key else "")
+
+    def size(self) -> tuple[int, int]:
+        """About how many baskets, and items in them all."""
+        plan, rows = self.plan, self.table.sample.rows
+        if plan.layout == "long":
+            items = len(rows)
+        elif plan.layout == "list":
+            items = sum(cell.count(plan.inner_sep) + 1 for cell in plan.items[0].filled)
+        elif plan.layout == "onehot":
+            items = sum(n for c in plan.items for v, n in c.values.items() if layouts.truth(v))
+        else:
+            items = sum(bool(cell) for row in rows for cell in row)
+        keys = (
+            set(zip(*(column.cells for column in plan.key), strict=True)) if plan.by_key else rows
+        )
+        scale = self.table.n_rows() / max(len(rows), 1)
+        return int(len(keys) * scale) + 1, int(items * scale) + 1
+
+    def split(self, n: int) -> list["Reader"]:
+        readers = []
+        for table in self.table.split(n):
+            readers.append(copy.copy(self))
+            readers[-1].table = table
+        return readers
+
+    def blocks(self, size: int) -> Iterator[Any]:
+        return self.table.blocks(size, self._wanted)
+
+    def part(self, block: Any) -> Part:
+        grid, tally = self.table.grid(block, self._wanted)
+        if self.plan.layout == "long" and isinstance(grid, Columns):
+            grid = grid.with_encoded(self.plan.items[0].index)
+        grid = self._without_headers(grid, tally)
+        for test in self._tests:
+            passed = test.passes(grid.column(test.column.index), tally)
+            tally[f"Dropped {{rows}} by --where {brief(test.written)}."] += grid.n - int(
+                passed.sum()
+            )
+            grid = grid.filter(passed)
+        part = self._long(grid, tally) if self.plan.layout == "long" else self._row_each(grid)
+        return replace(part.pruned(), tally=part.tally + tally, origin=self.origin)
+
+    def _without_headers(self, grid: Grid, tally: Tally) -> Grid:
+        """Files that were joined end to end repeat their header."""
+        named = [column for column in self._columns if column.heading][:3]
+        if not named or not self.table.sample.sep:
+            return grid
+        repeats = np.ones(grid.n, bool)
+        for column in named:
+            repeats &= _is_word(grid.column(column.index), column.heading)
+            if not repeats.any():
+                return grid
+        if all(column.heading in column.values for column in named):
+            return grid
+        tally["Skipped the header where it came again, in {rows}."] += int(repeats.sum())
+        return grid.filter(~repeats)
+
+    def _long(self, grid: Grid, tally: Tally) -> Part:
+        codes, words = encoded(grid.column(self.plan.items[0].index))
+        new_ids, words = distinct(self._as_ids(words))
+        codes = looked_up(new_ids, codes, -1)
+        # An order's rows mostly stand together, so its key is cleaned once for each such run.
+        changes = np.zeros(grid.n, bool)
+        changes[:1] = True
+        for column in filter(None, (*self.plan.key, self._customer)):
+            changes[1:] |= _differs(grid.column(column.index))
+        starts = np.flatnonzero(changes)
+        rows = Sets(np.append(starts, grid.n), codes)
+        part = self._with_keys(Part.of(rows, words), grid, starts)
+        keyed = numbers(part.keys.is_valid()) if part.keys else np.zeros(0, bool)
+        kept = np.repeat(keyed, rows.sizes())
+        tally[NO_KEY] += grid.n - int(kept.sum())
+        tally[NO_ITEM] += int((kept & (codes < 0)).sum())
+        kept &= codes >= 0
+        if self._quantity:
+            tally[self._returns_note] += int(
+                (_is_negative(grid.column(self._quantity.index)) & kept).sum()
+            )
+        if self._name:
+            part = replace(
+                part, names=_name_counts(codes, words, grid.column(self._name.index), kept)
+            )
+        return part.where(keyed & (part.rows.sizes() > 0))
+
+    def _row_each(self, grid: Grid) -> Part:
+        plan, reason = self.plan, EMPTY_ROW
+        if plan.layout == "onehot":
+            labels = self.table.labels
+            part, blank = layouts.onehot_part(grid, plan, [labels[c.index] for c in plan.items])
+        elif plan.layout == "table":
+            part, blank = layouts.table_part(grid, plan)
+        elif plan.layout == "lines":
+            cells, words = layouts.lines_cells(grid, plan, len(self.table.sample.columns))
+            part = Part.of(cells, self._as_ids(words))
+            blank = part.rows.sizes() == 0
+        else:
+            cells, words, blank = layouts.list_cells(
+                grid.column(plan.items[0].index), plan.inner_sep
+            )
+            part, reason = Part.of(cells, words), NO_ITEM
+        part = self._with_keys(part, grid, None)
+        if part.keys is not None and reason == EMPTY_ROW:
+            blank &= numbers(part.keys.is_null())
+        if plan.layout in ("onehot", "table") and not self.table.sample.sep:
+            blank[:] = False  # a frame has no spacer rows
+        part = part.where(~blank, reason)
+        if plan.by_key and part.keys is not None:
+            part = part.where(numbers(part.keys.is_valid()), NO_KEY)
+        return part
+
+    def _as_ids(self, words: pa.Array) -> pa.Array:
+        return without_point(cleaned(words)) if self._whole_numbers else words
+
+    def _with_keys(self, part: Part, grid: Grid, rows: Array | None) -> Part:
+        def ids(column: Column) -> pa.Array:
+            values = grid.column(column.index)
+            return without_point(cleaned(plain(values if rows is None else values.take(rows))))
+
+        keys = [ids(column) for column in self.plan.key]
+        if len(keys) > 1:
+            keys = [pc.binary_join_element_wise(*(key.cast(pa.string()) for key in keys), " · ")]
+        customers = ids(self._customer) if self._customer else None
+        return replace(part, keys=keys[0] if keys else None, customers=customers)
+
+
+def _differs(column: pa.Array) -> Array:
+    """Whether each cell after the first differs from the one above."""
+    if pa.types.is_dictionary(column.type) or pa.types.is_nested(column.type):
+        codes, _ = encoded(column)
+        return np.asarray(codes[1:] != codes[:-1])
+    return numbers(pc.not_equal(column[1:], column[: max(len(column) - 1, 0)]).fill_null(True))
+
+
+def _is_word(column: pa.Array, word: str) -> Array:
+    """Which cells hold a word, whatever their case and outer spaces."""
+    codes, words = encoded(column)
+    same = pc.equal(pc.utf8_lower(pc.utf8_trim(words, " \t\ufeff")), word.lower())
+    return looked_up(numbers(same), codes, False)
+
+
+def _is_negative(column: pa.Array) -> Array:
+    codes, words = encoded(column)
+    negative = pc.match_substring_regex(words.cast(pa.string()), r"^\s*[-−(].*[1-9]|[1-9].*-\s*$")
+    return looked_up(numbers(negative.fill_null(False)), codes, False)
+
+
+def _name_counts(
+    items: Array, words: pa.Array, column: pa.Array, kept: Array
+) -> Counter[tuple[Any, str]]:
+    codes, names = clean_codes(column)
+    kept = kept & (codes >= 0)
+    pairs, counts = np.unique(
+        items[kept].astype(np.int64) * len(names) + codes[kept], return_counts=True
+    )
+    item_at, name_at = np.divmod(pairs, max(len(names), 1))
+    found = zip(
+        words.take(item_at).to_pylist(), map(str, names.take(name_at).to_pylist()), strict=True
+    )
+    return Counter(dict(zip(found, counts.tolist(), strict=True)))

@@ -1,0 +1,264 @@
+"""A text file as blocks of UTF-8 that end where a row ends."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from fim_magics.errors import MiningError, brief
+from fim_magics.reading.files import File, joined_within
+from fim_magics.runtime.compile import Array, kernel
+from fim_magics.runtime.intrinsics import ix
+from fim_magics.runtime.machine import format_bytes
+
+LONGEST_LINE = 1 << 24
+_ENCODINGS = (
+    "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030",
+    "cp932", "cp1251",
+)  # fmt: skip
+_NO_SPANS = np.empty(0, np.int64)
+
+
+class Block(NamedTuple):
+    """Whole rows. `spans` holds the positions of each opening quote and its closing one."""
+
+    data: bytes
+    offset: int
+    spans: Array
+    last: bool
+
+
+class Text:
+    """Offsets count bytes of UTF-8, whatever the file's own encoding.
+
+    The rows are those from `start` to `end`, or to the end of the file.
+    """
+
+    def __init__(self, file: File, encoding: str | None, longest_line: int = LONGEST_LINE) -> None:
+        self.file = file
+        self.encoding = encoding and _codec_name(encoding)
+        self.longest_line = longest_line
+        self.start = 0
+        self.end: int | None = None
+
+    def size(self) -> int:
+        return (self.end or self.file.size()) - self.start
+
+    def split(self, n: int) -> list["Text"]:
+        """At most `n` ranges of whole lines. Only unpacked UTF-8 can be entered midway."""
+        size, bounds = self.file.stored_size, {self.start}
+        with self.file.open() as opened:
+            if opened.packed or n == 1 or self.encoding not in (None, "utf-8"):
+                return [self]
+            for piece in range(1, n):
+                opened.stream.seek(self.start + (size - self.start) * piece // n)
+                if opened.stream.readline(self.longest_line).endswith(b"\n"):
+                    bounds.add(opened.stream.tell())
+        pieces = []
+        for start, end in pairwise(sorted(bounds | {size})):
+            # Workers must not each detect an encoding of their own.
+            pieces.append(Text(self.file, "utf-8", self.longest_line))
+            pieces[-1].start, pieces[-1].end = start, end
+        return pieces or [self]
+
+    def chunks(self, size: int) -> Iterator[bytes]:
+        """The text, cut anywhere."""
+        start, end = self.start, self.end
+        with self.file.open() as opened:
+            position = opened.stream.seek(start) if end is not None else 0
+            for chunk in self._decoded(iter(lambda: opened.read(size), b""), position):
+                before, position = position, position + len(chunk)
+                if position > start:
+                    yield chunk[max(start - before, 0) : None if end is None else end - before]
+                if end is not None and position >= end:
+                    return
+
+    def _decoded(self, chunks: Iterator[bytes], position: int) -> Iterator[bytes]:
+        decoder = None
+        try:
+            for chunk in chunks:
+                plain = chunk.isascii() and b"\0" not in chunk
+                if not (plain and self.encoding in (None, "utf-8")) or _is_midway(decoder):
+                    self.encoding = self.encoding or self._detected(chunk)
+                    decoder = decoder or codecs.getincrementaldecoder(self.encoding)()
+                    chunk = decoder.decode(chunk).encode()
+                    if b"\0" in chunk:
+                        raise self._binary()
+                position += len(chunk)
+                yield chunk
+            if decoder:
+                decoder.decode(b"", final=True)
+        except UnicodeError as error:
+            raise self._undecodable(error, position) from None
+
+    def _detected(self, chunk: bytes) -> str:
+        import chardet
+
+        # ASCII tells nothing, so the evidence starts at the first line that is not.
+        odd = None if b"\0" in chunk else re.search(rb"[\x80-\xff]", chunk)
+        evidence = chunk[chunk.rfind(b"\n", 0, odd.start()) + 1 :] if odd else chunk
+        name = chardet.detect(evidence, include_encodings=_ENCODINGS, max_bytes=len(evidence))
+        if name["encoding"] is None:
+            raise self._binary()
+        return _codec_name(name["encoding"])
+
+    def _binary(self) -> MiningError:
+        return MiningError(
+            f"{self.file.name} holds binary data, not text. Give a CSV, text, Excel, Parquet, "
+            "JSON or ARFF file; or name its encoding with --encoding."
+        )
+
+    def _undecodable(self, error: UnicodeError, position: int) -> MiningError:
+        where = ""
+        if isinstance(error, UnicodeDecodeError):
+            line = self.line_at(position) + error.object.count(b"\n", 0, error.start)
+            where = f" on line {line:,}: {brief(error.object[error.start :][:12])}"
+        return MiningError(
+            f"{self.file.name} is not valid {self.encoding}{where}. Name its encoding, as in "
+            "--encoding cp1252, or save it as UTF-8."
+        )
+
+    def line_at(self, offset: int) -> int:
+        """The number of the line at an offset. Only errors need it, so it reads the file anew."""
+        feeds = returns = 0
+        lenient = codecs.getincrementaldecoder(self.encoding or "utf-8")("replace")
+        with self.file.open() as opened:
+            while offset > 0 and (raw := opened.read(1 << 20)):
+                chunk = lenient.decode(raw).encode(errors="replace")[:offset]
+                feeds, returns = feeds + chunk.count(b"\n"), returns + chunk.count(b"\r")
+                offset -= len(chunk)
+        return 1 + (feeds or returns)
+
+    def blocks(self, size: int, sep: str, quote: str) -> Iterator[Block]:
+        chunks, start = self.chunks(size), self.start
+        data, wanted = next(chunks, b""), 0
+        for following in chunks:
+            if len(data) >= wanted:
+                spans = self._spans(data, start, sep, quote)
+                cut = _last_row_end(data, spans)
+                if not cut and len(data) > self.longest_line:
+                    raise (
+                        self._unclosed(data, start, spans) if len(spans) % 2 else self._long(start)
+                    )
+                # Blank lines at the end stay with the last row, which may be a footer.
+                if cut and (not following.isspace() or len(data) > 2 * size + (1 << 16)):
+                    yield Block(data[:cut], start, spans[: np.searchsorted(spans, cut)], False)
+                    data, start = data[cut:], start + cut
+                wanted = 0 if cut else min(2 * len(data), self.longest_line + 1)
+            data += following
+        spans = self._spans(data, start, sep, quote)
+        if len(spans) % 2:
+            raise self._unclosed(data, start, spans)
+        yield Block(data, start, spans, self.end in (None, self.file.stored_size))
+
+    def _spans(self, data: bytes, offset: int, sep: str, quote: str) -> Array:
+        if not quote or quote.encode() not in data:
+            return _NO_SPANS
+        view = np.frombuffer(data, np.uint8)
+        quotes = np.flatnonzero(view == ord(quote))
+        spans = np.empty_like(quotes)
+        spans = spans[: _pair_quotes(view, quotes, ord(sep), spans)]
+        # A quote that was never closed takes the next cell's opening quote for its end.
+        closers = spans[1::2]
+        after = view[np.minimum(closers + 1, len(view) - 1)]
+        followed = (after != ord(sep)) & (after != 10) & (after != 13) & (closers + 1 < len(view))
+        ending = re.compile(rb"[ \t]*(?:[\r\n%s]|\Z)" % re.escape(sep.encode()))
+        for at in 2 * np.flatnonzero(followed):
+            opener, closer = spans[at : at + 2]
+            if re.search(b"[\r\n]", data[opener:closer]) and not ending.match(data, closer + 1):
+                raise self._unclosed(data, offset, spans[: at + 1])
+        return spans
+
+    def _unclosed(self, data: bytes, offset: int, spans: Array) -> MiningError:
+        opener = int(spans[-1])
+        shown = data[opener : opener + 200].decode(errors="replace").splitlines()[0]
+        return MiningError(
+            f"The quote on line {self.line_at(offset + opener):,} of {self.file.name} is never "
+            f"closed: {brief(shown)}. Close it, or remove it."
+        )
+
+    def _long(self, offset: int) -> MiningError:
+        advice = "Raise --memory, or put" if self.longest_line < LONGEST_LINE else "Put"
+        return MiningError(
+            f"Line {self.line_at(offset):,} of {self.file.name} is longer than "
+            f"{format_bytes(self.longest_line)}. {advice} each basket on a line of its own."
+        )
+
+    def whole(self, most: int) -> str:
+        """All the text, for a notation that cannot be read in pieces."""
+        return joined_within(self.chunks(1 << 20), most, self.file.name).decode()
+
+    def head(self, n_lines: int, preamble: re.Pattern[bytes]) -> tuple[str, bool]:
+        """The first lines, `n_lines` or more of them past any preamble; and if that is all."""
+        head = b""
+        chunks = self.chunks(1 << 16)
+        wanted = 1
+        for chunk in chunks:
+            head += chunk
+            if len(head) < wanted:
+                continue
+            wanted = min(2 * len(head), len(head) + (1 << 20))
+            skipped = found.end() if (found := preamble.match(head)) else 0
+            lines = head.count(b"\n", skipped) or head.count(b"\r", skipped)
+            if not lines and len(head) - skipped > self.longest_line:
+                raise self._long(skipped)
+            if lines >= n_lines or (lines and len(head) > skipped + (1 << 21)):
+                if next(chunks, None) is None:
+                    break
+                return head[: max(head.rfind(b"\n"), head.rfind(b"\r")) + 1].decode(), False
+            if skipped > 2 * LONGEST_LINE:
+                raise MiningError(f"{self.file.name} holds no data in its first 32MB. Check it.")
+        return head.decode(), True
+
+
+def _is_midway(decoder: codecs.IncrementalDecoder | None) -> bool:
+    return decoder is not None and bool(decoder.getstate()[0])
+
+
+def _codec_name(encoding: str) -> str:
+    try:
+        "".encode(encoding).decode(encoding)
+        name = codecs.lookup(encoding).name
+    except (LookupError, ValueError):
+        raise MiningError(
+            f"--encoding cannot be {brief(encoding)}. Give a name such as utf-8 or cp1252."
+        ) from None
+    return "utf-8" if name in ("ascii", "utf-8-sig") else name
+
+
+def _last_row_end(data: bytes, spans: Array) -> int:
+    """The position after the last line break outside quotes; 0 if there is none."""
+    limit = len(data)
+    while True:
+        feed = data.rfind(b"\n", 0, limit)
+        end = max(feed, data.rfind(b"\r", feed + 1, limit))
+        inside = int(np.searchsorted(spans, end))
+        if end < 0 or inside % 2 == 0:
+            return end + 1
+        limit = int(spans[inside - 1])
+
+
+@kernel
+def _pair_quotes(data: Array, quotes: Array, sep: int, spans: Array) -> int:
+    """Arrow reads on past an unclosed quote without a word, so quotes are paired here first."""
+    n_spans = 0
+    at = 0
+    while at < len(quotes):
+        before = quotes[ix(at)] - 1
+        while before >= 0 and sep != 32 and data[ix(before)] == 32:
+            before -= 1
+        previous = data[ix(before)] if before >= 0 else 10
+        at += 1
+        if previous == sep or previous == 10 or previous == 13 or (previous == 9 and sep == 32):
+            spans[ix(n_spans)] = quotes[ix(at - 1)]
+            n_spans += 1
+            while at + 1 < len(quotes) and quotes[ix(at + 1)] == quotes[ix(at)] + 1:
+                at += 2
+            if at < len(quotes):
+                spans[ix(n_spans)] = quotes[ix(at)]
+                n_spans += 1
+                at += 1
+    return n_spans

@@ -1,0 +1,108 @@
+"""Numbers, dates and yes-or-no values, as people write them."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from datetime import date, datetime, time
+from decimal import Decimal
+from typing import Any
+
+YES = frozenset({"1", "1.0", "true", "yes", "t", "y", "x", "✓", "✔", "wahr", "vrai", "ja", "oui"})
+NO = frozenset({"0", "0.0", "false", "no", "f", "n", "falsch", "faux", "nein", "non"})
+UNKNOWN = frozenset({"", "?", "-", "na", "n/a", "#n/a", "nan", "none", "null"})
+
+_SIGNED = re.compile(
+    r"([-+(]?)[$€£¥]? ?(-?)([\d.,' ]*\d[.,]?(?:[eE][-+]?\d{1,3})?) ?[$€£¥%]?([-)]?)"
+)
+_DIGITS = {
+    False: re.compile(r"(\d*|[1-9]\d{0,2}(?:[,' ]\d{3})+)(?:\.(\d*))?([eE].*)?"),
+    True: re.compile(r"(\d*|[1-9]\d{0,2}(?:[.' ]\d{3})+)(?:,(\d*))?([eE].*)?"),
+}
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_CLOCK = r"(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,6})\d*)?)? ?([ap]m)?"
+_DATE = re.compile(
+    r"(\d{1,4}|[a-z]{3,9})([-/. ]) ?(\d\d?|[a-z]{3,9})[-/., ]{1,2}(\d{1,4})"
+    rf"(?:(?:t|,? +){_CLOCK} ?(?:z|utc|[-+]\d\d:?(?:\d\d)?)?)?"
+)
+
+
+def parse_number(text: str, decimal_comma: bool) -> Decimal | None:
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).replace("−", "-")
+    elif text.isdecimal():
+        return Decimal(text)
+    signed = _SIGNED.fullmatch(text)
+    digits = signed and _DIGITS[decimal_comma].fullmatch(signed[3])
+    if not signed or not digits or (signed[1] == "(") != (signed[4] == ")"):
+        return None
+    sign = "-" if {signed[1], signed[2], signed[4]} & {"-", "("} else ""
+    whole = re.sub(r"\D", "", digits[1])
+    return Decimal(f"{sign}{whole or 0}.{digits[2] or 0}{digits[3] or ''}")
+
+
+def parse_date(text: str, day_first: bool) -> datetime | None:
+    """The moment as written: any time zone is left aside."""
+    match = _DATE.fullmatch(text.lower())
+    if not match:
+        return None
+    first, mark, second, third, hour, minute, seconds, fraction, half = match.groups()
+    if first.isdecimal() and len(first) == 4:
+        year, month, day = first, second, third
+    elif second.isalpha() or (first.isdecimal() and (day_first or mark == ".")):
+        day, month, year = first, second, third
+    else:
+        month, day, year = first, second, third
+    if len(year) not in (2, 4):
+        return None
+    try:
+        return datetime(
+            int(year) + (0 if len(year) == 4 else 2000 if int(year) < 69 else 1900),
+            _MONTHS.index(month[:3]) + 1 if month.isalpha() else int(month),
+            int(day),
+            int(hour or 0) % 12 + 12 * (half == "pm") if half else int(hour or 0),
+            int(minute or 0),
+            int(seconds or 0),
+            int((fraction or "0").ljust(6, "0")),
+        )
+    except ValueError:
+        return None
+
+
+def is_clock(text: str) -> bool:
+    return re.fullmatch(_CLOCK, text.lower()) is not None
+
+
+def convention(texts: Iterable[str], parse: Callable[[str, bool], Any]) -> bool | None:
+    """Decimal comma or not, day first or not: as the first value that only one way reads shows."""
+    for text in texts:
+        plain, other = parse(text, False), parse(text, True)
+        if (plain is None) != (other is None):
+            return plain is None
+    return None
+
+
+def truth(text: str) -> bool | None:
+    """Whether a one-hot cell marks its item as present; None if the cell makes no sense."""
+    text = text.lower()
+    if text in YES or text in NO or text in UNKNOWN:
+        return text in YES
+    number = parse_number(text, False)
+    number = parse_number(text, True) if number is None else number
+    return None if number is None else number > 0
+
+
+def cell_text(value: Any) -> str:
+    """A Python value as a text file would hold it."""
+    if isinstance(value, str):
+        return value
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, list | tuple | set | frozenset):
+        return repr([cell_text(item) for item in value])
+    if value is None or type(value).__name__ in ("NAType", "NaTType") or value != value:
+        return ""
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+        return str(int(value))
+    if isinstance(value, datetime) and value.time() == time():
+        return str(date(value.year, value.month, value.day))
+    return str(value)

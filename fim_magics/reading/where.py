@@ -1,0 +1,177 @@
+"""`--where`: a column, a comparison and a value. Nothing is evaluated as code."""
+
+import operator
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from fim_magics.errors import MiningError, brief
+from fim_magics.reading.notes import Tally, some
+from fim_magics.reading.sample import Column, Sample
+from fim_magics.reading.values import NO, UNKNOWN, YES, convention, parse_date, parse_number
+from fim_magics.reading.words import clean_codes, encoded, looked_up, tidy
+from fim_magics.runtime.compile import Array
+
+_COMPARISONS = {
+    "=": operator.eq, "==": operator.eq, "!=": operator.ne, "<>": operator.ne, "≠": operator.ne,
+    "<": operator.lt, "<=": operator.le, "≤": operator.le,
+    ">": operator.gt, ">=": operator.ge, "≥": operator.ge,
+}  # fmt: skip
+_SIGN = re.compile(r"[=!<>≠≤≥]+")
+_JOINED = re.compile(r"\s(and|or|&&?|\|\|?)\s.*[=<>]", re.I)
+
+
+@dataclass(frozen=True)
+class Test:
+    """`parse` reads a cell as a number or a date; None for a test of text.
+
+    `other_way` is whether the column has decimal commas, or the day first; None if not known.
+    """
+
+    written: str
+    column: Column
+    compare: Callable[[Any, Any], bool]
+    value: Any
+    parse: Callable[[str, bool], Any] | None = None
+    other_way: bool | None = None
+    whole_day: bool = False
+
+    @property
+    def is_undecided(self) -> bool:
+        """Whether the sample has cells that pass or fail by the way in which they are read."""
+        parse, texts = self.parse, self.column.values
+        if parse is None or self.other_way is not None:
+            return False
+        return any(parse(text, False) != parse(text, True) for text in texts)
+
+    def decided_by(self, columns: Iterable[pa.Array]) -> "Test":
+        """This test, having looked through the column for a cell that shows how it is written."""
+        assert self.parse is not None
+        texts = (text for column in columns for text in _texts(column)[1])
+        return replace(self, other_way=convention(texts, self.parse))
+
+    def passes(self, column: pa.Array, tally: Tally) -> Array:
+        codes, texts = _texts(column)
+        if self.parse is None:
+            passed = [self._text_passes(text) for text in texts]
+            return looked_up(np.array(passed, bool), codes, self._text_passes(""))
+        values = self._parsed(texts, self.parse)
+        lenient = self.compare is operator.ne
+        passed = [lenient if value is None else self._holds(value) for value in values]
+        if self.compare not in (operator.eq, operator.ne):
+            unread = looked_up(np.array([value is None for value in values], bool), codes, True)
+            kind = "date" if self.parse is parse_date else "number"
+            tally[f"Found {{rows}} with no {kind} in {self.column.name}."] += int(unread.sum())
+        return looked_up(np.array(passed, bool), codes, lenient)
+
+    def _holds(self, value: Any) -> bool:
+        return self.compare(value.date() if self.whole_day else value, self.value)
+
+    def _parsed(self, texts: list[str], parse: Callable[[str, bool], Any]) -> list[Any]:
+        way = convention(texts, parse) if self.other_way is None else self.other_way
+        values = [parse(text, bool(way)) for text in texts]
+        for text, value in zip(texts, values, strict=True):
+            if way is not None and value is not None:
+                continue
+            other = parse(text, not way)
+            if other is not None and (value is None or self._holds(value) != self._holds(other)):
+                cause = "is written unlike the rest" if value is None else "can be read in two ways"
+                form = "2024-02-01" if parse is parse_date else "1234.5"
+                raise MiningError(
+                    f"--where {brief(self.written)}: {brief(text)} in {self.column.name} {cause}. "
+                    f"Write that column's values as in {form}."
+                )
+        return values
+
+    def _text_passes(self, text: str) -> bool:
+        if isinstance(self.value, bool):
+            return self.compare(text.lower() in (YES if self.value else NO), True)
+        if self.compare not in (operator.eq, operator.ne):
+            return bool(text) and self.compare(text.casefold(), self.value)
+        text = text.casefold()
+        matches = text == self.value or (
+            "*" in self.value and fnmatchcase(text, re.sub(r"[?[]", r"[\g<0>]", self.value))
+        )
+        return self.compare(matches, True)
+
+
+def _texts(column: pa.Array) -> tuple[Array, list[str]]:
+    codes, words = encoded(column)
+    new_ids, words = clean_codes(words.cast(pa.string()))
+    return looked_up(new_ids, codes, -1), words.to_pylist()
+
+
+def parse_test(written: object, sample: Sample) -> Test:
+    signs = list(_SIGN.finditer(written)) if isinstance(written, str) else []
+    if not isinstance(written, str) or not signs or not written[: signs[-1].start()].strip():
+        raise _malformed(written)
+    sign = next((s for s in signs if sample.has(_bare(written[: s.start()]))), signs[0])
+    value = tidy(written[sign.end() :])
+    is_quoted = value != _bare(value) and not _JOINED.search(value)
+    if sign[0] not in _COMPARISONS or not value:
+        raise _malformed(written)
+    if not is_quoted and _JOINED.search(value):
+        raise MiningError(f"--where takes one test, not {brief(written)}. Give --where for each.")
+    column = sample.find(_bare(written[: sign.start()]), "--where")
+    test = Test(written, column, _COMPARISONS[sign[0]], _bare(value).casefold())
+    value = _bare(value)
+    if column.is_flag and value.lower() in ("true", "false") and sign[0][0] in "=!":
+        return replace(test, value=value.lower() == "true")
+    ordered = test.compare not in (operator.eq, operator.ne)
+    for parse in (parse_date, parse_number):
+        readings = {parse(value, way) for way in (False, True)} - {None}
+        if readings and (ordered or not is_quoted or parse is parse_date):
+            return _typed(test, value, parse, sample)
+    if ordered and column.kind in ("integer", "decimal", "date"):
+        raise _mismatch(test, value)
+    return test
+
+
+def _typed(test: Test, written: str, parse: Callable[[str, bool], Any], sample: Sample) -> Test:
+    plain, other = parse(written, False), parse(written, True)
+    if None not in (plain, other) and plain != other and (parse is parse_date or "," in written):
+        form = (
+            f"{plain:%Y-%m-%d} or {other:%Y-%m-%d}"
+            if parse is parse_date
+            else f"{plain.normalize():f} or {other}"
+        )
+        raise MiningError(f"--where: {brief(written)} can be read in two ways. Write {form}.")
+    value = other if plain is None else plain
+    texts = [text for text in test.column.values if text.lower() not in UNKNOWN]
+    readable = any(parse(text, way) is not None for text in texts for way in (False, True))
+    if (
+        texts
+        and not readable
+        and (parse is parse_date or test.compare not in (operator.eq, operator.ne))
+    ):
+        raise _mismatch(test, written)
+    way = convention(texts, parse)
+    if way is None and parse is parse_number and sample.sep not in (";", "\t", "|"):
+        way = False if any("." in text for text in texts) or not sample.sep else None
+    whole_day = parse is parse_date and ":" not in written
+    value = value.date() if whole_day else value
+    return replace(test, value=value, parse=parse, other_way=way, whole_day=whole_day)
+
+
+def _bare(text: str) -> str:
+    text = text.strip()
+    return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'`" else text
+
+
+def _malformed(written: object) -> MiningError:
+    return MiningError(
+        '--where takes a column, one of = != < <= > >=, and a value, as in "Quantity > 0"; '
+        f"not {brief(written)}."
+    )
+
+
+def _mismatch(test: Test, value: str) -> MiningError:
+    return MiningError(
+        f"--where cannot compare {brief(value)} with {test.column.name}, which holds "
+        f"{some(test.column.values)}. Give a value of that kind."
+    )
