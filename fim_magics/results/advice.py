@@ -21,6 +21,8 @@ def advice_for(view: View, options: Options, run: Run) -> str:
     if view.options.max_size == 1:
         return "A rule needs two items. Raise --max-size."
     if view.store.sizes(view.rows).max(initial=0) < 2:
+        if view.options.top and len(view.rows):
+            return "The most frequent itemsets are single items. Raise --top, or add --min-size 2."
         return _about_support(view, run)
     tests = tests_of(options)
     for name in ("confidence", "lift"):

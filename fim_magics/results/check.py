@@ -180,7 +180,7 @@ def _rules(
     expected: Mapping[Itemset, int],
     itemsets: Itemsets,
     options: Options,
-) -> dict[tuple[Itemset, ...], dict[str, float]]:
+) -> dict[tuple[Itemset, Itemset], dict[str, float]]:
     """mlxtend's rules from a little under the threshold, which counts then decide."""
     import pandas as pd
     from mlxtend.frequent_patterns import association_rules
@@ -199,7 +199,7 @@ def _rules(
     with np.errstate(all="ignore"):
         made = association_rules(frame, n, min_threshold=float(options.confidence) - 1e-6)
     lhs, rhs = _named(itemsets, "lhs"), _named(itemsets, "rhs")
-    rules = {}
+    rules: dict[tuple[Itemset, Itemset], dict[str, float]] = {}
     for rule in made.to_dict("records"):
         a, c = (frozenset(labels[list(rule[side])]) for side in ("antecedents", "consequents"))
         confidence = Fraction(frequent[a | c], frequent[a])

@@ -41,8 +41,8 @@ class Comparison:
 
     @property
     def agrees(self) -> bool:
-        """Whether all that ran found the same itemsets with the same counts."""
-        return all(run.agrees for run in self.runs if not run.error)
+        """Whether all that ran, `sample` aside, found the same itemsets with the same counts."""
+        return all(run.agrees for run in self.runs if not run.error and run.algorithm != "sample")
 
     def to_pandas(self) -> "pd.DataFrame":
         import pandas as pd

@@ -4,11 +4,12 @@ import numpy as np
 
 from fim_magics.baskets import Baskets
 from fim_magics.errors import MiningError
+from fim_magics.reading.rows import transposed
 from fim_magics.results.store import Store
 from fim_magics.runtime.compile import Array, kernel
 from fim_magics.runtime.intrinsics import fetch_add, ix, lowest_bit, peek
 from fim_magics.runtime.run import Run
-from fim_magics.sets import Sets, offsets_of
+from fim_magics.sets import Sets
 
 _BLOCK_WORDS = 32
 
@@ -53,13 +54,12 @@ def count_customers(baskets: Baskets, itemsets: Sets, run: Run) -> Array:
     new_ids[used[by_rarity]] = np.arange(len(used))
 
     by_customer = run.call(np.argsort, baskets.customers)
-    by_customer = by_customer[baskets.customers[by_customer] >= 0]
     customer_of = baskets.customers[by_customer].astype(np.int64)
     contents = baskets.sets.take(by_customer).recoded(new_ids)
     itemsets = itemsets.recoded(new_ids)
     rarest = np.minimum.reduceat(itemsets.items, itemsets.offsets[:-1])
-    holders = _transposed(contents, len(used), run)
-    groups = _transposed(Sets.of_rows(rarest[:, None]), len(used), run)
+    holders = run.call(transposed, contents, len(used))
+    groups = transposed(Sets.of_rows(rarest[:, None]), len(used))
 
     # For each itemset: its customers so far, and the last of them.
     seen = np.zeros((itemsets.n, 2), np.int64)
@@ -72,22 +72,6 @@ def count_customers(baskets: Baskets, itemsets: Sets, run: Run) -> Array:
 
     run.map(work, range(run.jobs))
     return seen[:, 0]
-
-
-def _transposed(sets: Sets, n_items: int, run: Run) -> Sets:
-    """For each item, the sets that hold it, in order."""
-    transposed = Sets(offsets_of(sets.item_counts(n_items)), np.empty_like(sets.items))
-    run.call(_scatter, sets, transposed.offsets.copy(), transposed.items)
-    return transposed
-
-
-@kernel
-def _scatter(sets: Sets, ends: Array, rows: Array) -> None:
-    for row in range(len(sets.offsets) - 1):
-        for at in range(sets.offsets[row], sets.offsets[row + 1]):
-            item = ix(sets.items[ix(at)])
-            rows[ix(ends[item])] = row
-            ends[item] += 1
 
 
 @kernel
@@ -103,7 +87,10 @@ def _count(
     stop: Array,
 ) -> None:
     common = bits[len(bits) - 1]
-    while (rarest := fetch_add(next_item, 1)) < len(bits) - 1:
+    while True:
+        rarest = fetch_add(next_item, 1)
+        if rarest >= len(bits) - 1:
+            return
         if groups.offsets[rarest] == groups.offsets[rarest + 1]:
             continue
         last = holders.offsets[rarest + 1]

@@ -57,7 +57,7 @@ def measure_elsewhere(
     occurs = patterns.counts[rules.antecedent] > 0
     both_occur = occurs & (patterns.counts[rules.consequent] > 0)
 
-    columns = {}
+    columns: dict[str, Array] = {}
     for measure in measures:
         if measure.kind == "count" or measure.name.endswith(("support", "coverage")):
             columns |= measure_rules(store, rules, [measure], run)
@@ -92,12 +92,15 @@ def _matched(view: View, sets: Sets, others: Labels) -> Array:
     """For each of the rules' items, its id among the other labels, or -1."""
     labels = view.store.mined.labels
     fold = str.casefold if view.options.ignore_case else str
-    by_text = {fold(text): item for item, text in enumerate(others.texts)}
-    by_label = {label: item for item, label in enumerate(others.objects)}
+    # With --names, an id is surer than the name that each data set chose for it.
+    own_names = labels.aliases if labels.aliases and others.aliases else labels.objects
+    other_names = others.aliases if labels.aliases and others.aliases else others.objects
+    by_text = {fold(str(name)): item for item, name in enumerate(other_names)}
+    by_name = {name: item for item, name in enumerate(other_names)}
     used = np.flatnonzero(sets.item_counts(len(labels)))
     new_ids = np.zeros(len(labels), np.int32)
     new_ids[used] = [
-        by_label.get(label, by_text.get(fold(str(label)), -1)) for label in labels.take(used)
+        by_name.get(own_names[item], by_text.get(fold(str(own_names[item])), -1)) for item in used.tolist()
     ]
     lacking = labels.take(np.flatnonzero(new_ids < 0))
     if lacking and len(lacking) == len(used):

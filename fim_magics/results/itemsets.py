@@ -1,6 +1,6 @@
 """Frequent itemsets as a table."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from typing import Any, Self
 
@@ -91,7 +91,7 @@ class Itemsets(Table):
             )
             return shares
 
-        makers = {
+        makers: dict[str, Callable[[], Array]] = {
             "support": support,
             "count": lambda: counts,
             "size": lambda: store.sizes(self._rows),

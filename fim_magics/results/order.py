@@ -9,6 +9,7 @@ from fim_magics.labels import Labels
 from fim_magics.results.judging import measure_rules
 from fim_magics.results.measures import MEASURES
 from fim_magics.results.store import RuleRows, Store
+from fim_magics.results.work import once
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 from fim_magics.sets import Sets
@@ -56,7 +57,7 @@ def _sorted(keys: Sequence[Key], n: int, run: Run) -> Array:
         if len(tied) < 2:
             break
         values = key(order[tied])
-        change, ranks = _refined(ranks, values) if n < _FEW else run.call(_refined, ranks, values)
+        change, ranks = once(len(tied), run, _refined, ranks, values)
         order[tied] = order[tied[change]]
         still_tied = np.bincount(ranks)[ranks] > 1
         tied, ranks = tied[still_tied], ranks[still_tied]
@@ -116,4 +117,4 @@ def by_label(sets: Sets, labels: Labels, run: Run) -> tuple[Sets, Array]:
     old_ids = used[labels.order(used)].astype(np.int32)
     new_ids = np.empty(len(labels), np.int32)
     new_ids[old_ids] = np.arange(len(old_ids))
-    return run.call(lambda: sorted_within(sets.recoded(new_ids))), old_ids
+    return once(len(sets.items), run, lambda: sorted_within(sets.recoded(new_ids))), old_ids

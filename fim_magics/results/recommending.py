@@ -11,6 +11,7 @@ from fim_magics.errors import MiningError, brief
 from fim_magics.labels import Labels
 from fim_magics.results.order import by_label
 from fim_magics.results.store import RuleRows, Store
+from fim_magics.results.work import each
 from fim_magics.runtime.compile import Array, kernel, step
 from fim_magics.runtime.intrinsics import ix, peek
 from fim_magics.runtime.run import Run
@@ -40,8 +41,8 @@ class Recommender:
         run.progress.report("Indexing the rules")
         run.require(96 * rules.n, "an index of the rules")
         labels, item_counts = store.mined.labels, store.mined.item_counts
-        self.ids: dict[Any, int] = {text: item for item, text in enumerate(labels.texts)}
-        self.ids |= {label: item for item, label in enumerate(labels.objects)}
+        spellings = (labels.aliases, labels.texts, labels.objects)
+        self.ids = {name: item for names in spellings for item, name in enumerate(names)}
         self._rules = rules
         self._implied = _implied(store.origin.ancestors, len(labels))
         self._denied = _denied(store, self.ids)
@@ -54,15 +55,16 @@ class Recommender:
         order = lexical_order(paths, run)
         paths = paths.take(order)
 
-        nodes = np.empty((3, len(paths.items) + 1), np.int32)
+        item, subtree_end, open_nodes = np.empty((3, len(paths.items) + 1), np.int32)
         root_of, node_of = np.full(len(labels), -1, np.int32), np.empty(paths.n, np.int64)
-        n_nodes = _plant(Sets(paths.offsets, by_rarity[paths.items]), *nodes, root_of, node_of)
+        paths = Sets(paths.offsets, by_rarity[paths.items])
+        n_nodes = _plant(paths, item, subtree_end, open_nodes, root_of, node_of)
         offer_nodes = node_of[np.argsort(order)][antecedent_of[self._rule_of]]
         offers = Sets(
             offsets_of(np.bincount(offer_nodes, minlength=n_nodes)),
             run.call(np.sort, offer_nodes << 32 | np.arange(len(offer_nodes))).astype(np.int32),
         )
-        item, subtree_end = nodes[:2, :n_nodes].copy()
+        item, subtree_end = item[:n_nodes].copy(), subtree_end[:n_nodes].copy()
         self._tree = _Tree(item, subtree_end, root_of, offers, old_ids[consequents.items])
         self._n_offered = len(old_ids)
 
@@ -80,7 +82,8 @@ class Recommender:
 
         run.progress.report("Recommending")
         jobs = min(run.jobs, baskets.n)
-        run.map(work, [np.arange(first, baskets.n, jobs) for first in range(jobs)])
+        shares = [np.arange(first, baskets.n, jobs) for first in range(jobs)]
+        each(work, shares, (baskets.n - 1) * self._rules.n, run)
         offers = best[best >= 0]
         owners = np.nonzero(best >= 0)[0]
         return owners, self._tree.offered_item[offers], self._rules.take(self._rule_of[offers])
@@ -114,10 +117,8 @@ def baskets_of(items: object, ids: Mapping[Any, int], labels: Labels) -> tuple[S
     else:
         if hasattr(items, "columns"):
             raise MiningError("recommend() takes baskets, not a frame. Use read_baskets first.")
-        keyed = dict(items.items()) if hasattr(items, "items") else None
-        members = list(keyed.values()) if keyed else _listed(items, ids)
-        if keyed is not None and len(members) < len(_listed(items, ids)):
-            raise MiningError("These baskets repeat a name in their index. Reset the index.")
+        keyed = list(items.items()) if hasattr(items, "items") else []
+        members = [member for _, member in keyed] or _listed(items, ids)
         if all(_is_item(member, ids) for member in members):
             return Sets.of_lists([labels.find(members, "recommend()").tolist()]), None
         if any(_is_item(member, ids) for member in members):
@@ -129,7 +130,7 @@ def baskets_of(items: object, ids: Mapping[Any, int], labels: Labels) -> tuple[S
         found = np.array([_id_of(label, ids) for label in sample], np.int32)
         sets = Sets.of_sizes(np.array([len(m) for m in members]), np.arange(len(found)))
         sets = sets.recoded(found)
-        names = np.fromiter(keyed, object) if keyed else np.arange(len(members))
+        names = np.fromiter((key for key, _ in keyed), object) if keyed else np.arange(len(members))
     if len(sample) and not len(sets.items):
         labels.find(sample[:1], "recommend()")  # none is known: say so, with near matches
     return sets, names

@@ -135,6 +135,8 @@ class Result(Viewed):
         refuse_impossible(new)
         with Run(new) as run:
             if isinstance(self._start, Store):
+                if new.check or new.compare:
+                    store.origin.data("--check" if new.check else "--compare")
                 store = excluding(self._start, new) if obstacles(store, new) else store
                 if flags := obstacles(store, new):
                     store.origin.data(f"This setting of {', '.join(flags)}")

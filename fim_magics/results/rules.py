@@ -11,6 +11,7 @@ from fim_magics import option_values
 from fim_magics.baskets import Baskets
 from fim_magics.errors import MiningError, brief
 from fim_magics.options import Options
+from fim_magics.reading.stream import Stream
 from fim_magics.results.evaluation import measure_elsewhere
 from fim_magics.results.export import frozensets
 from fim_magics.results.judging import RULE_TESTS, SIDE_TESTS, measure_rules, passing
@@ -49,7 +50,7 @@ class Rules(Table):
         return self._rules.n
 
     def non_redundant(self) -> Self:
-        """Those more confident than every rule with the same consequent and a smaller antecedent."""
+        """Those more confident than any with the same consequent and a smaller antecedent."""
         return self.filter(non_redundant=True)
 
     def significant(self, alpha: object = 0.05) -> Self:
@@ -69,6 +70,11 @@ class Rules(Table):
             )
         store, position = self._view.store, int(i) % len(self)
         source = store.origin.data("baskets()")
+        if isinstance(source, Stream) and source.by_key:
+            raise MiningError(
+                "baskets() needs the baskets' keys, and a streamed file does not keep them. "
+                "Mine with a --memory that holds the file."
+            )
         with Run(self.options) as run:
             items = store.sets.row(self._between(position, position + 1, run)._rules.whole[0])
             marked = np.zeros(len(self.labels), bool)

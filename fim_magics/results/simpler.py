@@ -30,24 +30,26 @@ def non_redundant_mask(store: Store, rules: RuleRows, run: Run) -> Array:
 def generator_mask(store: Store, rows: Array, run: Run) -> Array:
     """Which of these itemsets have no subset of the same count."""
     mask = np.empty(len(rows), bool)
+
+    def mark(finder: Finder, positions: Array, unfinished: Array) -> None:
+        _mark_generators(finder, positions, unfinished, rows, store.mined.n_baskets, mask, run.stop)
+
     with store.growing():
-        Lookups(store, run, "generators()").settle(
-            lambda *share: _mark_generators(*share, rows, store.mined.n_baskets, mask, run.stop),
-            len(rows),
-        )
+        Lookups(store, run, "generators()").settle(mark, len(rows), len(store.sets.items))
     return mask
 
 
 def _search(store: Store, rules: RuleRows, any_match: bool, run: Run, purpose: str) -> Array:
     best = run.empty((2, rules.n), np.int64, "the simpler rules")
+
+    def find(finder: Finder, positions: Array, unfinished: Array) -> None:
+        path = np.empty(_LONGEST_ANTECEDENT, np.int64)
+        _find_simpler(finder, positions, unfinished, rules, any_match, best, path, run.stop)
+
     run.progress.report("Comparing with simpler rules", run.progress.share)
+    longest = min(int(store.sizes(rules.antecedent).max(initial=0)), _LONGEST_ANTECEDENT)
     with store.growing():
-        Lookups(store, run, purpose).settle(
-            lambda *share: _find_simpler(
-                *share, rules, any_match, best, np.empty(_LONGEST_ANTECEDENT, np.int64), run.stop
-            ),
-            rules.n,
-        )
+        Lookups(store, run, purpose).settle(find, rules.n, rules.n << longest)
     if not best[1].all():
         raise LimitError(
             f"{purpose} would have to try every subset of an antecedent of more than "

@@ -15,6 +15,7 @@ from fim_magics.algorithms.lookup import expect
 from fim_magics.options import Options
 from fim_magics.results.finder import ANTECEDENT, CONSEQUENT, Finder, locate, place
 from fim_magics.results.store import Lookups, RuleRows, Store
+from fim_magics.results.work import each
 from fim_magics.runtime.compile import Array, kernel
 from fim_magics.runtime.intrinsics import ix, peek
 from fim_magics.runtime.run import Run
@@ -81,8 +82,11 @@ def splits(store: Store, rows: Array, shape: Shape, effort: float, run: Run) -> 
                 (finder, shape, rows[start:end], unfinished[start:end], RuleRows(*out))
                 for finder, (start, end), out in zip(lookups.finders, spans, found, strict=False)
             ]
-            outcomes = run.map(
-                lambda task: _split(*task, np.empty((3, longest + 1), np.int64), run.stop), tasks
+            outcomes = each(
+                lambda task: _split(*task, np.empty((3, longest + 1), np.int64), run.stop),
+                tasks,
+                len(rows) << min(longest, 32),
+                run,
             )
             n_done, n_found, n_dropped = zip(*outcomes, strict=True)
             batch = RuleRows.joined(

@@ -60,6 +60,7 @@ def write_store(store: Store, path: FilePath) -> None:
         "notes": store.origin.notes,
         "has_taxonomy": store.origin.ancestors is not None,
         "labels_are_literals": labels_are_literals,
+        "aliases": list(mined.labels.aliases),
         "options": _stored_options(store.options),
     }
     header = json.dumps(facts, default=int).encode()
@@ -125,7 +126,7 @@ def _store_of(table: pa.Table, facts: dict[str, Any]) -> Store:
         customers = table["customers"][n_items : n_items + n_itemsets].to_numpy().astype(np.int64)
     mined = Mined(
         patterns=Patterns(known.between(0, n_itemsets), counts[n_items : n_items + n_itemsets]),
-        labels=Labels(labels),
+        labels=Labels(labels, facts["aliases"]),
         item_counts=counts[:n_items],
         trace=None,
         **{name: facts[name] for name in _FACTS},

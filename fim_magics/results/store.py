@@ -15,6 +15,7 @@ from fim_magics.baskets import Source
 from fim_magics.errors import MiningError
 from fim_magics.options import Options
 from fim_magics.results.finder import Finder
+from fim_magics.results.work import each, once
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 from fim_magics.search.mined import Mined
@@ -132,8 +133,11 @@ class Store:
         return counts
 
     def learn(self, sets: Sets, run: Run, purpose: str) -> None:
-        """Count and keep distinct sets that are not here yet."""
+        """Count and keep those of some distinct sets that are not here yet."""
         run.require(2 * (self.sets.nbytes + sets.nbytes), "the sides of the rules")
+        sets = sets.take(rows_of(self.index(run), self.sets, sets, run) < 0)
+        if not sets.n:
+            return
         learned = Patterns(sets, self._count_afresh(sets, run, purpose))
         self.known = Known(Patterns.joined([self.known.patterns, learned]))
 
@@ -171,16 +175,16 @@ class Lookups:
         self.finders = []
         if asked.n:
             # Two sets with one key would be told apart in the next round.
-            distinct = self._run.call(lambda: np.unique(keys, return_index=True)[1])
+            distinct = once(asked.n, self._run, lambda: np.unique(keys, return_index=True)[1])
             self._store.learn(asked.take(np.sort(distinct)), self._run, self._purpose)
         self.finders = self._new_finders()
 
-    def settle(self, work: Callable[[Finder, Array, Array], None], n: int) -> None:
+    def settle(self, work: Callable[[Finder, Array, Array], None], n: int, steps: int) -> None:
         """Call `work(finder, positions, unfinished)` until it has finished all `n` positions."""
         positions, unfinished = np.arange(n), np.zeros(n, bool)
         while True:
             shares = zip(self.finders, np.array_split(positions, self._run.jobs), strict=True)
-            self._run.map(lambda share: work(share[0], share[1], unfinished), shares)
+            each(lambda share: work(share[0], share[1], unfinished), shares, steps, self._run)
             positions = np.flatnonzero(unfinished)
             if not len(positions):
                 return

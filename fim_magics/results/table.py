@@ -18,6 +18,7 @@ from fim_magics.results.files import FilePath
 from fim_magics.results.measures import MEASURES, Measure, measure_named
 from fim_magics.results.order import Key, by_label, window
 from fim_magics.results.view import ITEMSET_OPTIONS, View, differing
+from fim_magics.results.work import each
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 from fim_magics.sets import Sets
@@ -138,6 +139,10 @@ class Table(Viewed, ABC):
         values = values.view()
         values.flags.writeable = False
         return values
+
+    def item_mask(self) -> Array:
+        """Which of `labels` occur in some row."""
+        return self._distinct_sets()[0].item_counts(len(self.labels)) > 0
 
     def page(self, start: int, stop: int, measures: MeasureNames = None) -> list[dict[str, Any]]:
         """The rows from `start` up to `stop`: items as tuples of labels, then the measures."""
@@ -260,7 +265,7 @@ class Table(Viewed, ABC):
             sets = Sets(sets.offsets, old_ids[sets.items])
         mean_bytes = sets.nbytes / (sets.n + 1)
         run.require(len(columns) * len(self) * mean_bytes, "the table's items")
-        return dict(zip(columns, run.map(sets.take, columns.values()), strict=True))
+        return dict(zip(columns, each(sets.take, columns.values(), len(self), run), strict=True))
 
     def _laid_out(self, items: Mapping[str, Any], measures: Mapping[str, Any]) -> dict[str, Any]:
         return {**items, **measures}

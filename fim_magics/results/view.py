@@ -95,9 +95,12 @@ class View:
             raise MiningError(
                 f"maximal needs one support for all sizes, not {self.options.support}."
             )
-        if store.options.maximal or getattr(store.options, kind):
-            if not (kind == "maximal" and min_count > mined.min_count):
-                return np.ones(mined.patterns.n, bool)
+        if kind == "closed":
+            all_are = store.options.closed or store.options.maximal
+        else:
+            all_are = store.options.maximal and min_count == mined.min_count
+        if all_are:
+            return np.ones(mined.patterns.n, bool)
         mask = np.zeros(mined.patterns.n, bool)
         if mined.has_supersets:
             frequent = mined.patterns.counts >= min_count

@@ -1,0 +1,166 @@
+import datetime
+import random
+from pathlib import Path
+
+import pandas as pd
+import pyarrow.parquet as pq
+import pytest
+from results import definitions as brute
+from results.definitions import listed
+
+import fim_magics as fm
+from fim_magics.results import storage
+
+BASKETS = [list(basket) for basket in ["abc", "abd", "ab", "acd", "bc", "ae", "abe", "cd"]]
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "result.parquet"
+
+
+def reloaded(result, path):
+    result.save(path)
+    return fm.load(path)
+
+
+def contents(result):
+    facts = ("n_baskets", "n_items", "min_count", "confidence", "exact", "notes", "description")
+    tables = (result.itemsets, result.rules, result.rules.non_redundant())
+    return [getattr(result, fact) for fact in facts], [t.page(0, len(t)) for t in tables]
+
+
+def test_nothing_is_lost_whatever_the_options(path):
+    rng = random.Random(0)
+    for trial in range(60):
+        baskets, options = brute.random_baskets(rng), brute.random_options(rng)
+        options["confidence"] = options["confidence"] if trial % 3 else None
+        result = (
+            fm.mine(baskets, support=1).at(**options) if trial % 2 else fm.mine(baskets, **options)
+        )
+        loaded = reloaded(result, path)
+        assert contents(loaded) == contents(result), options
+        assert contents(reloaded(loaded, path)) == contents(result), options
+        assert loaded.recommend(["a", "b"]).equals(result.recommend(["a", "b"]))
+        assert (loaded.algorithm, loaded.counters) == (result.algorithm, result.counters)
+
+
+def test_a_loaded_result_equals_a_fresh_mine_or_refuses(path):
+    rng, n_answers = random.Random(1), 0
+    for _ in range(40):
+        baskets, options = brute.random_baskets(rng), brute.random_options(rng, chance=0.05)
+        loaded = reloaded(fm.mine(baskets, **options), path)
+        for name, value in brute.random_options(rng, chance=0.3).items():
+            try:
+                fresh = contents(fm.mine(baskets, **options | {name: value}))
+            except fm.MiningError:
+                continue
+            try:
+                outcome = contents(loaded.at(**{name: value}))
+            except fm.MiningError as error:
+                outcome = fresh if "needs the baskets" in str(error) else error
+            else:
+                n_answers += 1
+            assert outcome == fresh, (options, name, value)
+    assert n_answers > 100
+
+
+def test_a_loaded_result_excludes_and_takes_back(path):
+    loaded = reloaded(fm.mine(BASKETS, support=2), path)
+    without = loaded.at(exclude="a")
+    assert contents(without) == contents(fm.mine(BASKETS, support=2, exclude="a"))
+    assert contents(without.at(exclude=None)) == contents(loaded)
+
+
+@pytest.mark.parametrize(
+    ("use", "name"),
+    [
+        (lambda r: r.at(support=1), "--support"),
+        (lambda r: r.at(algorithm="pcy"), "--algorithm"),
+        (lambda r: r.at(check=True), "--check"),
+        (lambda r: r.rules.baskets(0), r"baskets\(\)"),
+    ],
+)
+def test_a_loaded_result_names_what_needs_the_data(use, name, path):
+    with pytest.raises(fm.MiningError, match=f"{name} needs the baskets"):
+        use(reloaded(fm.mine(BASKETS, support=2), path))
+
+
+def test_itemsets_under_a_raised_support_are_not_saved(path):
+    fm.mine(BASKETS, support=1).at(support=3).save(path)
+    rows = pq.read_table(path).to_pandas()
+    assert rows[rows["kind"] != "item"]["count"].min() == 3
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["007", "NA"],
+        [7, 2**70],
+        [1, "1"],
+        [1, 2.5],
+        [("a", 1), ("b", 2)],
+        [datetime.date(2020, 1, 1), datetime.date(2021, 1, 1)],
+    ],
+)
+def test_labels_keep_their_types(labels, path):
+    result = fm.mine([labels] * 2, support=2)
+    assert repr(reloaded(result, path).itemsets.page(0, 3)) == repr(result.itemsets.page(0, 3))
+
+
+def test_a_label_that_only_pickle_could_hold_is_refused(path):
+    with pytest.raises(fm.MiningError, match="cannot be saved"):
+        fm.mine([[object(), "a"]], support=1).save(path)
+    assert not list(path.parent.iterdir())
+
+
+def test_customers_and_ancestors_are_saved(path):
+    rows = [(i, item, i // 3) for i, basket in enumerate(BASKETS) for item in basket]
+    frame = pd.DataFrame(rows, columns=["order", "product", "buyer"])
+    reading = {"basket": "order", "item": "product", "customer": "buyer"}
+    result = fm.mine(frame, support=2, taxonomy={"d": "V", "e": "V"}, **reading)
+    loaded = reloaded(result, path)
+    assert contents(loaded) == contents(result)
+    assert "customers" in loaded.rules.measures
+    assert loaded.recommend("e").equals(result.recommend("e"))
+    with pytest.raises(fm.MiningError, match="taxonomy"):
+        loaded.rules.evaluate(frame)
+
+
+def test_a_version_1_file_still_loads():
+    loaded = fm.load(Path(__file__).with_name("version_1.parquet"))
+    options = {"support": 2, "confidence": "3/5", "closed": True}
+    assert listed(loaded.itemsets) == brute.listed_itemsets(brute.itemsets(BASKETS, **options))
+    assert listed(loaded.rules) == brute.listed_rules(brute.rules(BASKETS, **options))
+
+
+def test_a_newer_file_says_so(path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(storage, "VERSION", 2)
+        fm.mine(BASKETS).save(path)
+    with pytest.raises(fm.MiningError, match=r"format version 2.*Upgrade"):
+        fm.load(path)
+
+
+def test_other_files_are_refused(path):
+    with pytest.raises(fm.MiningError, match="No such file"):
+        fm.load(path)
+    pd.DataFrame({"a": [1]}).to_parquet(path)
+    with pytest.raises(fm.MiningError, match="not a saved result"):
+        fm.load(path)
+
+
+def test_damage_anywhere_is_noticed_or_harmless(path):
+    result = fm.mine(BASKETS, support=2)
+    result.save(path)
+    whole, expected, n_refused = path.read_bytes(), contents(result), 0
+    flipped = [whole[:i] + bytes([whole[i] ^ 2]) + whole[i + 1 :] for i in range(0, len(whole), 11)]
+    for damaged in [b"", whole[:-9], whole[9:], *flipped]:
+        path.write_bytes(damaged)
+        try:
+            loaded = fm.load(path)
+        except fm.MiningError:
+            n_refused += 1
+        else:
+            assert contents(loaded) == expected
+    assert n_refused > 50
