@@ -1,5 +1,6 @@
 """The static form of a result. It holds no timing or id, so a saved notebook compares equal."""
 
+from fim_magics.algorithms.trace import Trace
 from fim_magics.display import blocks
 from fim_magics.display.blocks import Block
 from fim_magics.display.learning import check_block, comparison_block
@@ -37,11 +38,19 @@ def result_block(result: Result) -> Block:
         parts.append(table_block(rules, whole_up_to=30, first=10))
     else:
         parts.append(blocks.line(result.advice()))
+    if result.trace is not None:
+        parts.append(steps_block(result.trace))
     if result.check is not None:
         parts.append(check_block(result.check))
     if result.comparison is not None:
         parts.append(comparison_block(result.comparison, timed=False))
     return blocks.sections(parts)
+
+
+def steps_block(trace: Trace) -> Block:
+    from fim_magics.display.steps import static_block
+
+    return static_block(trace)
 
 
 def lone_table_block(table: Table) -> Block:

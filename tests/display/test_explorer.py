@@ -252,6 +252,14 @@ def test_compare_opens_on_a_table_and_a_chart():
     assert "toivonen" in report.svg.get_text()
 
 
+def test_explain_opens_on_steps_that_follow_the_support():
+    ui = explore(algorithm="apriori", explain=True)
+    assert ui["tabs"].value == "Steps"
+    before = ui["slide"].value
+    ui.type("support-box", "2")
+    assert ui["slide"].value != before
+
+
 def test_check_gives_its_verdict_on_top():
     ui = explore(check=True)
     assert f"✓ {ui.explorer.result.check}" in ui.soup("head").get_text()

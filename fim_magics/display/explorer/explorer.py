@@ -2,13 +2,11 @@
 
 import time
 from collections.abc import Callable
-from functools import cache
-from importlib.resources import files
 from typing import Any
 
 import ipywidgets as widgets
 
-from fim_magics.display.explorer.kit import Kit, Widget
+from fim_magics.display.explorer.kit import Kit, Widget, style_sheet, with_view
 from fim_magics.display.explorer.pickers import Filters
 from fim_magics.display.explorer.sliders import Sliders
 from fim_magics.display.explorer.tabs import Tab, tabs_of
@@ -21,7 +19,6 @@ from fim_magics.results.result import Result
 from fim_magics.results.table import Table
 from fim_magics.runtime.progress import bar_html, drawn_on
 
-_WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 _SLOW_SECONDS = 0.25
 _NOTES_ON_TOP = 3
 
@@ -43,7 +40,7 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
         self._command = kit.html("fim-command")
         self._draw()
         parts = (
-            kit.html("fim-hidden", f"<style>{_style()}</style>"),
+            style_sheet(kit),
             *(self._head, self._sliders.widget, *self._filters.widgets),
             *(self._tab_bar, self._status.widget, self._body, self._command),
         )
@@ -102,11 +99,7 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
         return f"<Explorer of {self.result!r}>"
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
-        static = result_block(self.result).bundle()
-        if self.comm is None:
-            return static
-        view = {"version_major": 2, "version_minor": 0, "model_id": self.model_id}
-        return {**static, _WIDGET_VIEW: view}
+        return with_view(self, result_block(self.result).bundle())
 
     def _first_tab(self) -> str:
         if asked := [name for name in ("Check", "Steps", "Compare") if name in self._builders]:
@@ -187,8 +180,3 @@ def _head_html(result: Result) -> str:
     if result.check is not None:
         lines.append(f"{'✓ ' * result.check.agrees}{escaped(result.check)}")
     return "".join(f"<p>{line}</p>" for line in lines)
-
-
-@cache
-def _style() -> str:
-    return (files("fim_magics.display.explorer") / "style.css").read_text(encoding="utf-8")

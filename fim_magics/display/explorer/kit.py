@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
+from importlib.resources import files
 from typing import Any
 
 import ipywidgets as widgets
@@ -90,6 +92,23 @@ class Kit:
     def close(self) -> None:
         while self._made:
             _close_deeply(self._made.pop())
+
+
+def style_sheet(kit: Kit) -> Widget:
+    return kit.html("fim-hidden", f"<style>{_style()}</style>")
+
+
+@cache
+def _style() -> str:
+    return (files("fim_magics.display.explorer") / "style.css").read_text(encoding="utf-8")
+
+
+def with_view(widget: Widget, static: dict[str, str]) -> dict[str, Any]:
+    """An output that holds a widget, while it is open, beside its static forms."""
+    if widget.comm is None:
+        return static
+    view = {"version_major": 2, "version_minor": 0, "model_id": widget.model_id}
+    return {**static, "application/vnd.jupyter.widget-view+json": view}
 
 
 def set_visible(widget: Widget, visible: bool) -> None:

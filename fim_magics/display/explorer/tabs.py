@@ -36,6 +36,8 @@ def tabs_of(result: Result) -> dict[str, Callable[[Kit, View], Tab]]:
         "Try a basket": BasketTab,
         "Data": lambda kit, view: ReportTab(kit, view, _data_html),
     }
+    if result.trace is not None:
+        tabs["Steps"] = StepsTab
     if result.comparison is not None:
         tabs["Compare"] = lambda kit, view: ReportTab(kit, view, _comparison_html)
     if result.check is not None and result.check.differences:
@@ -82,6 +84,17 @@ def _comparison_html(result: Result) -> str:
 
 def _check_html(result: Result) -> str:
     return "" if result.check is None else check_block(result.check).html
+
+
+class StepsTab:
+    def __init__(self, kit: Kit, view: View) -> None:
+        from fim_magics.display.steps.widget import Panel
+
+        self._view, self._panel = view, Panel(kit)
+        self.widget = self._panel.widget
+
+    def draw(self) -> None:
+        self._panel.show(self._view.result.trace)
 
 
 class PlotsTab:
