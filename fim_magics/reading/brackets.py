@@ -12,13 +12,15 @@ _CLOSERS = {"{": "}", "[": "]", "(": ")"}
 _DEEPEST = 8
 _TOKEN = re.compile(
     rf"(?<![^\s,;:=\[{{(])u?(?:{PYTHON_QUOTED})(?=\s*(?:[,;:\]}})#\"']|\Z)|\s)"
-    r"|(?P<comment>(?<!\S)#(?: [^\n]*|$)|(?<=[\]}),]) +#(?=[^\]})\n]*$)[^\n]*)"
+    r"|(?P<comment>(?<!\S)#(?: [^\n]*|$)|(?:^|(?<=[\]})])|(?<=[\]})],))[ \t]*#[^\n]*)"
     r"|(?P<open>(?:\b(?:frozenset|set|list|tuple))?\(|[\[{])|(?P<close>[\]})])",
     re.M,
 )
 _NAME = r"""(?:[\w .-]{1,40}|"[^"\n]{1,40}"|'[^'\n]{1,40}')"""
 _BRACE_LINE = re.compile(rf"^[ \t]*(?:{_NAME}[ \t]*[=:][ \t]*)?\{{", re.M)
-_NUMBERED_BRACE = re.compile(r"^[ \t]*[A-Za-z]{0,12}\d+[.),;]?[ \t]*(\{.*\}|\[.*\])[ \t,;]*$", re.M)
+_NUMBERED = re.compile(
+    r"^[ \t]*[A-Za-z]{0,12}\d+[.),;]?[ \t]*(\{[^{}\n]*\}|\[[^][\n]*\])[ \t,;]*$", re.M
+)
 _FILLED = re.compile(r"\S.*")
 _LIST_START = re.compile(
     rf"\s*(?:{_NAME}[ \t]*[=:][ \t]*)?[\[(]"
@@ -49,10 +51,10 @@ def has_brackets(text: str) -> bool:
     """Whether text, free of comment lines, gives its baskets in brackets."""
     if "{" in text and _BRACE_LINE.search(text):
         return True
-    if ("{" in text or "[" in text) and 2 * len(_NUMBERED_BRACE.findall(text)) >= len(
-        _FILLED.findall(text)
-    ):
-        return True
+    # Lists beside ids make a table like any other, unless their own commas would break it up.
+    lists = _NUMBERED.findall(text) if "{" in text or "[" in text else []
+    if any("," in found or found[0] == "{" for found in lists):
+        return len(lists) >= len(_FILLED.findall(text)) - 1
     return bool(_LIST_START.match(text)) and not _TAGGED_ITEM.match(text)
 
 

@@ -11,7 +11,7 @@ from fim_magics.reading.items import likeliest_separator
 from fim_magics.reading.sample import SAMPLE_CELLS, SAMPLE_ROWS, kind_of
 from fim_magics.reading.words import tidy
 
-COMMENT = r"#(?:[ \t#].*)?|```\w*"
+COMMENT = r"#(?:[ #].*)?|```\w*"
 FOOTER = re.compile(
     r"""\(\d+ rows?(?: affected)?\)|```|(?:[,;\t|]*"?(?:grand )?totals?:?"?[,;\t| ][^A-Za-z]*)""",
     re.I,
@@ -21,7 +21,7 @@ _LINES_JUDGED = 60
 
 
 class Dialect(NamedTuple):
-    """A line whose first cell matches `comment` is no data."""
+    """A line that matches `comment` is no data."""
 
     sep: str
     quote: str = '"'
@@ -29,9 +29,10 @@ class Dialect(NamedTuple):
 
 
 class Row(NamedTuple):
-    """A row's cells, and how many characters of the text end with it."""
+    """A row's cells, and where in the text it starts and ends."""
 
     cells: list[str]
+    start: int
     end: int
 
 
@@ -71,23 +72,26 @@ def _table_separator(lines: Sequence[str], quote: str) -> str | None:
 
 def _ragged_separator(lines: Sequence[str]) -> str:
     sep = likeliest_separator(lines)
-    if sep == " " and all(re.fullmatch(r'"[^"]*"|\S+', line.strip()) for line in lines):
-        return ","  # one cell a line
+    quoted = [line.strip() for line in lines if '"' in line]
+    if sep == " " and all(re.fullmatch(r'"[^"]*"', line) for line in quoted):
+        whole_baskets = any(re.search("[,;|]", line) for line in quoted)
+        if whole_baskets or all(len(line.split()) == 1 for line in lines if '"' not in line):
+            return ","  # one cell a line
     return sep
 
 
 def first_rows(text: str, start: int, dialect: Dialect, name: str) -> list[Row]:
     """The first rows from a position on, empty ones too; without comments."""
-    position = start
+    row_start = position = start
     is_comment = re.compile(dialect.comment).fullmatch
     at_row_start = True
 
     def lines() -> Iterator[str]:
-        nonlocal position, at_row_start
+        nonlocal row_start, position, at_row_start
         for line in _LINE.finditer(text, start):
             position = line.end()
             if not (at_row_start and is_comment(line[0].strip())):
-                at_row_start = False
+                row_start, at_row_start = line.start() if at_row_start else row_start, False
                 yield line[0].replace("\t", " ") if dialect.sep == " " else line[0]
 
     rows: list[Row] = []
@@ -99,7 +103,9 @@ def first_rows(text: str, start: int, dialect: Dialect, name: str) -> list[Row]:
         for raw in reader:
             at_row_start = True
             cells = [cell.strip() if cell.isascii() else tidy(cell) for cell in raw]
-            rows.append(Row(list(filter(None, cells)) if dialect.sep == " " else cells, position))
+            rows.append(
+                Row(list(filter(None, cells)) if dialect.sep == " " else cells, row_start, position)
+            )
             n_cells, n_filled = n_cells + len(cells), n_filled + any(cells)
             if n_filled >= SAMPLE_ROWS or (n_cells > SAMPLE_CELLS and n_filled > 20):
                 break

@@ -85,8 +85,8 @@ def spread_items(columns: Sequence[Column]) -> list[Column]:
             if bare or is_padded(used) or (shared > 0.3 and used[0].kind != "integer")
             else []
         )
-    worded = all(column.kind != "integer" for column in used)
-    return candidates if worded and shared > 0.3 and is_padded(used) else []
+    worded = all(column.kind != "integer" and not column.is_flag for column in used)
+    return candidates if worded and shared_share(used[:2]) > 0.3 and is_padded(used) else []
 
 
 def holds_quantities(columns: Sequence[Column]) -> bool:
@@ -158,7 +158,7 @@ def ranked_keys(columns: Sequence[Column]) -> list[Column]:
             column.role in KEY_ROLES
             or (not column.role and (column.is_idlike or column.is_grouped))
         )
-        and not (column.is_flag and len(column.cells) > 8)
+        and not (column.is_flag and len(column.cells) > 8 and column.role != "basket")
     ]
     return sorted(
         keys, key=lambda c: (c.is_unique and c.role != "basket", ranks[c.role], not c.is_grouped)

@@ -65,8 +65,9 @@ def _chosen_sheet(book: Any, name: str, command: Command) -> Any:
     if rivals := [
         s for s in others if s.height > 5 or (s.width > 1 and 2 * s.height > largest.height)
     ]:
+        listed = some([sheet.name for sheet in (largest, *rivals)], 12)
         raise MiningError(
-            f"{name} has data on several sheets: {some([s.name for s in (largest, *rivals)], 12)}.\n"
+            f"{name} has data on several sheets: {listed}.\n"
             f"For the largest, {command.advice({'sheet': largest.name})}"
         )
     return largest

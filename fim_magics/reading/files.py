@@ -60,9 +60,8 @@ class File:
         self.check_unchanged()
         try:
             with ExitStack() as stack:
-                raw = stack.enter_context(
-                    self.path.open("rb") if self.path else io.BytesIO(self.content)
-                )
+                raw: IO[bytes] = self.path.open("rb") if self.path else io.BytesIO(self.content)
+                stack.enter_context(raw)
                 yield Opened(self, raw, self._unpacked(raw, stack))
         except _DAMAGE as error:
             raise MiningError(

@@ -105,7 +105,7 @@ def _arrow_column(values: Any) -> pa.Array | pa.ChunkedArray:
         return pa.array(values, from_pandas=True)
     except (pa.ArrowException, OverflowError, TypeError):  # mixed types
         cells = values.tolist()
-    collections = list | tuple | set | frozenset | np.ndarray
+    collections = (list, tuple, set, frozenset, np.ndarray)
     if all(isinstance(cell, collections) or not cell_text(cell) for cell in cells):
         return pa.array(
             [

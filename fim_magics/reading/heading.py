@@ -26,7 +26,7 @@ _MOST_TITLE_ROWS = 20
 _ROWS_JUDGED = 200
 _RULE = re.compile(r"[-=:+ ]*")
 _ONE_COLUMN = re.compile(
-    r"(item|product|good|basket|transaction|order|tag|genre|ingredient)(set)?s?(list|bought)?"
+    r"(item|product|basket|transaction)(set)?s?(list|bought)?|(good|order|tag|genre|ingredient)s"
 )
 _TITLE_WORDS = re.compile(r"\b(report|export\w*|data(set)?|sales|transactions|baskets)\b", re.I)
 _PLAIN_STEMS = re.compile(r"(col|column|field|var|v|x)?[ _.]*\d+", re.I)
@@ -128,7 +128,7 @@ def _score(row: Sequence[str], body: Rows, wanted: set[str], below_title: bool) 
         or (one_hot and (len(body) > 3 or not lettered) and (fits or len(row) >= used))
         or _names_roles(cells)
         or _is_numbered(named)
-        or (len(cells) == 1 == used and _ONE_COLUMN.fullmatch(squeezed(cells[0])))
+        or (len(cells) == 1 and _ONE_COLUMN.fullmatch(squeezed(cells[0])))
         or (role(cells[0]) in ("basket", "id") and known == len(cells) and named[0].is_idlike)
         or (fits and _is_columnar(named))
     )
@@ -215,7 +215,12 @@ def _is_subheader(rows: Rows) -> bool:
 
 def aligned(header: list[str], body: Rows) -> list[str]:
     """R writes no heading above its row numbers, which would shift every name by one."""
-    if len(body) < 2 or any(len(row) != len(header) + 1 or not row[-1] for row in body):
+    width = len(header) - (header[-1] == "")
+    if (
+        len(body) < 2
+        or width < 2
+        or any(len(row) != len(header) + 1 or not row[width] for row in body)
+    ):
         return header
     first, second, *_ = Sample(None, body).columns
     heads_first = role(header[0]) in ("basket", "id") and not (

@@ -10,6 +10,7 @@ from fim_magics.reading.notes import some
 from fim_magics.reading.plan import Plan, UnclearError, as_ranges
 from fim_magics.reading.sample import (
     NUMERIC,
+    SAMPLE_ROWS,
     Column,
     Sample,
     is_all_flags,
@@ -36,9 +37,8 @@ class _Choices:
 
     def ids_and_rest(self) -> tuple[list[Column], list[Column]]:
         """The columns that name or date a row, unless the user picked them; and the others."""
-        aside = [] if self.picked else [
-            c for c in self.pool if evidence.is_row_id(c, self.pool) or c.kind == "date"
-        ]  # fmt: skip
+        aside = [c for c in self.pool if evidence.is_row_id(c, self.pool) or c.kind == "date"]
+        aside = [] if self.picked else aside
         return aside, [column for column in self.pool if column not in aside]
 
 
@@ -79,7 +79,7 @@ def _headed_layout(choices: _Choices) -> str:
     if choices.item:
         return _long_or_list(choices, choices.item)
     beyond = [column for column in used if column.index >= len(sample.header or ())]
-    if beyond and len(used) - len(beyond) <= 3 and sample.columns[0].is_unique:
+    if beyond and (len(used) - len(beyond) == 1 or sample.columns[0].is_unique):
         return "lines"  # `id,items` above rows of any length
     _, rest = choices.ids_and_rest()
     if len(rest) > 1 and is_all_flags(rest):
@@ -228,12 +228,12 @@ def _lines(choices: _Choices) -> Plan:
     aside: list[Column] = []
     if sample.is_named and not choices.picked:
         _, rest = choices.ids_and_rest()
-        spread = evidence.spread_items(rest)
-        if not spread:
-            spread = [
-                c for c in rest if not (c.role in ("quantity", "detail") and c.kind in NUMERIC)
-            ]
-        spread += [c for c in rest if not c.heading and spread and c.index > spread[-1].index]
+        beyond = [column for column in rest if column.index >= len(sample.header or ())]
+        named = rest[: len(rest) - len(beyond)]
+        spread = evidence.spread_items(named) or named[-1:] * bool(beyond) or [
+            c for c in named if not (c.role in ("quantity", "detail") and c.kind in NUMERIC)
+        ]  # fmt: skip
+        spread += beyond
         aside = [column for column in pool if column not in spread]
     elif not choices.picked and not choices.key:
         if leading := evidence.leading_non_item(pool):
@@ -307,7 +307,8 @@ def _long(choices: _Choices) -> Plan:
     named = [column for column in items if column.role == "item"]
     rivals = named or [c for c in items if c.kind != "integer" or item.kind == "integer"]
     cause = "more than one column could hold the items" if len(rivals) > 1 else ""
-    if not choices.item and item.role not in ("item", "") and len(items) > 1:
+    worded = [c for c in used if c.kind == "text" and c is not item and c not in key]
+    if not choices.item and item.role != "item" and (worded or (item.role and len(items) > 1)):
         cause = "no column's name says that it holds items"
     if not choices.key:
         cause = _doubt_about_key(key[0], keys, [c for c in used if c is not item]) or cause
@@ -321,14 +322,16 @@ def _long(choices: _Choices) -> Plan:
 def _doubt_about_key(key: Column, keys: Sequence[Column], others: Sequence[Column]) -> str:
     if key not in keys:
         return "no column's name or values say that it names a basket"
+    # A large file's rows may be shuffled, so only a small one shows that a named key never repeats.
+    convincing = len(key.cells) < SAMPLE_ROWS - 30 or key.role != "basket"
+    if key.is_unique and len(key.cells) > 3 and convincing and (len(others) > 1 or not key.role):
+        return f"no two rows share a value of {key.name}"
     if key.role == "basket":
         rivals = [c for c in keys if c.role == "basket" and not c.is_unique and c is not key]
         return "more than one column could name a basket" if rivals else ""
     dated = any(column.kind == "date" or column.role == "time" for column in others)
     if key.role == "person":
         return "a basket could be a customer's, or one day's of theirs" if dated else ""
-    if key.is_unique and len(key.cells) > 1:
-        return f"no two rows share a value of {key.name}"
     if len(others) == 1:
         return "" if key.role or key.is_idlike else f"{key.name} may name a basket or a category"
     rivals = [c for c in keys if c is not key and not c.is_unique and (c.role or c.is_grouped)]

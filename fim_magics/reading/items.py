@@ -62,7 +62,8 @@ def split_items(text: str, sep: str, *, escapes: bool = False) -> list[str]:
     for quoted, bare in _item_pattern(sep, escapes).findall(text):
         if bare.startswith('"') and bare.count('"') == 1:
             raise UnclosedQuoteError(f"The quote in {brief(bare.strip())} is never closed.")
-        items.append(unquoted(quoted, escapes) if quoted else bare)
+        if quoted or not (escapes and bare.strip() in ("None", "nan", "null")):
+            items.append(unquoted(quoted, escapes) if quoted else bare)
     return [item for item in items if item.strip()]
 
 

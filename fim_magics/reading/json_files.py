@@ -66,7 +66,7 @@ def json_data(document: str, text: Text, as_table: bool) -> MemoryTable | Record
         names = list(dict.fromkeys(name for record in records for name in record))
         table = pa.table({name: _column(records, name) for name in names})
         return MemoryTable.of_arrow(text.file.name, table)
-    return data
+    return data if isinstance(data, dict) else entries
 
 
 def _keyed_data(data: Record, as_table: bool) -> Any:
@@ -90,7 +90,7 @@ def _record(entry: Any, prefix: str = "") -> Record:
     """One level of names: `{"items": [{"sku": 1}]}` has the list `items.sku`."""
     if not isinstance(entry, dict):
         return {"items": entry}
-    record = {}
+    record: Record = {}
     for name, value in entry.items():
         if isinstance(value, dict):
             record |= _record(value, f"{prefix}{name}.")

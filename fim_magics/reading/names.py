@@ -50,8 +50,9 @@ def given_names(source: Mapping[Any, Any] | Lookup, labels: Labels, key: Key) ->
     named = [c for c in worded if any(w in c.name.lower() for w in ("name", "title", "desc"))]
     choices = [c for c in named if c.role == "item"] or named or worded
     if len(choices) != 1:
+        listed = some((column.name for column in choices), 6)
         raise MiningError(
-            f"--names cannot tell which column holds the names: {some((c.name for c in choices), 6)}. "
+            f"--names cannot tell which column holds the names: {listed}. "
             "Give a table of just the ids and their names."
         )
     return commonest_names(Counter(zip(ids.cells, choices[0].cells, strict=True)).items(), key)

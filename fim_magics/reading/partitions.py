@@ -40,7 +40,8 @@ def _disk_errors() -> Iterator[None]:
     except OSError as error:
         raise MiningError(
             f"Cannot write the temporary files in {tempfile.gettempdir()}: "
-            f"{error.strerror or error}. Free some disk, set TMPDIR to a larger one, or raise --memory."
+            f"{error.strerror or error}. Free some disk, set TMPDIR to a larger one, or "
+            "raise --memory."
         ) from None
 
 

@@ -110,6 +110,7 @@ def merged(surveys: Sequence[Survey], vocabulary: Vocabulary) -> Census:
     total.counts = np.bincount(ids, counts, len(vocabulary.words)).astype(np.int64)
     for _, census in surveys:
         total.n_baskets += census.n_baskets
+        total.n_items += census.n_items
         total.tally.update(census.tally)
         total.names.update(census.names)
     return total

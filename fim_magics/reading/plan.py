@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from fim_magics.errors import MiningError
 from fim_magics.options import DECLARATIONS, Options, flag_of
@@ -78,7 +79,7 @@ def _flags(options: Mapping[str, object]) -> str:
         if isinstance(given, bool):
             words.append(flag_of(name if given else f"no_{name}"))
             continue
-        values = given if isinstance(given, tuple | list) else [given]
+        values: Any = given if isinstance(given, tuple | list) else [given]
         if name == "min":
             values = [f"{measure}={floor}" for measure, floor in values]
         elif not DECLARATIONS[name].repeats and len(values) > 1:

@@ -22,6 +22,7 @@ from fim_magics.reading.parts import Part
 from fim_magics.reading.plan import Command, Plan, UnclearError
 from fim_magics.reading.sample import NUMERIC, Column
 from fim_magics.reading.tables import Table, Wanted
+from fim_magics.reading.values import truth
 from fim_magics.reading.where import Test, parse_test
 from fim_magics.reading.words import (
     clean_codes,
@@ -91,10 +92,8 @@ class Reader:
         for column in self.table.sample.columns if self.plan.layout == "long" else ():
             if column.role == "quantity" and column.kind in NUMERIC and column not in tested:
                 advice = command.advice({"where": f"{column.name} > 0"})
-                return (
-                    column,
-                    f"Kept {{rows}} with a negative {column.name}, as returns have. To drop them, {advice}",
-                )
+                kept = f"Kept {{rows}} with a negative {column.name}, as returns have."
+                return column, f"{kept} To drop them, {advice}"
         return None, ""
 
     def _refuse_rounded_ids(self) -> None:
@@ -131,7 +130,7 @@ class Reader:
         elif plan.layout == "list":
             items = sum(cell.count(plan.inner_sep) + 1 for cell in plan.items[0].filled)
         elif plan.layout == "onehot":
-            items = sum(n for c in plan.items for v, n in c.values.items() if layouts.truth(v))
+            items = sum([n for c in plan.items for v, n in c.values.items() if truth(v)])
         else:
             items = sum(bool(cell) for row in rows for cell in row)
         keys = (

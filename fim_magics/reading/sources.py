@@ -67,7 +67,7 @@ def _loaded(dataset: Dataset, labelling: Labelling, options: Options, run: Run) 
     census.note(parts)
     assemble = partial(assembled, parts, vocabulary, by_key=dataset.by_key)
     baskets = run.call(assemble) if held > _QUICK_ITEMS else assemble()
-    census.n_baskets, census.notes = len(baskets), baskets.notes
+    (census.n_baskets, census.n_items), census.notes = baskets.estimate(), baskets.notes
     check_found(dataset, census, vocabulary.words)
     notes = data_notes(dataset, census, vocabulary.words, options.ignore_case)
     return _labelled(

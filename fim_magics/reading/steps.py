@@ -24,9 +24,10 @@ Step = Callable[[Baskets, Tally], Baskets]
 
 @dataclass
 class Census:
-    """What one pass over the data found, beyond its labels."""
+    """What one pass over the data found, beyond its labels. `n_items` are in all baskets."""
 
     n_baskets: int = 0
+    n_items: int = 0
     counts: Array = field(default_factory=lambda: np.zeros(0, np.int64))
     names: Counter[tuple[Any, str]] = field(default_factory=Counter)
     tally: Tally = field(default_factory=Counter)
@@ -42,6 +43,7 @@ class Census:
         counts[: len(self.counts)] += self.counts
         self.counts = counts
         self.n_baskets += sets.n
+        self.n_items += len(sets.items)
 
 
 @dataclass(frozen=True)

@@ -93,7 +93,7 @@ class Stream:
     def estimate(self) -> tuple[int, int]:
         census = self._scanner.census
         if self._size is None and census is not None:
-            return census.n_baskets, int(census.counts.sum())
+            return census.n_baskets, census.n_items
         return self._size or self._scanner.dataset.size()
 
     def scan(self, run: Run) -> Iterator[Sets]:

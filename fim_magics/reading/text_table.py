@@ -55,7 +55,7 @@ class TextTable:
         rows = [every[at] for at in filled]
         self._first_cells = [next(filter(None, row.cells)) for row in rows]
         if complete and len(rows) > 1 and not head[rows[-1].end :].strip(" \t\r\n,;"):
-            last_line = head[rows[-2].end : rows[-1].end].strip().splitlines()[-1]
+            last_line = head[rows[-1].start : rows[-1].end]
             rows = rows[:-1] if is_footer(last_line, self._first_cells) else rows
         gaps = {at for at in range(1, len(rows)) if filled[at] > filled[at - 1] + 1}
         cells = [row.cells for row in rows]
@@ -69,9 +69,9 @@ class TextTable:
         self.sample = replace(declared, rows=data, sep=self.dialect.sep)
         self._title = " ".join(filter(None, cells[0])) if titles else ""
 
-        start = rows[body - 1].end if body else start
+        start = rows[body].start if body < len(rows) else len(head)
         self._start = text.start = len(head[:start].encode())
-        sampled = head[start : rows[-1].end if rows else start]
+        sampled = head[start : rows[-1].end if rows else 0]
         self._bytes_per_row = max(len(sampled.encode()), 1) / max(len(self.sample.rows), 1)
         widths = Counter(map(len, self.sample.rows))
         self._usual_width = max(widths, key=widths.__getitem__, default=0)
@@ -104,7 +104,7 @@ class TextTable:
         if not wanted.wide and (columns := self._columns(block, wanted)):
             return columns, tally
         cells, ends = split_cells(block.data, block.spans, self.dialect.sep, self.dialect.quote)
-        if (comments := self._comments(block, cells, ends, wanted)).any():
+        if (comments := self._comments(block, cells, ends)).any():
             tally["Skipped {comments}."] = int(comments.sum())
             cells, ends = cells.filter(~comments), ends[~comments]
         if not wanted.ragged:
@@ -156,17 +156,15 @@ class TextTable:
         header = self.sample.header
         return max(len(header or ()), self._usual_width) if header else len(self.sample.columns)
 
-    def _comments(self, block: Block, cells: Cells, ends: Array, wanted: Wanted) -> Array:
+    def _comments(self, block: Block, cells: Cells, ends: Array) -> Array:
         marks = "#`" if self.dialect.comment == COMMENT else "#%@"
         if not any(mark.encode() in block.data for mark in marks):
             return np.zeros(cells.n, bool)
-        starts = pc.match_substring_regex(cells.words, f"(?s)^(?:{self.dialect.comment})$")
-        comments = looked_up(numbers(starts), cells.matrix([0])[0].ravel(), False)
-        if not wanted.ragged and self._usual_width > 1 and self.dialect.comment == COMMENT:
-            comments &= cells.rows.sizes() != self._usual_width
-        for row in np.flatnonzero(comments):  # in quotes, it is an item
-            first = re.compile(rb"\s*(.)").match(block.data, ends[row - 1] if row else 0)
-            comments[row] = bool(first) and first[1] != self.dialect.quote.encode()
+        marked = numbers(pc.match_substring_regex(cells.words, f"^[{marks}]"))
+        comments = looked_up(marked, cells.matrix([0])[0].ravel(), False)
+        for row in np.flatnonzero(comments):
+            line = block.data[ends[row - 1] if row else 0 : ends[row]].decode().strip()
+            comments[row] = re.fullmatch(self.dialect.comment, line) is not None
         return comments
 
     def _check_widths(self, block: Block, cells: Cells, ends: Array, tally: Tally) -> None:

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +13,7 @@ from fim_magics.runtime.compile import Array
 from fim_magics.sets import offsets_of
 
 # Python objects stay in a list, which keeps their types.
-Words = pa.Array | list[Any]
+Words: TypeAlias = pa.Array | list[Any]
 
 _BLANKS = " \t\n\r\x0b\x0c\x1c\x1d\x1e\x1f"
 _EXACT_FLOATS = {32: 2**24, 64: 2**53}
@@ -99,8 +99,8 @@ def _without_floats(words: pa.Array, ids: bool) -> pa.Array:
         return pa.array(values, mask=missing).cast(words.type)
     if inexact:
         raise MiningError(
-            f"The id {known[np.abs(known).argmax()]:.0f} is stored as a float, which cannot hold all "
-            "its digits. Load that column as text or as integers."
+            f"The id {known[np.abs(known).argmax()]:.0f} is stored as a float, which cannot hold "
+            "all its digits. Load that column as text or as integers."
         )
     return pa.array(np.where(missing, 0, values).astype(np.int64), mask=missing)
 

@@ -89,7 +89,8 @@ def from_table(lookup: Lookup, items: set[str], options: Options, key: Key) -> H
         levels = [c for c in table.find_all(options.levels, "--levels") if c is not leaves]
         if _runs_downward(levels):
             notes = (
-                f"--levels lists the nearest ancestor first, but {levels[0].name} looks like the broadest.",
+                f"--levels lists the nearest ancestor first, but {levels[0].name} "
+                "looks like the broadest.",
             )
     elif len(others) == 1 and "parent" in others[0].name.lower():
         parents: dict[str, set[str]] = {}

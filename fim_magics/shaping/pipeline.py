@@ -74,7 +74,7 @@ def _shaped_whole(
     shaped = run.call(applied_whole, steps, baskets)
     if not len(shaped) and len(baskets):
         raise MiningError(f"--max-basket {options.max_basket} drops every basket. Raise it.")
-    if len(shaped) < len(baskets):
+    if len(shaped) < len(baskets) or options.transpose:
         held = shaped.sets.item_counts(shaped.n_items) > 0
         shaped = Recoding.keeping(shaped, held)(shaped, Tally())
     if options.transpose:

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from fim_magics.baskets import Baskets
 from fim_magics.errors import MiningError, brief
 from fim_magics.labels import Labels
-from fim_magics.reading.notes import Tally
+from fim_magics.reading.notes import Tally, counted
 from fim_magics.reading.rows import transposed
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
@@ -23,7 +23,9 @@ class DropLarge:
         kept = baskets.sets.sizes() <= self.most
         if kept.all():
             return baskets
-        tally[f"Dropped {{baskets}} of more than {self.most:,} items."] += int((~kept).sum())
+        tally[f"Dropped {{baskets}} of more than {counted(self.most, 'item')}."] += int(
+            (~kept).sum()
+        )
         return replace(
             baskets,
             sets=baskets.sets.take(kept),

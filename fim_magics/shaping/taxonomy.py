@@ -75,11 +75,13 @@ def _notes(texts: Array, lines: list[list[Line]], one_level: bool) -> tuple[str,
     if missing := sorted(text for text, own in zip(texts, lines, strict=True) if not own):
         where = " at that level" if one_level else ""
         notes.append(
-            f"The taxonomy has no entry{where} for {counted(len(missing), 'item')}: {some(missing)}."
+            f"The taxonomy has no entry{where} for {counted(len(missing), 'item')}: "
+            f"{some(missing)}."
         )
     if several := sorted(text for text, own in zip(texts, lines, strict=True) if len(set(own)) > 1):
         notes.append(
-            f"The taxonomy lists {counted(len(several), 'item')} in several places, and each counts: {some(several)}."
+            f"The taxonomy lists {counted(len(several), 'item')} in several places, and each "
+            f"counts: {some(several)}."
         )
     return tuple(notes)
 
@@ -91,10 +93,10 @@ def _with_ancestors(
     ids: dict[Line, int] = {}
     if not hierarchy.levels:  # in a dict, an item can be the parent of another
         own_ids = {item: at for at, item in enumerate(keys)}
-        for line in {line[at:] for own in lines for line in own for at in range(len(line))}:
-            item = own_ids.get(key(line[0]))
-            if item is not None and line[1:] in (lines[item] or [()]):
-                ids[line] = item
+        for node in {line[at:] for own in lines for line in own for at in range(len(line))}:
+            item = own_ids.get(key(node[0]))
+            if item is not None and node[1:] in (lines[item] or [()]):
+                ids[node] = item
     added: dict[Line, str] = {}
     above_line: dict[Line, list[int]] = {}
     for line in dict.fromkeys(line for own in lines for line in own):
