@@ -34,9 +34,11 @@ class Join:
             index = build_index(Sets.of_rows(level), self._ranking.n, run)
 
             def judge(start: int, end: int) -> None:
-                rows = np.searchsorted(self._starts, [start, end])
+                start, end = np.searchsorted(self._starts, [start, end])
                 n_first = self._ranking.n_first
-                _judge(level, self._starts, *rows, index, n_first, ancestors, verdicts, run.stop)
+                _judge(
+                    level, self._starts, start, end, index, n_first, ancestors, verdicts, run.stop
+                )
 
             run.map_ranges(judge, self.n_joined)
         return verdicts

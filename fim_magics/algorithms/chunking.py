@@ -72,6 +72,6 @@ def interleaved_on_disk(chunks: Iterable[Sets], n_chunks: int, run: Run) -> Iter
                 yield Sets.joined(hands)
     except OSError as error:
         raise MiningError(
-            f"SON could not write its chunks to {tempfile.gettempdir()}: {error.strerror or error}. "
+            f"SON could not write to {tempfile.gettempdir()}: {error.strerror or error}. "
             "Free some space, set TMPDIR, or use --algorithm toivonen."
         ) from error

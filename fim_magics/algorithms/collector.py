@@ -48,8 +48,8 @@ class Collector(NamedTuple):
 
     @classmethod
     def of(cls, records: Array, n_ranks: int) -> "Collector":
-        stacks = (np.zeros(n_ranks + 2, np.int64) for _ in range(3))
-        return cls(records, *stacks, np.zeros(MORE_WORK + 1, np.int64))
+        path, ends, finished = np.zeros((3, n_ranks + 2), np.int64)
+        return cls(records, path, ends, finished, np.zeros(MORE_WORK + 1, np.int64))
 
 
 @step

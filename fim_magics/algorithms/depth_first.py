@@ -17,6 +17,7 @@ from fim_magics.algorithms.task import Task, TooManyItemsets, room_for_itemsets
 from fim_magics.errors import LimitError
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
+from fim_magics.sets import Sets
 
 _GROWTH = 4
 _LOG_ROWS = 1 << 18
@@ -31,6 +32,7 @@ class Engine(NamedTuple):
     """
 
     kernel: Callable[..., tuple[int, int]]
+    baskets: Sets
     data: Any
     scratch: Callable[[int], Any]
     # An estimate for each first item, so that the largest can go first.
@@ -44,10 +46,11 @@ class Search:
         self.ranking = ranking
         self._engine, self._task, self._run = engine, task, run
         self._ancestors = ranking.ranked_ancestors(task.ancestors)
-        # Closed and maximal sets are sifted afterwards, so the limit cannot apply to them yet.
-        limit = (
-            task.limit if task.kind == "all" else min(8 * task.limit + 64, room_for_itemsets(run))
-        )
+        self.max_size, limit = task.max_size, task.limit
+        if task.kind != "all":
+            # Before the sifting, a set can show up once for each of its items.
+            longest = min(int(engine.baskets.sizes().max(initial=1)), ranking.n_first)
+            limit = min(limit * longest, room_for_itemsets(run))
         spans = np.zeros((ranking.n_first, collector.START + 1), np.int64)
         self._goal = Goal(
             min_count, task.min_size, task.max_size, limit, np.zeros(1, np.int64), spans, run.stop
@@ -59,7 +62,9 @@ class Search:
         else:
             self._queue, jobs = Queue.of(firsts, run), 1
         self._pages: list[Page] = []
-        self.work, self.more_work = np.sum(self._queue.serve(self._work, jobs, run), axis=0)
+        self.work, self.more_work = np.sum(
+            self._queue.serve(self._work, jobs, run, shown=not task.is_part), axis=0
+        )
         if self._goal.found[0] > limit:
             raise TooManyItemsets(min(limit, task.limit))
 

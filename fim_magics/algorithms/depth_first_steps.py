@@ -31,9 +31,14 @@ def eclat_steps(recorder: Recorder, baskets: Sets, found: Search) -> None:
 
     recorder.step("basket_sets", basket_sets, frequent=len(ids))
     for path, count, rows in _nodes(found):
+        counts = {rank: n for rank, n, _, _ in rows[TRIED]}
+        if len(path) == 1 < found.max_size:
+            # A first item meets all later ones in one walk, which logs no empty intersection.
+            later = range(found.ranking.ranks[path[0]] + 1, len(ids))
+            counts = {rank: counts.get(rank, 0) for rank in later}
         tried = [
             {"item": recorder.label(ids[rank]), "count": n, "baskets": holding(*path, ids[rank])}
-            for rank, n, _, _ in rows[TRIED]
+            for rank, n in counts.items()
         ]
         if tried:
             prefix = tuple(map(recorder.label, path))

@@ -54,6 +54,9 @@ def mine(scanner: Scanner, task: Task) -> Patterns:
     baskets = scanner.whole("intersecting basket sets")
     min_count = task.support.count(scanner.n_baskets)
     found = search(baskets, scanner.item_counts, min_count, task, scanner.run)
+    # One walk over an item's baskets intersects it with every later item at once.
+    n, n_first = found.ranking.n, found.ranking.n_first
+    found.work += n_first * (2 * n - n_first - 1) // 2 if task.max_size > 1 else 0
     task.recorder.add(intersections=found.work, candidates=found.work)
     eclat_steps(task.recorder, baskets, found)
     return found.patterns()
@@ -88,7 +91,9 @@ def search(baskets: Sets, item_counts: Array, min_count: int, task: Task, run: R
             *(np.zeros(ranking.n + 2, np.int64) for _ in range(2)),
         )
 
-    return Search(Engine(_search, columns, scratch, columns.work), ranking, min_count, task, run)
+    return Search(
+        Engine(_search, baskets, columns, scratch, columns.work), ranking, min_count, task, run
+    )
 
 
 @kernel

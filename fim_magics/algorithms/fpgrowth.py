@@ -75,7 +75,7 @@ def mine(scanner: Scanner, task: Task) -> Patterns:
             np.zeros((ranking.n + 2, 3), np.int64),
         )
 
-    found = Search(Engine(_search, tree, scratch, widths), ranking, min_count, task, run)
+    found = Search(Engine(_search, baskets, tree, scratch, widths), ranking, min_count, task, run)
     recorder.add(tree_nodes=widths.sum(), conditional_trees=found.work)
     recorder.add(conditional_nodes=found.more_work)
     recorder.hold(_NODE_BYTES * widths.sum())

@@ -36,7 +36,8 @@ def multistage(scanner: Scanner, task: Task) -> Patterns:
 
 
 def _mine(scanner: Scanner, task: Task, at_once: int, later: int) -> Patterns:
-    run, hashes, counters = scanner.run, Hashes.of(), []
+    run, hashes = scanner.run, Hashes.of()
+    counters: list[BucketCounter] = []
     if task.options.hash and scanner.streamed:
         scanner.count_items()
     for chunk in scanner.scan("counting items and hashing pairs"):
@@ -83,7 +84,7 @@ def _with_bitmap(
 ) -> Hashes:
     recorder, table, counts = task.recorder, len(hashes.bitmaps), counter.counts()
     frequent: Array = counts >= min(max(min_count - counter.unhashed, 0), 2**31 - 1)
-    n_frequent = np.count_nonzero(frequent)
+    n_frequent = int(np.count_nonzero(frequent))
 
     def details() -> dict[str, Any]:
         met = Counter(pair for ids in baskets.to_lists() for pair in combinations(sorted(ids), 2))

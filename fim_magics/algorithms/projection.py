@@ -39,7 +39,8 @@ class Projection(NamedTuple):
         n_rows = int(np.diff(columns.starts)[firsts].max(initial=0)) + 2
         n_ranks = len(columns.work)
         return cls(
-            *(run.empty(size, np.int32, _WHAT) for size in (n_entries, n_entries)),
+            run.empty(n_entries, np.int32, _WHAT),
+            run.empty(n_entries, np.int32, _WHAT),
             run.zeros(n_rows, np.int32, _WHAT),
             np.zeros(n_ranks, np.int64),
             np.full(n_ranks, -1, np.int32),

@@ -26,9 +26,13 @@ class Queue(NamedTuple):
     def largest_first(cls, firsts: Array, work: Array, run: Run) -> "Queue":
         return cls.of(firsts[np.argsort(-work[firsts])], run)
 
-    def serve(self, worker: Callable[[], Outcome], jobs: int, run: Run) -> list[Outcome]:
+    def serve(
+        self, worker: Callable[[], Outcome], jobs: int, run: Run, shown: bool = False
+    ) -> list[Outcome]:
         """Run `worker` on several threads; each calls a kernel that takes from the queue."""
-        return run.map(lambda _: worker(), range(max(1, min(jobs, len(self.firsts)))))
+        n = max(len(self.firsts), 1)
+        gauge = (lambda: self.taken[0] / n) if shown else None
+        return run.map(lambda _: worker(), range(min(jobs, n)), gauge)
 
 
 @step

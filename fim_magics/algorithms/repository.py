@@ -35,7 +35,8 @@ class Repository(NamedTuple):
     def of(cls, maximal: bool, capacity: int, n_ranks: int, run: Run) -> "Repository":
         return cls(
             maximal,
-            *(run.empty(capacity, np.int64, _WHAT) for _ in range(2)),
+            run.empty(capacity, np.int64, _WHAT),
+            run.empty(capacity, np.int64, _WHAT),
             run.zeros(capacity * (8 if maximal else 2), np.int64, _WHAT),
             *(np.zeros(size, np.int64) for size in (n_ranks + 2, n_ranks + 2, n_ranks, _BASE + 1)),
         )

@@ -70,9 +70,10 @@ def mine_sample(scanner: Scanner, task: Task, attempt: int, last_size: int) -> S
         found = eclat.search(baskets, counts, lowered, task.local(lowered, limit), run)
     except TooManyItemsets:
         eclat.refuse_runaway(scanner, task)
-        if not (whole or options.sample or options.sample_baskets or options.sample_support):
-            if baskets.n < _room(scanner) // 2 or size < _room(scanner) == scanner.n_baskets:
-                return mine_sample(scanner, task, attempt + 1, baskets.n)
+        chosen = options.sample or options.sample_baskets or options.sample_support
+        can_grow = size < _room(scanner) // (2 if scanner.streamed else 1)
+        if can_grow and not chosen:
+            return mine_sample(scanner, task, attempt + 1, size)
         raise LimitError(
             f"A sample of {baskets.n:,} baskets has over {limit:,} itemsets at its threshold of "
             f"{lowered}, more than --memory holds. Use a larger --sample, or --algorithm pcy."
@@ -147,7 +148,7 @@ def _given_positions(positions: tuple[int, ...], n_baskets: int) -> Array:
             f"--sample-baskets names basket {positions[-1]}, and there are {n_baskets}. "
             "Count them from 1."
         )
-    return np.array(positions) - 1
+    return np.array([position - 1 for position in positions])
 
 
 def _draw(scanner: Scanner, positions: Array | None, share: float, random: Any) -> Sets:

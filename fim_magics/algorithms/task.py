@@ -30,10 +30,13 @@ class Task:
     ancestors: Array | None = None
     options: Options = field(default_factory=Options)
     recorder: Recorder = field(default_factory=Recorder)
+    is_part: bool = False
 
     def local(self, min_count: int, limit: int) -> "Task":
         """The same search within a part of the baskets, off the record."""
-        return replace(self, support=Amount(min_count), limit=limit, recorder=Recorder())
+        return replace(
+            self, support=Amount(min_count), limit=limit, is_part=True, recorder=Recorder()
+        )
 
 
 class TooManyItemsets(LimitError):

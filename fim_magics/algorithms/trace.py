@@ -11,6 +11,7 @@ import numpy as np
 from fim_magics.algorithms.patterns import Patterns
 from fim_magics.labels import Labels
 from fim_magics.sets import Sets
+from fim_magics.showable import Showable
 
 Itemset = tuple[Any, ...]
 
@@ -24,8 +25,8 @@ class Step:
     details: dict[str, Any] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class Trace:
+@dataclass(frozen=True, repr=False)
+class Trace(Showable):
     """What an algorithm did, in order."""
 
     algorithm: str

@@ -3,6 +3,7 @@
 import contextlib
 import math
 import os
+from functools import cache
 from pathlib import Path
 
 import psutil
@@ -17,9 +18,7 @@ def cores() -> int:
 
 
 def usable_memory() -> int:
-    limits = [psutil.virtual_memory().total]
-    for name in ("memory.max", "memory/memory.limit_in_bytes"):
-        limits += [numbers[0] for numbers in _cgroup_numbers(name) if numbers]
+    limits = [_installed_memory()]
     if hasattr(psutil, "RLIMIT_AS"):
         process = psutil.Process()
         address_space = process.rlimit(psutil.RLIMIT_AS)[0]
@@ -28,6 +27,15 @@ def usable_memory() -> int:
     return int(min(limits))
 
 
+@cache
+def _installed_memory() -> int:
+    limits = [psutil.virtual_memory().total]
+    for name in ("memory.max", "memory/memory.limit_in_bytes"):
+        limits += [numbers[0] for numbers in _cgroup_numbers(name) if numbers]
+    return int(min(limits))
+
+
+@cache
 def _cgroup_numbers(name: str) -> list[list[int]]:
     """The numbers in a control file, for this process's group and each group above it."""
     own = Path(_text(Path("/proc/self/cgroup")).rpartition("::/")[2].strip())

@@ -1,8 +1,11 @@
 """One job's threads, stop flag, memory budget and progress."""
 
+import os
 import weakref
+from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from functools import cache
 from itertools import pairwise
 from types import TracebackType
 from typing import Any, Self, TypeVar
@@ -26,6 +29,16 @@ _LARGEST_SLICE = 1 << 22
 _UNTRACKED_BYTES = 1 << 12
 
 
+@cache
+def _pool() -> ThreadPoolExecutor:
+    """Threads for every job. One is started only when none is idle."""
+    return ThreadPoolExecutor(4096, "fim-magics")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)
+
+
 class Run:
     """Use as `with Run(options) as run:` around anything that calls kernels.
 
@@ -35,12 +48,12 @@ class Run:
 
     def __init__(self, options: Options) -> None:
         self.jobs = options.jobs or cores()
-        self.memory = min(options.memory or usable_memory() // 2, usable_memory())
+        usable = usable_memory()
+        self.memory = min(options.memory or usable // 2, usable)
         self.limit = options.limit
         self.stop = np.zeros(1, np.int64)
         self.progress = Progress()
         self._held: dict[int, int] = {}
-        self._pool = ThreadPoolExecutor(self.jobs, "fim-magics")
         self._notice = _CompileNotice(self.progress)
 
     def __enter__(self) -> Self:
@@ -51,7 +64,6 @@ class Run:
         self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
         event.unregister("numba:compile", self._notice)
-        self._pool.shutdown(wait=False, cancel_futures=True)
         self.progress.close()
         if isinstance(error, MemoryError):
             raise LimitError(
@@ -59,25 +71,42 @@ class Run:
                 f"{format_bytes(self.memory)}."
             ) from None
 
-    def map(self, work: Callable[[Task], Outcome], tasks: Iterable[Task]) -> list[Outcome]:
-        """Do the tasks on the worker threads. `work` must not call `map` itself."""
-        futures = []
+    def map(
+        self,
+        work: Callable[[Task], Outcome],
+        tasks: Iterable[Task],
+        gauge: Callable[[], float] | None = None,
+    ) -> list[Outcome]:
+        """Do the tasks on up to `jobs` threads. `gauge` tells the share done, for the bar."""
+        waiting = deque(enumerate(tasks))
+        outcomes: list[Any] = [None] * len(waiting)
+
+        def serve() -> None:
+            while not self.stop[0]:
+                try:
+                    position, task = waiting.popleft()
+                except IndexError:
+                    return
+                outcomes[position] = work(task)
+
+        workers = []
         try:
-            for task in tasks:
-                futures.append(self._pool.submit(work, task))
+            for _ in range(min(self.jobs, len(outcomes))):
+                workers.append(_pool().submit(serve))
             while True:
-                done, waiting = wait(futures, _POLL_SECONDS, FIRST_EXCEPTION)
-                for future in done:
-                    future.result()
-                if not waiting:
-                    return [future.result() for future in futures]
+                done, busy = wait(workers, _POLL_SECONDS, FIRST_EXCEPTION)
+                for worker in done:
+                    worker.result()
+                if not busy:
+                    return outcomes
+                if gauge:
+                    self.progress.share = gauge()
                 self.progress.draw()
         except BaseException as error:
             self.stop[0] = 1
-            running = [future for future in futures if not future.cancel()]
             # A library call cannot be stopped; an Interrupt leaves it to finish unseen.
             if isinstance(error, Exception):
-                wait(running)
+                wait(workers)
                 self.stop[0] = 0
             raise
 

@@ -1,5 +1,5 @@
 """From a source and options to itemsets: thresholds, constraints and the choice of algorithm."""
 
-from fim_magics.search.job import fitting_count, search
+from fim_magics.search.job import search
 
-__all__ = ["fitting_count", "search"]
+__all__ = ["search"]

@@ -21,6 +21,8 @@ ALGORITHMS: dict[str, Callable[[Scanner, Task], Patterns]] = {
 DEPTH_FIRST = ("fpgrowth", "eclat")
 
 _SOUND_LOCAL_COUNT = 25
+_LONG_COLUMN = 15_000
+_DENSE = 0.05
 
 
 def fastest(scanner: Scanner, task: Task) -> str:
@@ -29,4 +31,11 @@ def fastest(scanner: Scanner, task: Task) -> str:
     if scanner.streamed:
         n_chunks = max(1, (8 * n_baskets + 4 * n_entries) / son.chunk_bytes(scanner.run))
         return "son" if task.support.count(n_baskets) / n_chunks >= _SOUND_LOCAL_COUNT else "pcy"
-    return "eclat"
+    if n_baskets < _LONG_COLUMN:
+        return "eclat"
+    if not scanner.counted:
+        scanner.count_items()
+    frequent = scanner.item_counts[scanner.item_counts >= task.support.count(n_baskets)]
+    # Bitsets grow with the baskets, whereas a tree of dense baskets nearly stops growing.
+    dense = len(frequent) and frequent.mean() >= max(_LONG_COLUMN, _DENSE * n_baskets)
+    return "fpgrowth" if dense else "eclat"

@@ -69,13 +69,14 @@ class Focus:
         contained = labels.mask(options.contains, "--contains")
         sides = ((options.lhs, "--lhs"), (options.rhs, "--rhs"))
         needs = [(labels.mask(names, flag), 1) for names, flag in sides if names]
-        implied, removed = contained.copy(), np.zeros(len(labels), bool)
+        implied = contained.copy()
+        removed: Array = np.zeros(len(labels), bool)
         if not options.contains:
             anchors = min((mask for mask, _ in needs), key=lambda mask: item_counts[mask].sum())
             return cls(tuple(needs), anchors, implied, removed)
         implied[contained.argmax()] = False
         if source.ancestors is not None:
-            removed = np.isin(source.ancestors, np.flatnonzero(contained)).any(axis=1)
+            removed = np.asarray(np.isin(source.ancestors, np.flatnonzero(contained)).any(axis=1))
             removed |= np.isin(np.arange(len(labels)), source.ancestors[contained])
         # No set holds an item and its ancestor, so no basket can meet such a demand.
         needs.append((contained & ~removed, int(contained.sum())))

@@ -13,6 +13,7 @@ from fim_magics.options import Options
 from fim_magics.runtime.run import Run
 from fim_magics.search.choice import ALGORITHMS, DEPTH_FIRST, fastest
 from fim_magics.search.constraints import Focus, Focused, size_range, wanted
+from fim_magics.sets import Sets
 from fim_magics.thresholds import Amount
 
 _FIRST_BUDGET = 1 << 18
@@ -23,7 +24,9 @@ class Found:
     patterns: Patterns
     algorithm: str
     passes: int
-    recorder: Recorder
+    task: Task
+    # The baskets as the algorithm saw them; of a file, the last chunk.
+    baskets: Sets
 
 
 class Finder:
@@ -66,8 +69,11 @@ class Finder:
             Recorder(self.source.labels if detailed else None),
         )
         name = fastest(scanner, task) if options.algorithm == "auto" else options.algorithm
+        skips_small = name in DEPTH_FIRST and task.kind == "all" and not detailed
         by_size = bool(options.support and options.support.by_size)
-        sifted = bool(focus) or by_size or (least > 1 and name not in DEPTH_FIRST)
+        beyond_anchors = focus and (len(focus.needs) > 1 or options.max_lhs or options.max_rhs)
+        # The algorithm will find sets that are then dropped, so `limit` cannot apply to it.
+        sifted = beyond_anchors or by_size or (task.min_size > 1 and not skips_small)
         room = min(room, room_for_itemsets(run))
         before = scanner.passes
         try:
@@ -80,17 +86,17 @@ class Finder:
             ) from None
         if focus:
             patterns = focus.restored(patterns, run)
-        if sifted or (task.kind != "all" and most < ANY_SIZE) or (detailed and least > 1):
+        if sifted or focus or (task.kind != "all" and most < ANY_SIZE):
             labels = self.source.labels
             kept = run.call(wanted, patterns, labels, scanner.n_baskets, options)
             patterns = run.call(patterns.take, kept)
         if patterns.n > options.limit:
             raise TooManyItemsets(options.limit)
-        return Found(patterns, name, scanner.passes - before, task.recorder)
+        return Found(patterns, name, scanner.passes - before, task, scanner.last_chunk)
 
     def _mine(self, name: str, task: Task, room: int) -> Patterns:
         if name not in DEPTH_FIRST or task.recorder.detailed:
-            task = replace(task, min_size=1, limit=room if task.min_size > 1 else task.limit)
+            task = replace(task, min_size=1)
         elif task.kind != "all" and task.ancestors is None:
             return self._mine_condensed(name, task, room)
         if task.kind == "all":

@@ -12,13 +12,14 @@ from fim_magics.runtime.compile import Array
 from fim_magics.search.finder import Finder
 from fim_magics.thresholds import Amount
 
-AUTOMATIC_ITEMSETS = 1000
+_AUTOMATIC_ITEMSETS = 1000
 _LEAST_AUTOMATIC_COUNT = 2
 _OVERSHOOT = 32
 
 
-def automatic_count(finder: Finder, options: Options, n_itemsets: int = AUTOMATIC_ITEMSETS) -> int:
-    """The count that gives nearest to this many itemsets of two or more items."""
+def automatic_count(finder: Finder, options: Options) -> int:
+    """The count that gives nearest to 1,000 itemsets of two or more items."""
+    n_itemsets = _AUTOMATIC_ITEMSETS
     least = max(options.min_size, min(2, options.max_size or 2))
     trials = _Trials(finder, replace(options, min_size=least), n_itemsets)
     count, counts = trials.descend(_LEAST_AUTOMATIC_COUNT)

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from fim_magics.algorithms.task import ANY_SIZE
-from fim_magics.algorithms.trace import Recorder, Trace
 from fim_magics.baskets import Baskets, Source
 from fim_magics.errors import LimitError
 from fim_magics.options import Options
@@ -13,6 +12,7 @@ from fim_magics.search.constraints import size_range
 from fim_magics.search.finder import Finder, Found
 from fim_magics.search.fitting import automatic_count, cut_count, top_count
 from fim_magics.search.mined import Mined
+from fim_magics.search.tracing import trace_of
 from fim_magics.thresholds import Amount
 
 # Up to these sizes, `--explain` shows every step.
@@ -35,11 +35,6 @@ def search(source: Source, options: Options, run: Run) -> Mined:
         passes = getattr(source, "reads", 0) - reads if finder.streamed else found.passes
         return _mined(finder, options, support, found, passes)
     raise advised(failure, finder, options, support)
-
-
-def fitting_count(source: Source, options: Options, run: Run, n_itemsets: int) -> int:
-    """The count that gives about this many itemsets of two or more items."""
-    return automatic_count(Finder(source, options, run), options, n_itemsets)
 
 
 def _threshold(finder: Finder, options: Options) -> Amount:
@@ -89,21 +84,6 @@ def _mined(finder: Finder, options: Options, support: Amount, found: Found, pass
         algorithm=found.algorithm,
         passes=passes,
         exact=exact,
-        counters=dict(found.recorder.counters),
-        trace=_trace(finder, found, min_count, passes, patterns.n) if options.explain else None,
+        counters=dict(found.task.recorder.counters),
+        trace=trace_of(finder.census, found, patterns, passes) if options.explain else None,
     )
-
-
-def _trace(finder: Finder, found: Found, min_count: int, passes: int, n_itemsets: int) -> Trace:
-    census, recorder = finder.census, found.recorder
-    opening: Recorder = recorder.draft()
-    opening.step(
-        "start",
-        lambda: {"baskets": list(map(recorder.itemset, census.last_chunk.to_lists()))},
-        baskets=census.n_baskets, items=census.n_items, min_count=min_count,
-    )  # fmt: skip
-    recorder.step(
-        "result", lambda: {"counts": recorder.counted(found.patterns)}, itemsets=n_itemsets,
-        passes=passes,
-    )  # fmt: skip
-    return Trace(found.algorithm, (*opening.steps, *recorder.steps))

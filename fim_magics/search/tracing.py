@@ -1,0 +1,52 @@
+"""Frame an algorithm's recorded steps with what it was given and what came of it."""
+
+from typing import Any
+
+import numpy as np
+
+from fim_magics.algorithms.patterns import Patterns
+from fim_magics.algorithms.scanner import Scanner
+from fim_magics.algorithms.task import ANY_SIZE
+from fim_magics.algorithms.trace import Trace
+from fim_magics.options import flag_of
+from fim_magics.search.finder import Found
+
+_FILTERS = ("closed", "maximal", "min_size", "max_size", "contains", "lhs", "rhs", "top")
+
+
+def trace_of(census: Scanner, found: Found, patterns: Patterns, passes: int) -> Trace:
+    task, recorder = found.task, found.task.recorder
+    filters = [flag_of(name) for name in _FILTERS if name in task.options.given()]
+    if task.options.support and task.options.support.by_size:
+        filters.append("--support")
+
+    def given() -> dict[str, Any]:
+        details: dict[str, Any] = {
+            "baskets": list(map(recorder.itemset, census.last_chunk.to_lists())),
+            "items": recorder.itemset(range(census.n_items)),
+        }
+        if task.anchors is not None:
+            details["narrowed"] = list(map(recorder.itemset, found.baskets.to_lists()))
+            details["anchors"] = recorder.itemset(np.flatnonzero(task.anchors))
+        if task.ancestors is not None:
+            details["ancestors"] = {
+                recorder.label(item): recorder.itemset(row[row >= 0])
+                for item, row in enumerate(task.ancestors)
+            }
+        return details
+
+    opening = recorder.draft()
+    opening.step(
+        "start",
+        given,
+        baskets=census.n_baskets,
+        items=census.n_items,
+        min_count=task.support.count(census.n_baskets),
+        # Closed and maximal sets are judged by those one item larger.
+        max_size=task.max_size + (task.kind != "all") if task.max_size < ANY_SIZE else None,
+        filters=tuple(filters),
+    )
+    recorder.step(
+        "result", lambda: {"counts": recorder.counted(patterns)}, itemsets=patterns.n, passes=passes
+    )
+    return Trace(found.algorithm, (*opening.steps, *recorder.steps))
