@@ -10,8 +10,8 @@ INK, GREEN, ORANGE, BLUE, RED = "currentColor", "#1a9e6e", "#e08600", "#3b86e0",
 FONT = 13
 WIDEST = 680
 _MARGIN = 4
-# A picture that is too wide shrinks this far, and then scrolls.
-_LEAST_SCALE = 0.72
+# A picture shrinks this far to fit, or to make room for its table, and then scrolls.
+_LEAST_SCALE = 0.78
 
 
 class Look(NamedTuple):
@@ -115,8 +115,10 @@ class Drawing:
             x += width
 
     def inline(self) -> str:
-        least = _LEAST_SCALE * self.width
-        return self._svg(f"max-width:100%;min-width:{least:.0f}px;height:auto")
+        least = f"{_LEAST_SCALE * self.width:.0f}px"
+        room = f"flex:1 1 {least};max-width:min(100%,{self.width + 2 * _MARGIN + 1:.0f}px)"
+        svg = self._svg(f"display:block;max-width:100%;min-width:{least};height:auto")
+        return f'<div style="{room};overflow-x:auto">{svg}</div>'
 
     def image(self) -> str:
         """For pages that strip inline SVG, which would leave its labels behind as a jumble."""

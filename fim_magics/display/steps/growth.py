@@ -11,6 +11,7 @@ from fim_magics.display.steps.drawing import ACTIVE, GOOD, Drawing, short
 from fim_magics.display.steps.slide import (
     Printed,
     Slide,
+    are,
     braced,
     in_line,
     item_cell,
@@ -36,7 +37,7 @@ def item_order(story: Story, step: Step) -> Iterator[Slide]:
 
 
 def tree(story: Story, step: Step) -> Iterator[Slide]:
-    whole, this_pass = Tree(step.details["nodes"]), story.next_pass()
+    whole, this_pass = Tree(step.details), story.next_pass()
     if not whole.nodes:
         return
     counts: Counter[int] = Counter()
@@ -83,11 +84,11 @@ def conditional(story: Story, step: Step) -> Iterator[Slide]:
     tally: Counter[Any] = Counter()
     for path, weight in base:
         tally.update(dict.fromkeys(path, weight))
-    grown = Tree(step.details["nodes"])
+    grown = Tree(step.details)
     words = (
-        f"{found}. The paths above the nodes of {name(suffix[-1])}, each with that node's count,"
+        f"{found}. Its base is the path above each node of {name(suffix[-1])}, with that node's "
+        f"count{'' if grown.nodes else '; no item there makes a larger frequent set'}."
     )
-    words += " are its base" + ("." if grown.nodes else ", and no item in them extends it.")
     paths = table(["path", "count"], [[in_line(map(item_cell, p), _THEN), n] for p, n in base])
     larger = {story.itemset(*suffix, item): n for item, n in tally.most_common()}
     sums = table(
@@ -99,10 +100,10 @@ def conditional(story: Story, step: Step) -> Iterator[Slide]:
     yield Slide(title, words, picture, paths)
     kept = [braced(story.itemset(*suffix, item)) for item in grown.totals]
     dropped = [name(item) for item in tally if item not in grown.totals]
+    without = f", without {listed(dropped)}," if dropped else ""
     words = (
-        f"Adding up the base shows that {listed(kept)} {'is' if len(kept) == 1 else 'are'} "
-        f"frequent. The paths{f', without {listed(dropped)},' * bool(dropped)} make a smaller tree, "
-        "which is mined in the same way."
+        f"Adding up the base shows that {listed(kept)} {are(len(kept))} frequent. "
+        f"The paths{without} make a smaller tree, which is mined in the same way."
     )
     picture = grown.draw({}, linked=grown.totals, root=_root(itemset))
     tables = blocks.side_by_side([sums, grown.outline()])
@@ -125,7 +126,7 @@ def _paths_above(story: Story, suffix: Itemset) -> Drawing:
     """The tree in which this suffix's last item was found, with that item's paths lit."""
     *before, item = suffix
     parents = (s for s in story.steps("conditional") if s.details["suffix"] == tuple(before))
-    parent = Tree(next(parents, story.steps("tree")[0]).details["nodes"])
+    parent = Tree(next(parents, story.steps("tree")[0]).details)
     ends = [number for number, node in parent.nodes.items() if node.item == item]
     looks = {node: ACTIVE for end in ends for node in parent.path(end)} | dict.fromkeys(ends, GOOD)
     picture = parent.draw(looks, linked=[item], root=_root(story.itemset(*before)))

@@ -1,8 +1,9 @@
 """Eclat's slides: each item's set of baskets, and the intersections."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
-from fim_magics.algorithms.trace import Step
+from fim_magics.algorithms.trace import Itemset, Step
 from fim_magics.display.steps.drawing import ACTIVE, BAD, GOOD, short
 from fim_magics.display.steps.row_pictures import Holding, basket_grid
 from fim_magics.display.steps.slide import (
@@ -38,32 +39,40 @@ def basket_sets(story: Story, step: Step) -> Iterator[Slide]:
 
 
 def intersect(story: Story, step: Step) -> Iterator[Slide]:
-    prefix, tried = step.details["prefix"], step.details["tried"]
-    itemset, held = story.itemset(*prefix), step.details["baskets"]
+    prefix, held = step.details["prefix"], step.details["baskets"]
+    itemset, siblings = story.itemset(*prefix), _siblings(story, prefix)
     lines = [Holding(short(braced(itemset), 28), held, ACTIVE)]
-    rows, frequent = [], []
-    for row in tried:
-        larger, count = story.itemset(*prefix, row["item"]), row["count"]
-        other = story.itemset(*prefix[:-1], row["item"])
+    rows, others, frequent = [], [], []
+    for row in step.details["tried"]:
+        item, count = row["item"], row["count"]
+        larger = story.itemset(*prefix, item)
+        others.append(braced(story.itemset(*prefix[:-1], item)))
         lines.append(
-            Holding(f"∩ {short(braced(other), 28)}", row["baskets"], story.look(larger, count))
+            Holding(f"∩ {short(others[-1], 28)}", siblings[item], story.look(larger, count))
         )
         rows.append(
             [set_cell(larger), _numbers(row["baskets"]), count, story.verdict(larger, count)]
         )
         frequent += [braced(larger)] * story.is_frequent(larger, count)
-    others = listed(braced(story.itemset(*prefix[:-1], row["item"])) for row in tried)
-    words = f"The baskets of {braced(itemset)} are intersected with those of {others}. "
+    words = f"The baskets of {braced(itemset)} are intersected with those of {listed(others)}. "
     if not frequent:
         words += "No result is frequent, so the search backs up."
     else:
-        words += f"{listed(frequent)} {are(len(frequent))} frequent"
+        words += f"Of the results, {listed(frequent)} {are(len(frequent))} frequent"
         deeper = len(frequent) > 1 and len(prefix) + 1 != story.max_size
         words += ", so the search goes deeper." if deeper else ", and this branch ends."
-    picture = basket_grid(lines, len(story.baskets))
+    picture = basket_grid(lines, len(story.baskets), held)
     picture.legend([(ACTIVE, "being extended"), (GOOD, "frequent"), (BAD, "dropped")])
     results = table(["itemset", "baskets", "count", ""], rows)
     yield Slide(f"Extend {braced(itemset)}", words, picture, results)
+
+
+def _siblings(story: Story, prefix: Itemset) -> dict[Any, list[int]]:
+    """The basket sets that were made together with this prefix's, by their last item."""
+    for step in story.steps("intersect"):
+        if step.details["prefix"] == prefix[:-1]:
+            return {row["item"]: row["baskets"] for row in step.details["tried"]}
+    return dict(story.steps("basket_sets")[0].details["baskets"])
 
 
 def _numbers(baskets: Sequence[int]) -> str:

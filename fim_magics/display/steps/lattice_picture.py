@@ -40,10 +40,13 @@ class Lattice:
         self._font = 13 if self._letters else 12
         place = {item: at for at, item in enumerate(items)}
         combined = {item for itemset in met if len(itemset) > 1 for item in itemset}
+        # Words are stacked, so large sets that play no part would fill the page.
+        deepest = _MOST_ITEMS if self._letters else max([3, *map(len, met)])
         self._whole = True
         for among in (items, [item for item in items if item in combined]):
             if len(among) <= _MOST_ITEMS:
-                larger = [list(combinations(among, size)) for size in range(2, len(among) + 1)]
+                sizes = range(2, min(len(among), deepest) + 1)
+                larger = [list(combinations(among, size)) for size in sizes]
                 self._rows: list[list[Itemset]] = [[(item,) for item in items], *larger]
                 if all(len(row) * self._pitch(row) <= 1.2 * WIDEST for row in self._rows):
                     return
@@ -91,6 +94,8 @@ class Lattice:
         width = max(width, 380) if self._whole else min(width, WIDEST)
         boxes, y = {}, 0.0
         for row in self._rows:
+            if not (self._whole or any(itemset in marks for itemset in row)):
+                continue
             pitch, height = self._pitch(row), _LINE * (len(self._lines(row[0])) + 1) + 6
             across = len(row) if self._whole else max(int(width / pitch + 0.01), 1)
             room = _MOST_LINES_A_SIZE * across

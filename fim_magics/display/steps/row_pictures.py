@@ -72,35 +72,38 @@ def bucket_bars(
     totals = {bucket: sum(pairs.values()) for bucket, pairs in buckets.items()}
     shown = sorted(sorted(totals, key=lambda bucket: -totals[bucket])[:_MOST_BUCKETS])
     longest = max([*totals.values(), min_count])
-    labels = {pair: _pair_label(pair) for bucket in shown for pair in buckets[bucket]}
-    unit = min(max([36, *(text_width(t, 12) + 8 for t in labels.values())]), _BAR_ROOM / longest)
+    labels = {pair: _pair_lines(pair) for bucket in shown for pair in buckets[bucket]}
+    widest = max((text_width(line, 12) for lines in labels.values() for line in lines), default=0)
+    unit = min(max(36, widest + 10), _BAR_ROOM / longest)
+    height = 34 if any(len(lines) > 1 for lines in labels.values()) else 22
     left = max(text_width(str(max(shown, default=0))) + 12, 48)
-    right, line = left + unit * longest + 28, left + unit * min_count
+    right, bottom = left + unit * longest + 28, 22 + (height + 4) * len(shown)
     drawing.text(left - 8, 8, "bucket", UNUSED, "end", 11)
     drawing.text(right, 8, "count", UNUSED, size=11)
-    drawing.text(right + 40, 8, "" if bits is None else "bit", UNUSED, size=11)
-    for at, bucket in enumerate(shown):
-        x, y = left, 22 + _ROW * at
-        look = ACTIVE if bits is None else GOOD if bucket in bits else BAD
-        drawing.text(left - 8, y + 11, bucket, anchor="end")
-        for pair, count in buckets[bucket].items():
-            drawing.box(x, y, max(unit * count - 2, 1), 22, look, f"{braced(pair)}: {count}")
-            for label in (f"{labels[pair]} ×{count}", labels[pair])[count == 1 :]:
-                if text_width(label, 12) <= unit * count - 4:
-                    drawing.text(x + unit * count / 2 - 1, y + 11, label, size=12)
-                    break
-            x += unit * count
-        drawing.text(right, y + 11, totals[bucket])
-        if bits is not None:
-            drawing.box(right + 28, y, 24, 22, look)
-            drawing.text(right + 40, y + 11, int(bucket in bits), look)
-    bottom = 22 + _ROW * len(shown)
     if bits is not None:
-        # The line shows between the bars only, so that it strikes out no label.
-        ticks = (segment(line - 1, y - 5, line - 1, y + 1) for y in range(22, bottom + 1, _ROW))
-        drawing.lines("".join(ticks), width=2)
-        drawing.lines(segment(line - 1, 18, line - 1, bottom), opacity=0.25)
-    drawing.text(line, bottom + 10, "" if bits is None else f"support {min_count}", size=11)
+        line = left + unit * min_count - 1
+        drawing.lines(segment(line, 14, line, bottom + 2), opacity=0.45, width=1.5)
+        drawing.text(line, bottom + 11, f"support {min_count}", size=11)
+        drawing.text(right + 40, 8, "bit", UNUSED, size=11)
+    for at, bucket in enumerate(shown):
+        x, y = left, 22 + (height + 4) * (at + 0.5) - 2
+        look = ACTIVE if bits is None else GOOD if bucket in bits else BAD
+        drawing.text(left - 8, y, bucket, anchor="end")
+        for pair, count in buckets[bucket].items():
+            width, lines = max(unit * count - 2, 1), labels[pair]
+            drawing.box(x, y - height / 2, width, height, look, f"{braced(pair)}: {count}")
+            # Each label keeps to its first unit where it can, clear of the threshold's line.
+            taken = max(unit - 2, *(text_width(text, 12) + 8 for text in lines))
+            for row, text in enumerate(lines if taken <= width else ()):
+                drawing.text(x + taken / 2, y + 14 * row - 7 * (len(lines) - 1), text, size=12)
+            if count > 1 and taken + 24 <= width:
+                drawing.text(x + taken + 6, y, f"×{count}", anchor="start", size=12)
+            x += unit * count
+        drawing.text(right, y, totals[bucket])
+        if bits is not None:
+            drawing.box(right + 28, y - 11, 24, 22, look)
+            drawing.text(right + 40, y, int(bucket in bits), look)
+    drawing.width = right + 52
     if len(totals) > len(shown):
         more = f"The {len(shown)} fullest of {len(totals):,} buckets in use"
         drawing.text(0, bottom + 28, more, UNUSED, "start", 12)
@@ -120,6 +123,8 @@ def bars(amounts: Sequence[tuple[str, int]]) -> Drawing:
     return drawing
 
 
-def _pair_label(pair: Itemset) -> str:
+def _pair_lines(pair: Itemset) -> list[str]:
     texts = [short(item, 10) for item in pair]
-    return ("" if all(len(text) == 1 and text.isalpha() for text in texts) else ",").join(texts)
+    if all(len(text) == 1 and text.isalpha() for text in texts):
+        return ["".join(texts)]
+    return [",".join(texts)] if all(len(text) < 3 for text in texts) else texts

@@ -20,13 +20,9 @@ class Story:
         start = trace.steps[0]
         self.trace = trace
         self.min_count: int = start.totals["min_count"]
-        self.max_size: int | None = start.totals.get("max_size")
+        self.max_size: int | None = start.totals["max_size"]
         self.baskets: list[Itemset] = start.details.get("narrowed", start.details["baskets"])
-        self.items: list[Any] = (
-            start.details["items"]
-            if "items" in start.details
-            else sorted({i for b in start.details["baskets"] for i in b}, key=str)
-        )
+        self.items: list[Any] = list(start.details["items"])
         self.anchors: Collection[Any] = start.details.get("anchors", self.items)
         self._ancestors: Mapping[Any, Itemset] = start.details.get("ancestors", {})
         self._lattice = Lattice(self.items, (s for step in trace.steps for s in _met(step)))
@@ -98,7 +94,7 @@ class Story:
         if not counts:
             words = "There is no item to count."
         elif not rare:
-            words = f"Every item is in at least {counted(self.min_count, 'basket')}."
+            words = f"Every count reaches {self.min_count}, so all the items are frequent."
         elif len(rare) == len(counts):
             words = f"No item is in {counted(self.min_count, 'basket')}, so nothing is frequent."
         else:
@@ -124,9 +120,9 @@ def opening(story: Story, step: Step) -> Iterator[Slide]:
     if "narrowed" in step.details:
         anchors = listed(map(name, story.anchors))
         words = (
-            f"Only sets that hold {'one of ' * (len(story.anchors) > 1)}{anchors} are searched. "
-            "Baskets that cannot hold a wanted set are emptied, and any other item that "
-            "--contains demands is set aside until the end."
+            f"Only sets that hold {'one of ' * (len(story.anchors) > 1)}{anchors} are searched, "
+            "so baskets that cannot hold a wanted set are emptied, and counts are of those left. "
+            "Any other item that --contains demands is put back at the end."
         )
         held = {item for basket in story.baskets for item in basket}
         picture = story.grid({item: PLAIN if item in held else UNUSED for item in story.items})

@@ -43,7 +43,7 @@ def slides(trace: Trace) -> Iterator[Slide]:
 
 
 def conclusion(trace: Trace) -> str:
-    totals, filters = trace.steps[-1].totals, trace.steps[0].totals.get("filters")
+    totals, filters = trace.steps[-1].totals, trace.steps[0].totals["filters"]
     passes = f"{totals['passes']:,} pass{'es' * (totals['passes'] != 1)}"
     words = f"After {passes} over the baskets"
     words += f", and {listed(filters)}," if filters else ","

@@ -11,13 +11,14 @@ from fim_magics.display.steps.drawing import (
     GREEN,
     PLAIN,
     UNUSED,
+    WIDEST,
     Drawing,
     Look,
     segment,
     short,
     text_width,
 )
-from fim_magics.display.steps.slide import item_cell
+from fim_magics.display.steps.slide import item_cell, name
 
 ROOT = 0
 _HEIGHT, _ROW = 24, 46
@@ -32,14 +33,18 @@ class Node(NamedTuple):
 class Tree:
     """Recorded nodes. Each item has a row of its own, so its links run straight across."""
 
-    def __init__(self, recorded: Sequence[Mapping[str, Any]]) -> None:
+    def __init__(self, details: Mapping[str, Any]) -> None:
+        recorded = details["nodes"]
         self.nodes = {n["node"]: Node(n["parent"], n["item"], n["count"]) for n in recorded}
         # Nodes are numbered an item at a time, commonest first.
         self.totals: dict[Any, int] = defaultdict(int)
-        self._children: dict[int, list[int]] = defaultdict(list)
-        for number, node in self.nodes.items():
+        for node in self.nodes.values():
             self.totals[node.item] += node.baskets
-            self._children[node.parent].append(number)
+        # Branches go from left to right in the order in which baskets made them.
+        made = [node for end in details.get("basket_ends", ()) for node in self.path(end)]
+        self._children: dict[int, list[int]] = defaultdict(list)
+        for number in dict.fromkeys(made or self.nodes):
+            self._children[self.nodes[number].parent].append(number)
         self._columns: dict[int, float] = {}
         self._place(ROOT, 0)
 
@@ -58,14 +63,15 @@ class Tree:
         drawing = Drawing("A prefix tree; each node has an item and a count")
         if counts is None:
             counts = {number: node.baskets for number, node in self.nodes.items()}
-        width = (
-            max((text_width(f"{short(i)}: {n}") for i, n in self.totals.items()), default=0) + 14
-        )
-        left = width + 30 if linked else 0
-        rows = {item: _ROW * at for at, item in enumerate(self.totals, 1)}
+        labels = {item: f"{short(item)}: {total}" for item, total in self.totals.items()}
+        header = max(map(text_width, labels.values()), default=0) + 14
+        # In a wide tree a node shows only its count, and the header names its row.
+        wide = (max(self._columns.values()) + 2) * (header + 16) > 1.2 * WIDEST
+        width, pitch = (26.0, 36.0) if wide else (header, header + 16)
         root_width = text_width(root) + 14
-        left += max(root_width - width, 0) / 2
-        xs = {n: left + column * (width + 16) + width / 2 for n, column in self._columns.items()}
+        left = (header + 30 if linked or wide else 0) + max(root_width, width) / 2
+        rows = {item: _ROW * at for at, item in enumerate(self.totals, 1)}
+        xs = {number: left + column * pitch for number, column in self._columns.items()}
         ys = {ROOT: 0} | {number: rows[node.item] for number, node in self.nodes.items()}
         drawing.box(xs[ROOT] - root_width / 2, 0, root_width, _HEIGHT, PLAIN)
         drawing.text(xs[ROOT], _HEIGHT / 2, root)
@@ -75,20 +81,19 @@ class Tree:
             # A branch leaves for its own column at once, and so crosses no other node.
             elbow = segment(xs[parent], ys[parent] + _HEIGHT, x, ys[parent] + _ROW) + f"V{y}"
             drawing.lines(elbow, look.colour, *((1, 2) if number in looks else (0.55, 1)))
-            drawing.box(
-                x - width / 2, y, width, _HEIGHT, look, str(item) * (short(item) != str(item))
-            )
-            drawing.text(x, y + _HEIGHT / 2, f"{short(item)}: {count}", look)
-        if linked:
-            drawing.text(width / 2, _HEIGHT / 2, "header", UNUSED, size=12)
+            cut = wide or short(item) != str(item)
+            drawing.box(x - width / 2, y, width, _HEIGHT, look, name(item) * cut)
+            drawing.text(x, y + _HEIGHT / 2, count if wide else f"{short(item)}: {count}", look)
+        if linked or wide:
+            drawing.text(header / 2, _HEIGHT / 2, "header", UNUSED, size=12)
             for item, y in rows.items():
-                drawing.box(0, y, width, _HEIGHT, PLAIN if item in linked else UNUSED)
-                label = f"{short(item)}: {self.totals[item]}"
-                drawing.text(width / 2, y + _HEIGHT / 2, label, PLAIN if item in linked else UNUSED)
+                look = UNUSED if linked and item not in linked else PLAIN
+                drawing.box(0, y, header, _HEIGHT, look)
+                drawing.text(header / 2, y + _HEIGHT / 2, labels[item], look)
                 if item in linked:
                     chain = sorted(xs[n] for n, node in self.nodes.items() if node.item == item)
                     colour = GREEN if len(linked) < len(rows) else BLUE
-                    _link(drawing, [width / 2, *chain], width, y + _HEIGHT / 2, colour)
+                    _link(drawing, [header - width / 2, *chain], width, y + _HEIGHT / 2, colour)
         # Room for the nodes still to come, so that the page does not jump.
         drawing.width = max(drawing.width, max(xs.values()) + width / 2)
         drawing.height = max(ys.values()) + _HEIGHT

@@ -87,7 +87,7 @@ class Stepper(widgets.VBox):  # type: ignore[misc]
 
 
 def slide_html(slide: Slide) -> str:
-    picture = f'<div class="fim-picture">{slide.picture.inline()}</div>' if slide.picture else ""
+    picture = slide.picture.inline() if slide.picture else ""
     tables = f'<div class="fim-facts">{slide.tables.html}</div>' if slide.tables.text else ""
     return (
         f'<div aria-live="polite"><p class="fim-title">{escaped(slide.title)}</p>'
