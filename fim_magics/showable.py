@@ -10,8 +10,11 @@ if TYPE_CHECKING:
 class Showable:
     """Shows itself: as text in a terminal, and as HTML and a widget too in a notebook."""
 
-    def __repr__(self) -> str:
+    def __str__(self) -> str:
         return str(_display().as_text(self))
+
+    def __repr__(self) -> str:
+        return str(self)
 
     def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> dict[str, Any]:
         return dict(_display().as_bundle(self))

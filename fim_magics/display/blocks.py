@@ -41,9 +41,9 @@ def items(labels: Sequence[object], most: int = _MOST_ITEMS) -> Block:
 
 def bar(share: float) -> Block:
     """A cell that draws a share of the longest bar."""
-    pixels = max(round(share * _BAR_PIXELS), share > 0)
+    pixels = max(round(share * _BAR_PIXELS), int(share > 0))
     return Block(
-        ("█" * round(share * _BAR_CHARACTERS) or "▏" * (share > 0)).ljust(_BAR_CHARACTERS),
+        ("█" * round(share * _BAR_CHARACTERS) or ("▏" if share else "")).ljust(_BAR_CHARACTERS),
         f'<div style="width:{_BAR_PIXELS}px"><div style="width:{pixels}px;height:10px;'
         'background:#4c90dc;border-radius:2px"></div></div>',
     )

@@ -1,5 +1,8 @@
 """What an explorer shows: the settings, their result, and a page of each table. No widget here."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
@@ -50,7 +53,6 @@ class View:
         self._listings: dict[str, Listing] = {}
 
     def change(self, **options: Any) -> None:
-        """Move to other settings. If that fails, nothing changes."""
         changes = self._pinned() | options
         if "support" in options and self.result.options.top:
             changes["top"] = None  # or the slider could never go below it
@@ -60,6 +62,15 @@ class View:
         self.changes |= changes
         for listing in self._listings.values():
             listing.start = 0
+
+    @contextmanager
+    def undone_on_failure(self) -> Iterator[None]:
+        before = vars(self) | {"changes": dict(self.changes), "_listings": deepcopy(self._listings)}
+        try:
+            yield
+        except BaseException:
+            vars(self).update(before)
+            raise
 
     def make_rules(self) -> None:
         self.rules, self.no_rules = self.result.rules, ""

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fim_magics.magic.completion import MAGIC_LINE, complete
+from fim_magics.magic.completion import add_completion
 from fim_magics.magic.magics import MineMagics
 from fim_magics.magic.mending import mend_cell
 
@@ -13,4 +13,4 @@ def load_ipython_extension(shell: Any) -> None:
         return
     shell.register_magics(MineMagics(shell))
     shell.input_transformers_cleanup.append(mend_cell)
-    shell.set_hook("complete_command", complete, re_key=MAGIC_LINE)
+    add_completion(shell)

@@ -72,6 +72,20 @@ def test_an_interrupt_keeps_the_last_good_table(monkeypatch):
     assert len(ui.rows()) == 6
 
 
+def test_a_change_that_cannot_be_drawn_is_undone(monkeypatch):
+    ui = explore()
+    before, page = (ui.rows(), ui["command"].value, ui["tabs"].options), fm.Rules.page
+
+    def interrupted_once(*_):
+        monkeypatch.setattr(fm.Rules, "page", page)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(fm.Rules, "page", interrupted_once)
+    ui.type("support-box", "1")
+    assert (ui.rows(), ui["command"].value, ui["tabs"].options) == before
+    assert ui.explorer.support == 3
+
+
 def test_sorting_and_paging():
     ui = explore(many_baskets(), support=60, confidence=0.1)
     assert ui["back"].disabled
@@ -172,6 +186,9 @@ def test_try_a_basket():
     ui.type("add", "c")
     rows = [[td.get_text() for td in tr] for tr in ui.soup("advice").select("tbody tr")]
     assert rows == [["b", "c", "4", "80.0%", "1.07"], ["j", "c", "3", "60.0%", "1.20"]]
+    ui.type("add", "m")
+    ui.type("without", "m")
+    assert (ui.status(), len(ui.soup("advice").select("tbody tr"))) == ("", 2)
     ui.pick("basket", "c")
     assert "Put items" in ui["advice"].value
 

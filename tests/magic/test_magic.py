@@ -2,9 +2,11 @@ import contextlib
 import re
 from pathlib import Path
 
+import IPython
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from IPython.core.completer import provisionalcompleter
 
 import fim_magics as fm
 from fim_magics.magic.flags import FLAGS, SPELLINGS, meaning_of, usage_of
@@ -150,27 +152,38 @@ def test_an_error_names_the_default_behind_it(run):
         run("%mine shop.csv")
 
 
+@pytest.mark.skipif(IPython.version_info < (8, 6), reason="it mixes in Python's names")
 @pytest.mark.parametrize(
-    ("line", "expected"),
+    ("start", "word", "expected"),
     [
-        ("%mine shop.csv --supp", "--support"),
-        ("%%mine --no-h", "--no-header"),
-        ("r = %mine shop.csv --max-s", "--max-size"),
-        ("%mine shop.csv -a fp", "fpgrowth"),
-        ("%mine shop.csv --layout=on", "onehot"),
-        ("%mine shop.csv --min lev", "leverage="),
-        ("%mine sho", "shop.csv"),
-        ("%mine --closed da", "data/"),
-        ('%mine "data/my f', "file.csv"),
-        ("%mine $ord", "orders"),
+        ("%mine shop.csv ", "--supp", "--support"),
+        ("%%mine ", "--no-h", "--no-header"),
+        ("%%mine -s 2 \\\n  ", "--clo", "--closed"),
+        ("x = 1\nr = %mine shop.csv ", "--max-s", "--max-size"),
+        ("%mine shop.csv -a ", "fp", "fpgrowth"),
+        ("%mine shop.csv --layout=", "on", "onehot"),
+        ("%mine shop.csv --min ", "lev", "leverage="),
+        ("%mine ", "sho", "shop.csv"),
+        ("%mine --closed ", "da", "data/"),
+        ("%mine ", "data/m", '"data/my file.csv"'),
+        ("%mine ", '"data/my f', '"data/my file.csv"'),
+        ("%mine ", "$ord", "$orders"),
     ],
 )
-def test_tab_completes(shell, line, expected):
+def test_tab_completes(shell, start, word, expected):
     Path("data").mkdir()
     Path("data/my file.csv").touch()
     shell.user_ns["orders"] = []
-    shell.Completer.use_jedi = False
-    assert shell.Completer.complete(line_buffer=line, cursor_pos=len(line))[1] == [expected]
+    text = start + word
+    with provisionalcompleter():
+        matches = list(shell.Completer.completions(text, len(text)))
+    assert [text[: match.start] + match.text for match in matches] == [start + expected]
+
+
+def test_python_still_completes(shell):
+    shell.user_ns["orders"] = []
+    with provisionalcompleter():
+        assert "orders" in [match.text for match in shell.Completer.completions("x = orde", 8)]
 
 
 # --cluster would dial the word after it, and --help returns nothing.

@@ -86,9 +86,8 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
 
     def set(self, **options: object) -> None:
         """Change any option that `Result.at` takes. A refusal is raised, and changes nothing."""
-        self._view.change(**options)
+        self._apply(lambda: self._view.change(**options))
         self._status.say("")
-        self._draw()
 
     def close(self) -> None:
         super().close()
@@ -96,7 +95,7 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
             self._kit.close()
 
     def __repr__(self) -> str:
-        return f"<Explorer of {self.result!r}>"
+        return f"<Explorer of {result_headline(self.result)}>"
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
         return with_view(self, result_block(self.result).bundle())
@@ -110,18 +109,15 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
         self._open = list(self._builders)[position]
 
     def _act(self, action: Callable[[], None]) -> None:
-        """Do what the user asked, then draw. An error in a callback would show nowhere."""
+        """Do what the user asked. An error raised from a callback would show nowhere."""
         started = time.monotonic()
-        message = self._attempt(action)
-        # Drawing after a failure puts the controls back at the last good settings.
-        message = self._attempt(self._draw) or message
-        self._status.say(message)
+        self._status.say(self._attempt(action))
         self._sliders.follow_drags(time.monotonic() - started < _SLOW_SECONDS)
 
     def _attempt(self, action: Callable[[], None]) -> str:
         try:
             with drawn_on(self._status):
-                action()
+                self._apply(action)
         except KeyboardInterrupt:
             return "Interrupted. The table is unchanged."
         except MiningError as error:
@@ -130,6 +126,18 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
             self.log.exception("The explorer failed")
             return f"{type(error).__name__}: {error}"
         return ""
+
+    def _apply(self, action: Callable[[], None]) -> None:
+        """Act and draw; if either fails, draw the last good view again."""
+        was_open = self._open
+        try:
+            with self._view.undone_on_failure():
+                action()
+                self._draw()
+        except BaseException:
+            self._open = was_open
+            self._draw()
+            raise
 
     def _draw(self) -> None:
         view, result = self._view, self._view.result

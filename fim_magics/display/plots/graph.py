@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
 
 from fim_magics.display.markup import counted, plain
 from fim_magics.display.plots.canvas import LINE, MUTED, PAPER, SCALE, add_scale, new_axes
@@ -16,7 +18,8 @@ _MOST_RULES = 12
 _MOST_ITEMS = 24
 _COLUMNS = 6
 _ROW_INCHES = 0.62
-_LABEL_WIDTH = 14
+_LABEL_SIZE = 8
+_LABEL_POINTS = 64
 
 
 def graph(table: Table) -> Axes:
@@ -52,10 +55,11 @@ def graph(table: Table) -> Axes:
 def _label(axes: Axes, label: object, place: tuple[float, float]) -> Any:
     """Write a label over the arrows. Returns its box, where an arrow should end."""
     frame = {"boxstyle": "round,pad=0.3", "facecolor": PAPER, "edgecolor": LINE}
-    look: Any = {"ha": "center", "va": "center", "size": 8, "bbox": frame, "in_layout": False}
-    axes.text(*place, _wrapped(label), zorder=4, **look)
+    look: Any = {"ha": "center", "va": "center", "bbox": frame, "in_layout": False}
+    text = _wrapped(label)
+    axes.text(*place, text, size=_LABEL_SIZE, zorder=4, **look)
     # A box has its place only once drawn, so the arrows aim at a twin that is drawn before them.
-    return axes.text(*place, _wrapped(label), zorder=1, alpha=0, **look).get_bbox_patch()
+    return axes.text(*place, text, size=_LABEL_SIZE, zorder=1, alpha=0, **look).get_bbox_patch()
 
 
 def _first_rules(table: Table) -> list[dict[str, Any]]:
@@ -93,7 +97,11 @@ def _layout(edges: list[Any]) -> tuple[dict[Any, tuple[float, float]], int]:
 
 
 def _wrapped(label: object) -> str:
-    text = plain(label, 80)
-    # Capitals are wider, and characters beyond the alphabets wider still.
-    width = 8 if max(text, default="") > "\u2e80" else 12 if text.isupper() else _LABEL_WIDTH
-    return textwrap.fill(text, width, max_lines=3, placeholder="…")
+    """The longest lines that fit a cell of the grid."""
+    font = FontProperties(size=_LABEL_SIZE)
+    for characters in range(18, 3, -1):
+        lines = textwrap.wrap(plain(label, 80), characters, max_lines=3, placeholder="…")
+        sizes = (text_to_path.get_text_width_height_descent(line, font, False) for line in lines)
+        if all(width <= _LABEL_POINTS for width, _, _ in sizes):
+            break
+    return "\n".join(lines)
