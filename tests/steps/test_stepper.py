@@ -43,7 +43,7 @@ def test_the_step_can_be_set_from_python(result):
     shown = stepper(result.trace)
     shown.step = 6
     assert "Prune the triples" in page(shown)
-    with pytest.raises(fm.MiningError, match="no step 9. Choose from 1 to 8"):
+    with pytest.raises(fm.MiningError, match=r"no step 9\. Choose from 1 to 8"):
         shown.step = 9
     assert shown.step == 6
 

@@ -21,7 +21,7 @@ def _closing(story: Story, step: Step) -> Iterator[Slide]:
     counts = step.details["counts"]
     rest = "never counted" if story.marks else "not in the answer"
     marks = {
-        itemset: Mark(PLAIN, "frequent, but not asked for", mark.count)
+        itemset: Mark(PLAIN, "frequent, but not asked for", mark.baskets)
         for itemset, mark in story.marks.items()
         if mark.look == GOOD
     }

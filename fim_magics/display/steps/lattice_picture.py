@@ -24,7 +24,7 @@ _LINE, _GAP, _RISE = 14, 4, 24
 class Mark(NamedTuple):
     look: Look
     meaning: str
-    count: int | None = None
+    baskets: int | None = None
 
 
 class Lattice:

@@ -106,9 +106,9 @@ def sample(story: Story, step: Step) -> Iterator[Slide]:
     yield Slide(_titled(story, step, "draw a sample"), words, picture)
     words = f"The sample has {counted(len(counts), 'itemset')} with a count of {lowered} or more."
     marks = {itemset: Mark(ACTIVE, _IN_SAMPLE, count) for itemset, count in counts.items()}
-    picture = story.lattice(marks, "not found")
+    lattice = story.lattice(marks, "not found")
     yield Slide(
-        _titled(story, step, "mine the sample"), words, picture, by_size(counts, _IN_SAMPLE)
+        _titled(story, step, "mine the sample"), words, lattice, by_size(counts, _IN_SAMPLE)
     )
 
 

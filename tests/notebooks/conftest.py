@@ -1,0 +1,1 @@
+from magic.shell import run, shell  # noqa: F401
