@@ -17,7 +17,7 @@ from benchmarks.timing import table
 LEVELS = ["product_type", "product_category", "department"]
 READING = {"basket": "basket_id", "item": "product_id", "customer": "household_id"}
 # These give a million rules or a few more.
-THRESHOLDS = {"support": 1000, "confidence": "50%"}
+THRESHOLDS = {"support": 680, "confidence": "50%"}
 
 
 def receipts():

@@ -21,12 +21,12 @@ from benchmarks.timing import best_time, table
 CASES = [
     ("retail", 12, "0.3"),
     ("T10I4D100K", 200, "0.5"),
-    ("BMS-WebView-2", 80, "0.6"),
-    ("chess", 2500, "0.8"),
+    ("BMS-WebView-2", 90, "0.6"),
+    ("chess", 2650, "0.8"),
     ("mushroom", 2200, "0.7"),
     ("journey", 20, "0.05"),
-    ("fruithut", 10, "0.1"),
-    ("online-retail", 130, "0.5"),
+    ("fruithut", 35, "0.1"),
+    ("online-retail", 85, "0.5"),
 ]
 HAIR = 1e-9
 

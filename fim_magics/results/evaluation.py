@@ -100,7 +100,8 @@ def _matched(view: View, sets: Sets, others: Labels) -> Array:
     used = np.flatnonzero(sets.item_counts(len(labels)))
     new_ids = np.zeros(len(labels), np.int32)
     new_ids[used] = [
-        by_name.get(own_names[item], by_text.get(fold(str(own_names[item])), -1)) for item in used.tolist()
+        by_name.get(own_names[item], by_text.get(fold(str(own_names[item])), -1))
+        for item in used.tolist()
     ]
     lacking = labels.take(np.flatnonzero(new_ids < 0))
     if lacking and len(lacking) == len(used):

@@ -2,8 +2,9 @@
 
 import codecs
 import gc
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -21,7 +22,7 @@ _CHUNK = 1 << 16
 def arrow_of(values: Array) -> pa.Array:
     """A view of contiguous numbers. `pa.array` would import pandas to look at them."""
     kind = pa.from_numpy_dtype(values.dtype)
-    return pa.Array.from_buffers(kind, len(values), [None, pa.py_buffer(values).slice()])
+    return pa.Array.from_buffers(kind, len(values), [None, pa.py_buffer(values)])
 
 
 def label_lists(sets: Sets, labels: Labels) -> pa.Array:
@@ -82,10 +83,17 @@ def csv_cells(sets: Sets, labels: Labels) -> pa.Array:
     return pc.replace_substring_regex(cells, r'^([\t\r\n]|[\s"]*[=+\-@＝＋－＠])', r"'\1")  # noqa: RUF001
 
 
-def write_csv(path: FilePath, batches: Iterable[pa.Table]) -> None:
+def write_csv(path: FilePath, batches: Iterator[pa.Table], run: Run) -> None:
     from pyarrow import csv
 
+    def as_text(numbered: tuple[int, pa.Table]) -> pa.Buffer:
+        text = pa.BufferOutputStream()
+        csv.write_csv(numbered[1], text, csv.WriteOptions(include_header=numbered[0] == 0))
+        return text.getvalue()
+
+    numbered = enumerate(batches)
     with replacing(path) as draft, pa.output_stream(str(draft)) as file:
         file.write(codecs.BOM_UTF8)  # or Excel reads accents in a local code page
-        for number, batch in enumerate(batches):
-            csv.write_csv(batch, file, csv.WriteOptions(include_header=number == 0))
+        while texts := run.map(as_text, islice(numbered, run.jobs)):
+            for text in texts:
+                file.write(text)

@@ -1,7 +1,6 @@
 """Frequent itemsets as a table."""
 
 from collections.abc import Callable, Mapping, Sequence
-from copy import copy
 from typing import Any, Self
 
 import numpy as np
@@ -59,7 +58,7 @@ class Itemsets(Table):
         return np.arange(len(self)) if self._subset is None else self._subset
 
     def _take(self, positions: Array | slice) -> Self:
-        table = copy(self)
+        table = self._for_other_rows()
         if self._subset is None and isinstance(positions, np.ndarray) and positions.dtype != bool:
             table._subset = positions
         elif self._subset is None and isinstance(positions, slice):

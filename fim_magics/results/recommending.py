@@ -1,14 +1,11 @@
 """Match baskets against the antecedents of rules, and offer the best consequents."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from fim_magics.algorithms.ordering import lexical_order, sorted_within
-from fim_magics.baskets import Baskets
-from fim_magics.errors import MiningError, brief
-from fim_magics.labels import Labels
+from fim_magics.algorithms.ordering import LOW_HALF, lexical_order, sorted_within
 from fim_magics.results.order import by_label
 from fim_magics.results.store import RuleRows, Store
 from fim_magics.results.work import each
@@ -18,20 +15,27 @@ from fim_magics.runtime.run import Run
 from fim_magics.sets import Sets, offsets_of
 
 _HELD, _BARRED = 1, 2
+_SHARED_BIT = 62
+_NO_OFFER = 2**63 - 1
 
 
 class _Tree(NamedTuple):
     """A prefix tree of antecedents, rarest item first, with its nodes in preorder.
 
-    An offer is one item of one rule's consequent, numbered from best to worst.
+    An offer is one item of one rule's consequent: an int64 with its rank among all offers in the
+    high half, and the item in the low half. So the smaller offer is the better.
     """
 
     item: Array
     subtree_end: Array
     root_of: Array
     # The offers of the antecedent that ends at each node, best first.
-    offers: Sets
-    offered_item: Array
+    offer_starts: Array
+    offers: Array
+    # A bit for each item, shared by the least offered, and the bits on offer in each subtree.
+    bit_of: Array
+    subtree_bits: Array
+    subtree_best: Array
 
 
 class Recommender:
@@ -60,17 +64,29 @@ class Recommender:
         paths = Sets(paths.offsets, by_rarity[paths.items])
         n_nodes = _plant(paths, item, subtree_end, open_nodes, root_of, node_of)
         offer_nodes = node_of[np.argsort(order)][antecedent_of[self._rule_of]]
-        offers = Sets(
-            offsets_of(np.bincount(offer_nodes, minlength=n_nodes)),
-            run.call(np.sort, offer_nodes << 32 | np.arange(len(offer_nodes))).astype(np.int32),
+        offered_item = old_ids[consequents.items]
+        # Of one antecedent's offers of one item, only the first can ever be the best.
+        pairs = offer_nodes << 32 | offered_item
+        firsts = run.call(lambda: np.unique(pairs, return_index=True)[1])
+        ranks = np.sort(offer_nodes[firsts] << 32 | firsts) & LOW_HALF
+        popularity = np.argsort(np.argsort(-np.bincount(offered_item, minlength=len(labels))))
+        self._tree = _Tree(
+            item[:n_nodes].copy(),
+            subtree_end[:n_nodes].copy(),
+            root_of,
+            offsets_of(np.bincount(offer_nodes[firsts], minlength=n_nodes)),
+            ranks << 32 | offered_item[ranks],
+            1 << np.minimum(popularity, _SHARED_BIT),
+            np.zeros(n_nodes, np.int64),
+            np.full(n_nodes, _NO_OFFER),
         )
-        item, subtree_end = item[:n_nodes].copy(), subtree_end[:n_nodes].copy()
-        self._tree = _Tree(item, subtree_end, root_of, offers, old_ids[consequents.items])
+        _summarise(self._tree)
         self._n_offered = len(old_ids)
 
     def offers(self, baskets: Sets, k: int, run: Run) -> tuple[Array, Array, RuleRows]:
         """For every recommendation, in order: its basket's position, its item and its rule."""
-        best = run.empty((baskets.n, min(k, self._n_offered + 1)), np.int32, "the recommendations")
+        best = run.empty((baskets.n, min(k, self._n_offered + 1)), np.int64, "the recommendations")
+        best[:] = _NO_OFFER
         n_items = len(self._tree.root_of)
 
         def work(positions: Array) -> None:
@@ -84,9 +100,8 @@ class Recommender:
         jobs = min(run.jobs, baskets.n)
         shares = [np.arange(first, baskets.n, jobs) for first in range(jobs)]
         each(work, shares, (baskets.n - 1) * self._rules.n, run)
-        offers = best[best >= 0]
-        owners = np.nonzero(best >= 0)[0]
-        return owners, self._tree.offered_item[offers], self._rules.take(self._rule_of[offers])
+        offers, owners = best[best < _NO_OFFER], np.nonzero(best < _NO_OFFER)[0]
+        return owners, offers & LOW_HALF, self._rules.take(self._rule_of[offers >> 32])
 
 
 def _implied(ancestors: Array | None, n_items: int) -> Sets:
@@ -106,50 +121,6 @@ def _denied(store: Store, ids: Mapping[Any, int]) -> Array:
         if counts[item] + counts[ids[text[4:]]] == store.mined.n_baskets
     ]
     return np.array(pairs, np.int32).reshape(-1, 2)
-
-
-def baskets_of(items: object, ids: Mapping[Any, int], labels: Labels) -> tuple[Sets, Array | None]:
-    """One basket, or many and the name of each. Among many, unknown items are passed over."""
-    if isinstance(items, Baskets):
-        new_ids = np.array([_id_of(label, ids) for label in items.labels.objects], np.int32)
-        sets, sample = items.sets.recoded(new_ids), items.labels.objects
-        names = np.arange(len(items)) if items.keys is None else np.asarray(items.keys)
-    else:
-        if hasattr(items, "columns"):
-            raise MiningError("recommend() takes baskets, not a frame. Use read_baskets first.")
-        keyed = list(items.items()) if hasattr(items, "items") else []
-        members = [member for _, member in keyed] or _listed(items, ids)
-        if all(_is_item(member, ids) for member in members):
-            return Sets.of_lists([labels.find(members, "recommend()").tolist()]), None
-        if any(_is_item(member, ids) for member in members):
-            raise MiningError(
-                f"recommend() takes a list of items or a list of baskets, not {brief(members)}."
-            )
-        members = [list(member) for member in members]
-        sample = np.fromiter((label for member in members for label in member), object)
-        found = np.array([_id_of(label, ids) for label in sample], np.int32)
-        sets = Sets.of_sizes(np.array([len(m) for m in members]), np.arange(len(found)))
-        sets = sets.recoded(found)
-        names = np.fromiter((key for key, _ in keyed), object) if keyed else np.arange(len(members))
-    if len(sample) and not len(sets.items):
-        labels.find(sample[:1], "recommend()")  # none is known: say so, with near matches
-    return sets, names
-
-
-def _is_item(value: object, ids: Mapping[Any, int]) -> bool:
-    is_collection = isinstance(value, Iterable) and not isinstance(value, str | bytes)
-    return not is_collection or (isinstance(value, tuple | frozenset) and _id_of(value, ids) >= 0)
-
-
-def _listed(items: Any, ids: Mapping[Any, int]) -> list[Any]:
-    return [items] if _is_item(items, ids) else list(items)
-
-
-def _id_of(label: object, ids: Mapping[Any, int]) -> int:
-    try:
-        return ids[label]
-    except (KeyError, TypeError):
-        return ids.get(str(label).strip(), -1)
 
 
 @kernel
@@ -173,29 +144,40 @@ def _plant(
     return n_nodes
 
 
+@kernel
+def _summarise(tree: _Tree) -> None:
+    for node in range(len(tree.item) - 1, -1, -1):
+        for offer in tree.offers[tree.offer_starts[node] : tree.offer_starts[node + 1]]:
+            tree.subtree_bits[node] |= tree.bit_of[offer & LOW_HALF]
+            tree.subtree_best[node] = min(tree.subtree_best[node], offer)
+        child = node + 1
+        while child < tree.subtree_end[node]:
+            tree.subtree_bits[node] |= tree.subtree_bits[child]
+            tree.subtree_best[node] = min(tree.subtree_best[node], tree.subtree_best[child])
+            child = tree.subtree_end[child]
+
+
 @step
-def _consider(tree: _Tree, node: int, marks: Array, best: Array, n_best: int) -> int:
-    """Merge a node's offers into the best so far, one for each item. Returns how many there are."""
-    for at in range(tree.offers.offsets[node], tree.offers.offsets[node + 1]):
-        offer = tree.offers.items[ix(at)]
-        if n_best == len(best) and offer > best[n_best - 1]:
-            break
-        item = tree.offered_item[ix(offer)]
-        if marks[ix(item)]:
-            continue
-        hole = 0
-        while hole < n_best and tree.offered_item[ix(best[hole])] != item:
-            hole += 1
-        if hole == n_best:
-            n_best = min(n_best + 1, len(best))
-            hole = n_best - 1
-        elif best[hole] < offer:
-            continue
-        while hole > 0 and best[hole - 1] > offer:
-            best[hole] = best[hole - 1]
+def _may_improve(best: Array, bit_of: Array, held_bits: int, bits: int, offer: int) -> bool:
+    """Whether a subtree with these bits and this best offer could change the best so far."""
+    place, settled = 0, held_bits
+    while place < len(best) and best[ix(place)] < offer:
+        settled |= bit_of[ix(best[ix(place)] & LOW_HALF)]
+        place += 1
+    return place < len(best) and bits & (~settled | 1 << _SHARED_BIT) != 0
+
+
+@step
+def _admit(best: Array, offer: int) -> None:
+    """Put an offer among the best, unless they have a better one of its item."""
+    hole = 0
+    while hole < len(best) - 1 and (best[ix(hole)] ^ offer) & LOW_HALF:
+        hole += 1
+    if offer < best[ix(hole)]:
+        while hole > 0 and best[ix(hole - 1)] > offer:
+            best[ix(hole)] = best[ix(hole - 1)]
             hole -= 1
-        best[hole] = offer
-    return n_best
+        best[ix(hole)] = offer
 
 
 @kernel
@@ -213,7 +195,7 @@ def _recommend(
     for basket in positions:
         if peek(stop):
             return
-        n_held = n_best = 0
+        n_held = 0
         for given in baskets.items[baskets.offsets[basket] : baskets.offsets[basket + 1]]:
             for item in implied.items[implied.offsets[given] : implied.offsets[given + 1]]:
                 if not marks[item]:
@@ -225,17 +207,26 @@ def _recommend(
                 marks[item], held[n_held] = _BARRED if marks[denied[pair, 1]] else _HELD, item
                 n_held += 1
 
+        held_bits, own = 0, best[basket]
         for item in held[:n_held]:
-            node = np.int64(tree.root_of[item])
+            held_bits |= tree.bit_of[item]
+        for item in held[:n_held]:
+            node = tree.root_of[item] + 0
             end = tree.subtree_end[node] if node >= 0 else node
             while node < end:
-                if marks[ix(tree.item[ix(node)])] == _HELD:
-                    n_best = _consider(tree, node, marks, best[basket], n_best)  # type: ignore[arg-type]
-                    node += 1
-                else:
+                if marks[ix(tree.item[ix(node)])] != _HELD or not _may_improve(
+                    own, tree.bit_of, held_bits, tree.subtree_bits[ix(node)],
+                    tree.subtree_best[ix(node)],
+                ):  # fmt: skip
                     node = tree.subtree_end[ix(node)]
+                    continue
+                for at in range(tree.offer_starts[ix(node)], tree.offer_starts[ix(node + 1)]):
+                    offer = tree.offers[ix(at)]
+                    if offer > own[ix(len(own) - 1)]:
+                        break
+                    if not marks[ix(offer & LOW_HALF)]:
+                        _admit(own, offer)
+                node += 1
 
-        for place in range(n_best, best.shape[1]):
-            best[basket, place] = -1
         for item in held[:n_held]:
             marks[item] = 0

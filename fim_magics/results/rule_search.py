@@ -55,7 +55,9 @@ def find_rules(view: View, options: Options, run: Run, most: int | None = None) 
     parts, n_rules = [], 0
     try:
         with store.growing():
-            for batch in batches(view, tests, effort if _later_tests(tests) else kept, run):
+            for batch in batches(
+                view, tests, effort if _later_tests(tests) else min(effort, kept), run
+            ):
                 parts.append(batch)
                 n_rules += batch.n
                 if n_rules > kept:

@@ -1,7 +1,6 @@
 """Association rules as a table."""
 
 from collections.abc import Sequence
-from copy import copy
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Self
 
@@ -12,12 +11,13 @@ from fim_magics.baskets import Baskets
 from fim_magics.errors import MiningError, brief
 from fim_magics.options import Options
 from fim_magics.reading.stream import Stream
+from fim_magics.results.asked import baskets_of
 from fim_magics.results.evaluation import measure_elsewhere
 from fim_magics.results.export import frozensets
 from fim_magics.results.judging import RULE_TESTS, SIDE_TESTS, measure_rules, passing
 from fim_magics.results.measures import DEFAULT_RULE_MEASURES, MEASURES, Measure
 from fim_magics.results.order import Key, rule_keys
-from fim_magics.results.recommending import Recommender, baskets_of
+from fim_magics.results.recommending import Recommender
 from fim_magics.results.rule_search import best_positions
 from fim_magics.results.store import RuleRows
 from fim_magics.results.table import MeasureNames, Table
@@ -147,7 +147,7 @@ class Rules(Table):
         return graph
 
     def _with(self, rules: RuleRows) -> Self:
-        table = copy(self)
+        table = self._for_other_rows()
         table._rules, table._recommenders = rules, {}
         return table
 

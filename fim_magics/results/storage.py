@@ -166,7 +166,7 @@ def _stored_labels(labels: Labels) -> tuple[pa.Array, bool]:
             return typed, False
     for label in objects:
         with suppress(ValueError, SyntaxError):
-            if ast.literal_eval(repr(label)) == label:
+            if type(label) in (str, int) or ast.literal_eval(repr(label)) == label:
                 continue
         raise MiningError(
             f"The item {brief(label)} cannot be saved. Use text, numbers, dates or tuples as items."

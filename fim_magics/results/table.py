@@ -76,6 +76,8 @@ class Table(Viewed, ABC):
     def __init__(self, view: View) -> None:
         self._view = view
         self.sorted_by = self._NATURAL_ORDER
+        # The column last sorted by, which turning a page must not measure again.
+        self._sort_column: dict[str, Array] = {}
 
     @abstractmethod
     def __len__(self) -> int: ...
@@ -188,11 +190,16 @@ class Table(Viewed, ABC):
                 yield rows._arrow(cells, chosen, run)
 
         with Run(self.options) as run:
-            export.write_csv(path, batches(self._in_order(True, run), run))
+            export.write_csv(path, batches(self._in_order(True, run), run), run)
 
     def plot(self, kind: str | None = None) -> "Figure":
         """A matplotlib figure: `items`, `scatter`, `graph`, `matrix` or `thresholds`."""
         return showable.plot(self, kind)
+
+    def _for_other_rows(self) -> Self:
+        table = copy(self)
+        table._sort_column = {}
+        return table
 
     def _measure(self, name: object) -> Measure:
         measure = measure_named(name)
@@ -217,8 +224,12 @@ class Table(Viewed, ABC):
         keys = self._natural_keys(run)
         if self.sorted_by != self._NATURAL_ORDER:
             name, ascending = self.sorted_by
-            sign = 1 if ascending else -1
-            keys.insert(0, lambda at: sign * self._take(at)._measured([MEASURES[name]], run)[name])
+            values = self._sort_column.get(name)
+            if values is None:
+                values = self._measured([MEASURES[name]], run)[name]
+                self._sort_column.clear()
+                self._sort_column[name] = values
+            keys.insert(0, lambda at: values[at] if ascending else -values[at])
         run.require(32 * min(stop - start, len(self)), "a sort")
         return window(keys, len(self), start, min(stop, len(self)), run)
 

@@ -1,6 +1,7 @@
 import math
 import random
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -86,3 +87,9 @@ def test_a_measure_is_found_however_it_is_spelled(spelling):
 def test_an_unknown_measure_is_refused_before_reading():
     with pytest.raises(fm.MiningError, match=r"no measure 'intrest'.*'interest'"):
         fm.mine("absent.csv", min="intrest=0.5")
+
+
+def test_the_manual_lists_every_measure_as_it_is_declared():
+    page = (Path(__file__).parents[2] / "docs" / "measures.md").read_text(encoding="utf-8")
+    for m in MEASURES.values():
+        assert f"| `{m.name}` | {m.formula} | {m.help} |" in page.replace("\\|", "|")

@@ -156,7 +156,9 @@ def test_evaluate_refuses_data_that_cannot_be_compared():
         rules.evaluate([["A", "B"]])
     with pytest.raises(fm.MiningError, match="--support has no meaning"):
         rules.evaluate(BASKETS, support=2)
-    people = pd.DataFrame({"age": range(40), "group": ["young"] * 20 + ["old"] * 20})
+    people = pd.DataFrame(
+        {"age": [7 * i % 60 + 0.5 for i in range(40)], "group": ["young"] * 20 + ["old"] * 20}
+    )
     with pytest.raises(fm.MiningError, match="other intervals"):
         fm.mine(people, layout="table", support=5).rules.evaluate(people[7:])
 
