@@ -2,14 +2,15 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from fim_magics.algorithms.lookup import SetIndex, row_of
 from fim_magics.runtime.compile import Array, step
 from fim_magics.runtime.intrinsics import ix
 
-# Where an item of the itemset in hand stands. Every other item is 0.
-ANTECEDENT = 1
-CONSEQUENT = 2
-EITHER = ANTECEDENT | CONSEQUENT
+# Where an item of the itemset in hand stands. Plain ints would compile each step once for each.
+NEITHER, ANTECEDENT, CONSEQUENT, EITHER = np.arange(4)
+Side = np.signedinteger[Any]
 
 
 class Finder(NamedTuple):
@@ -30,7 +31,7 @@ class Finder(NamedTuple):
 
 
 @step
-def place(finder: Finder, row: int, side: int) -> Any:
+def place(finder: Finder, row: int, side: Side) -> Any:
     """Put every item of a stored set on one side. Returns the set's key."""
     for at in range(finder.offsets[row], finder.offsets[row + 1]):
         finder.side_of[ix(finder.items[ix(at)])] = side
@@ -38,7 +39,7 @@ def place(finder: Finder, row: int, side: int) -> Any:
 
 
 @step
-def locate(finder: Finder, key: int, whole: int, sides: int) -> Any:
+def locate(finder: Finder, key: int, whole: int, sides: Side) -> Any:
     """The row of the items of `whole` that stand on `sides`; -1, and asked for, if it has none."""
     row = row_of(finder.by_key, key)
     if row >= 0 and finder.has_subsets:
@@ -47,7 +48,7 @@ def locate(finder: Finder, key: int, whole: int, sides: int) -> Any:
 
 
 @step
-def _verify_or_ask(finder: Finder, key: int, whole: int, sides: int, row: int) -> int:
+def _verify_or_ask(finder: Finder, key: int, whole: int, sides: Side, row: int) -> int:
     size = 0
     for at in range(finder.offsets[whole], finder.offsets[whole + 1]):
         size += (finder.side_of[ix(finder.items[ix(at)])] & sides) != 0

@@ -3,8 +3,9 @@
 import numpy as np
 
 from fim_magics.errors import LimitError
-from fim_magics.results.finder import ANTECEDENT, CONSEQUENT, EITHER, Finder, locate, place
-from fim_magics.results.store import Lookups, RuleRows, Store
+from fim_magics.results.finder import ANTECEDENT, CONSEQUENT, EITHER, NEITHER, Finder, locate, place
+from fim_magics.results.lookups import Lookups
+from fim_magics.results.store import RuleRows, Store
 from fim_magics.runtime.compile import Array, kernel
 from fim_magics.runtime.intrinsics import ix, peek
 from fim_magics.runtime.run import Run
@@ -93,7 +94,7 @@ def _find_simpler(
             while not reached and not peek(stop):
                 if at < size and depth < most_dropped:
                     item = ix(finder.items[ix(start + at)])
-                    side_of[item] = 0
+                    side_of[item] = NEITHER
                     key ^= item_keys[item]
                     path[ix(depth)] = at
                     depth += 1
@@ -121,7 +122,7 @@ def _find_simpler(
                 else:
                     break
 
-        place(finder, whole, 0)
+        place(finder, whole, NEITHER)
         best[0, rule], best[1, rule] = top, top_of
         unfinished[rule] = missed and not reached
 
@@ -145,10 +146,10 @@ def _mark_generators(
             if not is_generator or peek(stop):
                 break
             item = ix(finder.items[ix(at)])
-            finder.side_of[item] = 0
+            finder.side_of[item] = NEITHER
             rest = locate(finder, key ^ finder.by_key.item_keys[item], whole, ANTECEDENT)
             finder.side_of[item] = ANTECEDENT
             missed |= rest < 0
             is_generator = rest < 0 or finder.counts[ix(rest)] > finder.counts[whole]
-        place(finder, whole, 0)
+        place(finder, whole, NEITHER)
         mask[position], unfinished[position] = is_generator, missed and is_generator

@@ -13,8 +13,9 @@ import numpy as np
 
 from fim_magics.algorithms.lookup import expect
 from fim_magics.options import Options
-from fim_magics.results.finder import ANTECEDENT, CONSEQUENT, Finder, locate, place
-from fim_magics.results.store import Lookups, RuleRows, Store
+from fim_magics.results.finder import ANTECEDENT, CONSEQUENT, NEITHER, Finder, locate, place
+from fim_magics.results.lookups import Lookups
+from fim_magics.results.store import RuleRows, Store
 from fim_magics.results.work import each
 from fim_magics.runtime.compile import Array, kernel
 from fim_magics.runtime.intrinsics import ix, peek
@@ -62,7 +63,7 @@ def splits(store: Store, rows: Array, shape: Shape, effort: float, run: Run) -> 
 
     An itemset with a side that has no count yet waits for the next round, after a pass.
     """
-    if not store.mined.has_subsets:
+    if not store.has_subsets:
         _refuse_runaway(store, rows, shape, effort, run)
     lookups = Lookups(store, run, _PURPOSE)
     longest = int(store.mined.patterns.sets.sizes().max(initial=0))
@@ -215,8 +216,7 @@ def _split(
             else:
                 break
 
-        for at in range(start, end):
-            side_of[ix(finder.items[ix(at)])] = 0
+        place(finder, whole, NEITHER)
         if cut_short:
             return done, n_before, n_dropped
         if missed:

@@ -1,7 +1,7 @@
 """Everything counted for one search: its itemsets, then any other set that a rule has needed."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
@@ -11,17 +11,17 @@ import numpy as np
 from fim_magics.algorithms.counting import count_sets
 from fim_magics.algorithms.lookup import SetIndex, build_index, rows_of
 from fim_magics.algorithms.patterns import Patterns
-from fim_magics.baskets import Source
-from fim_magics.errors import MiningError
+from fim_magics.baskets import Baskets, Source
+from fim_magics.errors import LimitError, MiningError
 from fim_magics.options import Options
-from fim_magics.results.finder import Finder
-from fim_magics.results.work import each, once
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
+from fim_magics.search import search
 from fim_magics.search.mined import Mined
 from fim_magics.sets import Sets
 
-_LEAST_ROOM = 1 << 8
+_MANY_ASKED = 1 << 15
+_MINED_PER_ASKED = 16
 
 
 class RuleRows(NamedTuple):
@@ -82,6 +82,7 @@ class Known:
     """Counted sets, and what is worked out from them on first use."""
 
     patterns: Patterns
+    has_all_frequent: bool = False
     index: SetIndex | None = None
     label_ranks: Array | None = None
 
@@ -111,6 +112,11 @@ class Store:
     def counts(self) -> Array:
         return self.known.patterns.counts
 
+    @property
+    def has_subsets(self) -> bool:
+        """Whether every subset of every itemset is here."""
+        return self.mined.has_subsets or self.known.has_all_frequent
+
     def sizes(self, rows: Array) -> Array:
         offsets = self.sets.offsets
         sizes: Array = offsets[1:][rows] - offsets[rows]
@@ -132,14 +138,31 @@ class Store:
             counts[rows < 0] = self._count_afresh(sets.take(rows < 0), run, purpose)
         return counts
 
-    def learn(self, sets: Sets, run: Run, purpose: str) -> None:
+    def learn(self, sets: Sets, more_to_come: bool, run: Run, purpose: str) -> None:
         """Count and keep those of some distinct sets that are not here yet."""
+        frequent = self._all_frequent(sets.n, run) if more_to_come else None
+        sets = sets if frequent is None else frequent.sets
         run.require(2 * (self.sets.nbytes + sets.nbytes), "the sides of the rules")
-        sets = sets.take(rows_of(self.index(run), self.sets, sets, run) < 0)
-        if not sets.n:
-            return
-        learned = Patterns(sets, self._count_afresh(sets, run, purpose))
-        self.known = Known(Patterns.joined([self.known.patterns, learned]))
+        new = rows_of(self.index(run), self.sets, sets, run) < 0
+        if frequent is not None:
+            self.known = Known(Patterns.joined([self.known.patterns, frequent.take(new)]), True)
+        elif new.any():
+            sets = sets.take(new)
+            learned = Patterns(sets, self._count_afresh(sets, run, purpose))
+            self.known = Known(Patterns.joined([self.known.patterns, learned]))
+
+    def _all_frequent(self, n_asked: int, run: Run) -> Patterns | None:
+        """Every set that could be asked for, if mining them all beats more rounds of counting."""
+        source = self.origin.source
+        if n_asked < _MANY_ASKED or self.lender or not isinstance(source, Baskets):
+            return None
+        longest = int(self.mined.patterns.sets.sizes().max())
+        limit = min(_MINED_PER_ASKED * n_asked, run.free // (64 + 16 * longest) + 1, 2**30)
+        plain = Options(max_size=longest, limit=limit).updated({"support": self.mined.min_count})
+        try:
+            return search(source, plain, run).patterns
+        except LimitError:
+            return None
 
     def _count_afresh(self, sets: Sets, run: Run, purpose: str) -> Array:
         if self.lender is not None:
@@ -156,61 +179,3 @@ class Store:
             except BaseException:
                 self.known = before
                 raise
-
-
-class Lookups:
-    """A finder for each thread. Between rounds of work, `answer` counts what they asked for."""
-
-    def __init__(self, store: Store, run: Run, purpose: str) -> None:
-        self._store, self._run, self._purpose = store, run, purpose
-        likely = 0 if store.mined.has_subsets else 8 * len(store.sets.items)
-        self._room = max(_LEAST_ROOM, min(likely, run.free // 128) // run.jobs)
-        self.finders = self._new_finders()
-
-    def answer(self) -> None:
-        asked = Sets.joined([_asked_of(finder) for finder in self.finders])
-        keys = np.concatenate([finder.asked_keys[: finder.tally[0]] for finder in self.finders])
-        if any(finder.tally[1] for finder in self.finders):
-            self._room *= 4
-        self.finders = []
-        if asked.n:
-            # Two sets with one key would be told apart in the next round.
-            distinct = once(asked.n, self._run, lambda: np.unique(keys, return_index=True)[1])
-            self._store.learn(asked.take(np.sort(distinct)), self._run, self._purpose)
-        self.finders = self._new_finders()
-
-    def settle(self, work: Callable[[Finder, Array, Array], None], n: int, steps: int) -> None:
-        """Call `work(finder, positions, unfinished)` until it has finished all `n` positions."""
-        positions, unfinished = np.arange(n), np.zeros(n, bool)
-        while True:
-            shares = zip(self.finders, np.array_split(positions, self._run.jobs), strict=True)
-            each(lambda share: work(share[0], share[1], unfinished), shares, steps, self._run)
-            positions = np.flatnonzero(unfinished)
-            if not len(positions):
-                return
-            unfinished[:] = False
-            self.answer()
-
-    def _new_finders(self) -> list[Finder]:
-        store, run, what = self._store, self._run, "the sides of the rules"
-        index, most_sets = store.index(run), self._room // 2
-        recently_asked = run.zeros(min(most_sets, 1 << 21) | 1, np.int64, what)
-        return [
-            Finder(
-                *store.sets,
-                store.counts,
-                index,
-                store.mined.has_subsets,
-                np.zeros(len(store.mined.labels), np.uint8),
-                run.zeros(most_sets + 1, np.int64, what),
-                run.empty(self._room, np.int32, what),
-                run.empty(most_sets, np.int64, what),
-                recently_asked,
-                np.zeros(2, np.int64),
-            )
-            for _ in range(run.jobs)
-        ]
-
-
-def _asked_of(finder: Finder) -> Sets:
-    return Sets(finder.asked_offsets, finder.asked_items).between(0, finder.tally[0])

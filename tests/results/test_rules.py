@@ -9,7 +9,7 @@ from results import definitions as brute
 from results.definitions import listed, listed_itemsets, listed_rules
 
 import fim_magics as fm
-from fim_magics.results import splits, store
+from fim_magics.results import lookups, splits, store
 
 WORKED = [list(basket) for basket in ["MNPXZ", "MAPXO", "DNPXZ", "MOCPZ", "MKIZO"]]
 TAXONOMY = {"a": ["X", "Z"], "b": ["X", "Z"], "c": ["Y", "Z"], "d": ["Y", "Z"]}
@@ -56,10 +56,12 @@ def test_options_match_their_definitions_with_a_taxonomy(algorithm):
         assert listed(result.rules) == listed_rules(brute.rules(extended, ancestors, **options))
 
 
-def test_tiny_buffers_change_nothing(monkeypatch):
+@pytest.mark.parametrize("many_asked", [1, 10**9])
+def test_tiny_buffers_and_either_way_to_count_sides_change_nothing(many_asked, monkeypatch):
+    monkeypatch.setattr(store, "_MANY_ASKED", many_asked)
     monkeypatch.setattr(splits, "_FIRST_BATCH", 1)
     monkeypatch.setattr(splits, "_BATCH", 1)
-    monkeypatch.setattr(store, "_LEAST_ROOM", 2)
+    monkeypatch.setattr(lookups, "_LEAST_ROOM", 2)
     rng = random.Random(1)
     for _ in range(25):
         baskets, options = brute.random_baskets(rng), brute.random_options(rng)
