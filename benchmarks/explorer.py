@@ -10,6 +10,7 @@ from typing import Any
 
 from jupyter_client.manager import start_new_kernel
 
+import fim_magics as fm
 from benchmarks.timing import table
 
 FIVE_BASKETS = "%%mine -s 50% -c 50%\nM N P X Z\nM A P X O\nD N P X Z\nM O C P Z\nM K I Z O"
@@ -34,14 +35,12 @@ def control(name, widget=explorer):
 
 MOVES = {
     "page turn": 'control("next").click()',
-    "sort by confidence": 'control("header").index = 4',
-    "sort by count": 'control("header").index = 2',
-    "sort by lift": 'control("header").index = 5',
     "confidence slider": "explorer.confidence = float(floor) + 0.001 * {turn}",
     "support slider": "explorer.support = 110 + {turn}",
     "lift slider": 'control("lift").value = {turn} % 2',
 }
 TURNS = range(1, 8)
+SORT_BY_LAST_COLUMN = 'control("header").index = len(control("header").options) - 1'
 
 
 @contextmanager
@@ -73,6 +72,19 @@ def first_cell(cache: str) -> float:
         return seconds(kernel, "%load_ext fim_magics") + seconds(kernel, FIVE_BASKETS)
 
 
+def first_sorts(kernel: Any) -> dict[str, float]:
+    """Add each further measure as a column, and sort by it once: a second sort is cached."""
+    seconds(kernel, 'control("pager").children[3].click()')
+    times = {}
+    for at, measure in enumerate(fm.mine([["a"]]).rules.available_measures):
+        if measure not in ("count", "support", "confidence", "lift"):
+            toggle = f'control("columns").index = {at}'
+            seconds(kernel, toggle)
+            times[measure] = seconds(kernel, SORT_BY_LAST_COLUMN)
+            seconds(kernel, toggle)
+    return times
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as cache:
         rows = [
@@ -84,6 +96,10 @@ def main() -> None:
         usual = median(seconds(kernel, FIVE_BASKETS) for _ in range(21))
         rows.append(("five baskets through the magic, drawn", f"{usual * 1000:.0f} ms", "50 ms"))
         seconds(kernel, MILLION_RULES)
+        sorts = first_sorts(kernel)
+        worst = max(sorts, key=sorts.__getitem__)
+        for name, took in (("usual", median(sorts.values())), (f"worst ({worst})", sorts[worst])):
+            rows.append((f"a million rules: sort, {name}", f"{took * 1000:.0f} ms", "100 ms"))
         for name, code in MOVES.items():
             usual = median(seconds(kernel, code.format(turn=turn)) for turn in TURNS)
             rows.append((f"a million rules: {name}", f"{usual * 1000:.0f} ms", "100 ms"))

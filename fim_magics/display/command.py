@@ -38,19 +38,25 @@ def command(origin: Origin | None, changes: Mapping[str, object]) -> str:
 
 
 def _is_typable(name: str, value: object, origin: Origin) -> bool:
-    if value is None:
+    if value is None or not _parts(value):
         return name not in origin.configured
-    return all(str(part).isprintable() for part in _parts(value))
+    return all(map(_is_plain, _parts(value)))
+
+
+def _is_plain(value: object) -> bool:
+    if isinstance(value, float):
+        return round(value, 6) == value  # as text, 5 / 6 would be a little above five sixths
+    return isinstance(value, str | int) and str(value).isprintable()
 
 
 def _flag(name: str, value: object) -> str:
     if value is None:
         return ""
-    if value is True:
-        return flag_of(name)
+    if not DECLARATIONS[name].metavar:
+        return flag_of(name if value else f"no_{name}")
     flag = DECLARATIONS[name].short or flag_of(name)
     return " ".join(f"{flag} {quoted(str(part))}" for part in _parts(value))
 
 
 def _parts(value: object) -> list[object]:
-    return value if isinstance(value, list) else [value]
+    return list(value) if isinstance(value, list | tuple) else [value]

@@ -147,6 +147,14 @@ def test_every_tab_opens(lab):
     expect(column(output, 1)).to_have_text(["b", "c", "m", "j", "b, c", "b, m", "c, j"])
 
 
+def test_the_learning_tabs_open(lab):
+    output = lab.run(TEXTBOOK.replace("-o shop", "-a apriori --explain --compare"))
+    button(output, "Next").click()
+    expect(output).to_contain_text("Step 2 of")
+    button(output, "Compare").click()
+    expect(output.locator(".fim-report td:nth-child(5)")).to_have_text(["7"] * 9)
+
+
 def test_a_drag_queues_no_stale_work(lab):
     output = lab.run(
         "import fim_magics as fm, time\n"

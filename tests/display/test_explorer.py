@@ -316,3 +316,24 @@ def test_the_line_reproduces_any_name(run, shell, name):
     explorer = run("%mine $baskets -s 1 -o result").explore()
     explorer.set(rhs=[name])
     assert list(run(explorer.command).rules.to_pandas()["consequents"]) == [frozenset([name])]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"confidence": 2 / 3},
+        {"support": 5 / 8, "closed": False},
+        {"support": {1: 5, 2: 3}},
+        {"min": {"lift": 1.1}},
+        {"rhs": ("b", "c")},
+        {"exclude": None},
+        {"exclude": []},
+    ],
+)
+def test_the_line_reproduces_any_change_made_from_python(run, options):
+    run(f"baskets = {SHOP}\n%config MineMagics.exclude = 'j'")
+    explorer = run("%mine $baskets -s 2 -c 0.1 --closed -o result").explore()
+    explorer.set(**options)
+    fresh = run(explorer.command)
+    assert fresh.itemsets.to_pandas().equals(explorer.itemsets.to_pandas())
+    assert fresh.rules.to_pandas().equals(explorer.rules.to_pandas())

@@ -37,7 +37,7 @@ def items(table: Table) -> Axes:
     axes = new_axes(title, height=1.1 + 0.2 * len(ids))
     bars = axes.barh(range(len(ids)), shares, color=ACCENT, height=0.7)
     axes.bar_label(bars, [percent(share) for share in shares], padding=4, color=MUTED)
-    axes.set_yticks(range(len(ids)), [plain(x, 36) for x in table.labels.take(ids)], color=INK)
+    axes.set_yticks(range(len(ids)), [_elided(x, 36) for x in table.labels.take(ids)], color=INK)
     axes.set(xlabel="support", ylim=(len(ids) - 0.4, -0.6), xlim=(0, shares[0] * 1.1))
     axes.tick_params(axis="y", length=0)
     label_axis(axes.xaxis, as_percent=True)
@@ -99,16 +99,17 @@ def matrix(table: Table) -> Axes:
             cells.append((column, row, rule["confidence"], rule["lift"]))
     x, y, confidence, lift = np.array(cells).T
     title = f"{len(cells)} of {counted(len(table), 'rule')}; a larger square is more confident"
-    axes = new_axes("", height=2.0 + 0.22 * len(rows))
+    axes = new_axes("", height=2.3 + 0.22 * len(rows))
     axes.figure.suptitle(title, x=0.01, ha="left", fontsize=10)
     squares = axes.scatter(
-        x, y, 20 + 140 * confidence, lift, marker="s", cmap=SCALE, norm=lift_scale(lift)
+        x, y, 15 + 110 * confidence, lift, marker="s", cmap=SCALE, norm=lift_scale(lift)
     )
-    axes.set_yticks(range(len(rows)), [_side(side, 50) for side in rows], color=INK)
+    axes.set_yticks(range(len(rows)), [_side(side, 46) for side in rows], color=INK)
     axes.set_xticks(
         range(len(columns)), [_side(side, 30) for side in columns],
-        color=INK, rotation=40, ha="right", rotation_mode="anchor",
+        color=INK, rotation=50, ha="right", rotation_mode="anchor",
     )  # fmt: skip
+    axes.tick_params(labelsize=8)
     axes.set(xlabel="then", xlim=(-0.6, len(columns) - 0.4))
     axes.set(ylabel="if", ylim=(len(rows) - 0.4, -0.6))
     axes.grid(True)
@@ -118,8 +119,14 @@ def matrix(table: Table) -> Axes:
 
 def _side(labels: tuple[object, ...], width: int) -> str:
     """Shorten the longest names first, so that every item shows."""
-    texts = (items_text(labels, each) for each in range(width, 4, -1))
+    texts = (items_text(_elided(x, each) for x in labels) for each in range(width, 4, -1))
     return next((text for text in texts if len(text) <= width), plain(items_text(labels), width))
+
+
+def _elided(label: object, width: int) -> str:
+    """The names in a range of products differ at their ends, so the middle goes."""
+    text, start = plain(label), (width - 1) // 2
+    return text if len(text) <= width else f"{text[:start]}…{text[start + 1 - width :]}"
 
 
 def thresholds(table: Table) -> Axes:
