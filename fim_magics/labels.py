@@ -96,7 +96,7 @@ class Labels:
         return by_text | {label: item for item, label in enumerate(self.objects)}
 
     def _matches(self, name: object) -> list[int]:
-        text = unicodedata.normalize("NFC", str(name).strip())
+        text = unicodedata.normalize("NFC", str(name).strip()).replace("\xa0", " ")
         for spelling in (name, text) if getattr(name, "__hash__", None) else (text,):
             if spelling in self._ids:
                 return [self._ids[spelling]]

@@ -121,7 +121,7 @@ def _quantiles(rising: Sequence[Decimal], counts: Array, n_bins: int) -> tuple[D
     """Edge k is the least value with k/n of the rows below it."""
     below = np.cumsum(counts) - counts
     places = np.searchsorted(below * n_bins, np.arange(1, n_bins) * counts.sum())
-    return tuple(sorted({rising[min(place, len(rising) - 1)] for place in places}))
+    return tuple(sorted({rising[min(place, len(rising) - 1)] for place in (0, *places)}))
 
 
 def _intervals(rising: Sequence[Decimal], edges: Sequence[Decimal]) -> list[str]:

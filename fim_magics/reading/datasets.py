@@ -11,6 +11,7 @@ import numpy as np
 from fim_magics.errors import MiningError, brief
 from fim_magics.options import Options
 from fim_magics.reading import frames
+from fim_magics.reading.dask_feeds import DaskPartition, dask_partitions
 from fim_magics.reading.feeds import Feed, Ready
 from fim_magics.reading.files import File, find_files, is_path, members, names_files
 from fim_magics.reading.formats import Content, open_file, typed_feed
@@ -43,7 +44,9 @@ class Dataset:
     @property
     def description(self) -> str:
         first = self.feeds[0]
-        more = f" and {len(self.feeds) - 1:,} more" if len(self.feeds) > 1 else ""
+        more = (
+            f" and {len(self.feeds) - 1:,} more" if len(self.feeds) > 1 and not self.is_dask else ""
+        )
         return " · ".join(filter(None, (first.name + more, first.how)))
 
     @property
@@ -53,6 +56,14 @@ class Dataset:
     @property
     def by_key(self) -> bool:
         return any(feed.by_key for feed in self.feeds)
+
+    @property
+    def is_dask(self) -> bool:
+        return isinstance(self.feeds[0], DaskPartition)
+
+    @property
+    def in_runs(self) -> bool:
+        return isinstance(self.feeds[0], Reader) and self.feeds[0].plan.in_runs
 
     @property
     def encodings(self) -> list[str]:
@@ -74,6 +85,8 @@ def open_dataset(source: Any, options: Options, run: Run) -> Dataset:
     if isinstance(source, io.IOBase):
         return _of_files(members(file_of(source)), Command("", options), run)
     refuse_options(options, _NOT_FOR_OBJECTS, "data that is not a file or a cell")
+    if options.cluster is not None and hasattr(source, "__dask_graph__"):
+        return Dataset(dask_partitions(source, options, run))
     return Dataset([_object_feed(source, options, run)])
 
 

@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from fim_magics.errors import MiningError
@@ -38,10 +39,12 @@ class Row(NamedTuple):
 
 def sniff(text: str, sep: str | None, comment: str = COMMENT) -> Dialect:
     is_comment = re.compile(comment).fullmatch
-    lines = [line for line in re.split("[\r\n]+", text) if line.strip() and not is_comment(line)]
-    lines = [line[:20_000] for line in lines[:2000]]
-    quote = "'" if _is_single_quoted(lines[:_LINES_JUDGED]) else '"'
-    sep = sep or _table_separator(lines[:_LINES_JUDGED], quote) or _ragged_separator(lines)
+    every = (line[:20_000] for line in text.replace("\r", "\n").split("\n"))
+    filled = (line for line in every if line.strip() and not is_comment(line))
+    lines = list(islice(filled, _LINES_JUDGED))
+    quote = "'" if _is_single_quoted(lines) else '"'
+    sep = sep or _table_separator(lines, quote)
+    sep = sep or _ragged_separator([*lines, *islice(filled, SAMPLE_ROWS)])
     return Dialect(sep, quote, comment)
 
 
@@ -95,6 +98,7 @@ def first_rows(text: str, start: int, dialect: Dialect, name: str) -> list[Row]:
                 yield line[0].replace("\t", " ") if dialect.sep == " " else line[0]
 
     rows: list[Row] = []
+    clean = str.strip if text.isascii() else tidy
     n_cells = n_filled = 0
     reader = csv.reader(
         lines(), delimiter=dialect.sep, quotechar=dialect.quote, skipinitialspace=True
@@ -102,7 +106,7 @@ def first_rows(text: str, start: int, dialect: Dialect, name: str) -> list[Row]:
     try:
         for raw in reader:
             at_row_start = True
-            cells = [cell.strip() if cell.isascii() else tidy(cell) for cell in raw]
+            cells = list(map(clean, raw))
             rows.append(
                 Row(list(filter(None, cells)) if dialect.sep == " " else cells, row_start, position)
             )

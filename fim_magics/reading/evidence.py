@@ -16,17 +16,19 @@ from fim_magics.reading.sample import (
     series,
     shared_share,
 )
-from fim_magics.reading.values import truth
+from fim_magics.reading.values import is_clock, truth
 
 KEY_ROLES = ("basket", "person", "id")
 
 
 def is_row_id(column: Column, others: Sequence[Column]) -> bool:
     """Whether a column names its rows, and so holds no items."""
-    if not column.filled:
+    if not column.filled or column.is_count:
         return False
+    if column.index == 0 and column.kind == "code" and len(column.cells) > 3 and column.counts_up:
+        return True
     if column.unnamed:
-        return column.index == 0 and column.is_unique
+        return column.is_unique if column.index == 0 else len(column.cells) > 3 and column.counts_up
     if column.role in KEY_ROLES and is_known(column.name):
         return not column.is_flag or (column.is_unique and column.role == "id")
     if column.role in KEY_ROLES and column.is_unique:
@@ -73,7 +75,8 @@ def spread_items(columns: Sequence[Column]) -> list[Column]:
     used = [column for column in candidates if column.filled]
     if len(candidates) < 2 or not used or is_all_flags(used) or repeats_within_rows(used):
         return []
-    if any(column.kind in ("decimal", "date", "list") for column in used):
+    zeros = sum(column.values["0"] + column.values["0.0"] for column in used)
+    if zeros > len(used[0].cells) or any(c.kind in ("decimal", "date", "list") for c in used):
         return []
     if numbered and numbered[0].role == "item":
         return numbered
@@ -102,7 +105,7 @@ def holds_quantities(columns: Sequence[Column]) -> bool:
 
 def is_measure(column: Column) -> bool:
     """Whether a numeric column is a price, an age or the like, and no item's quantity."""
-    if column.is_flag:
+    if column.is_flag or column.is_count:
         return False
     never_zero = len(column.filled) == len(column.cells) and all(map(truth, column.values))
     return (bool(column.role) and is_known(column.name)) or (never_zero and len(column.values) > 5)
@@ -131,29 +134,35 @@ def holds_lists(column: Column, *, one_row_each: bool = False) -> bool:
     if column.kind in ("date", "integer", "empty"):
         return False
     sep = list_separator(column)
-    parts = [[item.strip() for item in value.split(sep)] for value in column.values]
-    several = sum(len(items) > 1 for items in parts) / len(parts)
+    parts = [[item.strip() for item in value.split(sep) if item.strip()] for value in column.values]
     words = [item for items in parts for item in items]
-    recurring = 1 - len(set(words)) / len(words)
+    several = sum(len(items) > 1 for items in parts) / len(parts)
+    recurring = 1 - len(set(words)) / max(len(words), 1)
+    plural = column.role == "basket" or column.name.lower().endswith(("s", "set", "list", "bought"))
     if column.kind == "decimal":
-        return sep == "," and one_row_each and column.role in ("item", "basket")
+        return sep == "," and one_row_each and plural and column.role == "item"
     if sep == " ":
-        plural = column.role in ("item", "basket") and column.name.lower().endswith(("s", "set"))
         coded = all(re.search(r"\d", word) for word in words)
-        return one_row_each and several > 0.3 and (plural or coded)
-    if one_row_each and (column.role in ("item", "basket") or several > 0.3):
+        named = plural and column.role in ("item", "basket")
+        return one_row_each and several > 0.3 and (named or coded)
+    if not one_row_each:
+        return plural and several > 0.5 and recurring > 0.3
+    if plural and column.role:
         return several > 0.1
-    return several > 0.5 and recurring > 0.3
+    return several > 0.3 and (recurring > 0.15 or (column.unnamed and column.index == 0))
 
 
 def ranked_keys(columns: Sequence[Column]) -> list[Column]:
     """The columns that could name a basket, the likeliest first."""
-    ranks = {"basket": 0, "id": 1, "person": 2, "": 3}
+    ranks = {"basket": 0, "person": 1, "id": 2, "": 3}
     keys = [
         column
         for column in columns
         if column.filled
-        and column.kind not in ("decimal", "list")
+        and (
+            column.kind not in ("decimal", "list")
+            or (column.role == "basket" and column.is_grouped)
+        )
         and (
             column.role in KEY_ROLES
             or (not column.role and (column.is_idlike or column.is_grouped))
@@ -161,7 +170,13 @@ def ranked_keys(columns: Sequence[Column]) -> list[Column]:
         and not (column.is_flag and len(column.cells) > 8 and column.role != "basket")
     ]
     return sorted(
-        keys, key=lambda c: (c.is_unique and c.role != "basket", ranks[c.role], not c.is_grouped)
+        keys,
+        key=lambda c: (
+            c.is_unique and c.role != "basket",
+            c.role != "basket",
+            not c.is_grouped,
+            ranks[c.role],
+        ),
     )
 
 
@@ -170,10 +185,27 @@ def ranked_items(columns: Sequence[Column]) -> list[Column]:
     items = [
         column
         for column in columns
-        if column.filled and column.kind not in ("decimal", "date") and column.role in ("item", "")
+        if column.filled
+        and column.kind not in ("decimal", "date")
+        and (
+            column.role in ("item", "")
+            or (column.role == "id" and not is_known(column.name) and not column.is_unique)
+        )
     ]
     return sorted(items, key=lambda c: (c.role != "item", c.kind != "text", -len(c.values)))
 
 
 def is_category(column: Column) -> bool:
     return len(column.values) <= max(12, len(column.filled) // 4) and column.kind != "date"
+
+
+def restarts_with(key: Column, others: Sequence[Column]) -> Column | None:
+    """A day or a shop that differs within many baskets, as where each numbers its own from 1."""
+    for column in others:
+        dated = column.kind == "date" and not is_clock(column.filled[0])
+        if column is not key and (dated or re.search("shop|store|branch", column.name, re.I)):
+            days = [re.sub(r"[ T]\d+:.*", "", cell) for cell in column.cells]
+            pairs = set(zip(key.cells, days, strict=True))
+            if len(pairs) > 1.3 * len(key.values) + 1:
+                return column
+    return None

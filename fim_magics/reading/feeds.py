@@ -8,7 +8,7 @@ from typing import Any, Protocol
 from fim_magics.reading.parts import Part
 from fim_magics.runtime.run import Run
 
-_LARGEST_BLOCK = 1 << 20
+_LARGEST_BLOCK = 1 << 22
 # While a block is parsed, it takes up to this many times its size.
 _SWELLING = 40
 

@@ -133,7 +133,14 @@ class Opened:
 
     def read(self, size: int) -> bytes:
         """About `size` bytes; a few more, if that finishes a line."""
-        data = self.stream.read(size) + self.stream.readline(4096)
+        if self.packed:
+            data = self.stream.read(size) + self.stream.readline(4096)
+        else:  # looking ahead spares a copy
+            start = self.stream.tell()
+            self.stream.seek(start + size)
+            size += len(self.stream.readline(4096))
+            self.stream.seek(start)
+            data = self.stream.read(size)
         self.file.check_unchanged()
         if self.packed and self.stream.tell() > max(
             _HARMLESS_BYTES, MOST_EXPANSION * self.raw.tell()

@@ -22,6 +22,7 @@ from fim_magics.reading.typed import is_notation, typed_baskets, without_comment
 from fim_magics.reading.words import tidy
 from fim_magics.runtime.run import Run
 
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _HEAD_LINES = 60
 _PREAMBLE = re.compile(rb"(?:\xef\xbb\xbf)?(?:[ \t]*+(?:[@%#][^\r\n]*+)?[\r\n]++)*+")
 _SPMF_NAME = re.compile(r"^\ufeff?@ITEM=([^=\r\n]+)=([^\r\n]*)", re.M)
@@ -62,12 +63,12 @@ def _head(text: Text) -> tuple[str, bool]:
 def _open_text(text: Text, options: Options, run: Run) -> Content:
     name, suffix = text.file.name, text.file.suffix
     most = run.free // _PYTHON_SWELLING
-    if suffix == ".json":  # often all on one line
+    if suffix in _JSON_SUFFIXES:  # often all on one line, which is then no row
         head = next(text.chunks(1 << 20), b"").decode()
-        if head.strip() and not is_json_lines(head):
+        if head.strip() and not is_json_lines(head, 2 if suffix == ".json" else 1):
             return _json(text, most, options, run)
     head, complete = _head(text)
-    if suffix in (".json", ".jsonl", ".ndjson") or (head[:2] == '{"' and is_json_lines(head)):
+    if suffix in _JSON_SUFFIXES or (head[:2] == '{"' and is_json_lines(head, 2)):
         refuse_options(options, ("sep", "header"), "JSON")
         return Content(JsonLinesTable(text, head))
     if arff := arff_heading(head, name):

@@ -1,6 +1,7 @@
 """Frames, Series, arrays and Arrow streams: as a table, or at once as a part."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -81,9 +82,11 @@ def frame_table(frame: Any, name: str = "DataFrame", *, named: bool = True) -> M
     rows = frame.iloc[: n_sample_rows(len(labels))].to_numpy(object).tolist()
     nominal = [kind.name == "category" for kind in frame.dtypes]
     sample = sample_of(labels if named else None, rows, nominal)
-    return MemoryTable(
-        name, labels, sample, len(frame), lambda at: _arrow_column(frame.iloc[:, at])
-    )
+    return MemoryTable(name, labels, sample, len(frame), partial(_frame_column, frame))
+
+
+def _frame_column(frame: Any, index: int) -> pa.Array | pa.ChunkedArray:
+    return _arrow_column(frame.iloc[:, index])
 
 
 def series_table(series: Any) -> MemoryTable:

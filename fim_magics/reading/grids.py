@@ -13,7 +13,6 @@ from fim_magics.reading.words import (
     cleaned,
     distinct,
     encoded,
-    is_text,
     looked_up,
     numbers,
 )
@@ -36,8 +35,7 @@ class Cells:
         return self if kept.all() else replace(self, rows=self.rows.take(kept))
 
     def column(self, index: int) -> pa.Array:
-        codes = self.matrix([index])[0].ravel()
-        return pa.DictionaryArray.from_arrays(codes, self.words, mask=codes < 0, safe=False)
+        return _dictionary(self.matrix([index])[0].ravel(), self.words)
 
     def matrix(self, indices: Sequence[int]) -> tuple[Array, pa.Array]:
         """Some columns' cells, a row for each row, and the words that they point to."""
@@ -84,9 +82,9 @@ class Columns:
 
     def with_encoded(self, index: int) -> "Columns":
         """With one column as a dictionary, which spares each later look at it the hashing."""
-        if not is_text(self.arrays[index]):
-            return self
-        return replace(self, arrays=self.arrays | {index: self.arrays[index].dictionary_encode()})
+        return replace(
+            self, arrays=self.arrays | {index: _dictionary(*encoded(self.arrays[index]))}
+        )
 
     def matrix(self, indices: Sequence[int]) -> tuple[Array, pa.Array]:
         cells = np.empty((len(indices), self.n), np.int32)
@@ -102,6 +100,11 @@ class Columns:
 
 
 Grid = Cells | Columns
+
+
+def _dictionary(codes: Array, words: pa.Array) -> pa.Array:
+    mask = codes < 0 if codes.min(initial=0) < 0 else None
+    return pa.DictionaryArray.from_arrays(codes, words, mask=mask, safe=False)
 
 
 def split_cells(data: bytes, spans: Array, sep: str, quote: str) -> tuple[Cells, Array]:

@@ -12,6 +12,7 @@ from fim_magics.reading.sample import (
     Column,
     Sample,
     is_all_flags,
+    is_padded,
     kind_of,
     repeats_within_rows,
     series,
@@ -94,7 +95,8 @@ def _titles_before_gap(rows: Rows, gaps: set[int]) -> int:
     worded = all(any(kind_of(cell) == "text" for cell in row) for row in above)
     phrases = all(len(row) == 1 and row[0].count(" ") > 2 for row in above)
     titled = any(_TITLE_WORDS.search(" ".join(row)) for row in above)
-    is_table = len({len(row) for row in rows[count - 1 : count + 5]}) == 1 and not narrow
+    widths = {len(row) for row in rows[count - 1 : count + 5]}
+    is_table = len(widths) == 1 and widths != {1} and not narrow
     return count if worded and not is_table and (numeric or phrases or titled) else 0
 
 
@@ -108,7 +110,10 @@ def _score(row: Sequence[str], body: Rows, wanted: set[str], below_title: bool) 
         others = [other for other in body if [cell.casefold() for cell in other[:9]] != key[:9]]
         body = others if 2 * len(others) >= len(body) and _is_wordy(cells) else body
     if not body:
-        return float(_names_roles(cells) and not below_title)
+        slots = len(cells) > 3 and all(
+            re.fullmatch(r"\D+[ _]\d+", c) and is_known(c) for c in cells[1:]
+        )
+        return float((_names_roles(cells) or slots) and not below_title)
     sample = Sample(row, body)
     named = [column for column in sample.columns if column.heading]
     if not _is_wordy(cells):
@@ -130,7 +135,7 @@ def _score(row: Sequence[str], body: Rows, wanted: set[str], below_title: bool) 
         or _is_numbered(named)
         or (len(cells) == 1 and _ONE_COLUMN.fullmatch(squeezed(cells[0])))
         or (role(cells[0]) in ("basket", "id") and known == len(cells) and named[0].is_idlike)
-        or (fits and _is_columnar(named))
+        or (fits and (_is_columnar(named) or _stands_out(named, below)))
     )
     return 1 + typed + 2 * known + len(cells) / 1000 if evidence else 0
 
@@ -177,6 +182,15 @@ def _is_columnar(named: Sequence[Column]) -> bool:
     return shared_share(named) < 0.05 or repeats_within_rows(named) or len(named[0].cells) > 50
 
 
+def _stands_out(named: Sequence[Column], below: Counter[str]) -> bool:
+    """Whether a full row of new words tops padded baskets, in which new words are rare."""
+    novelty = (1 + sum(count == 1 for count in below.values())) / max(below.total(), 1)
+    is_new = len(named) > 2 and not any(column.heading in below for column in named)
+    return (
+        is_new and len(named[0].cells) >= 20 and novelty ** len(named) < 1e-4 and is_padded(named)
+    )
+
+
 def _numbers_score(sample: Sample, named: Sequence[Column]) -> float:
     """Numbers head the columns of a one-hot table of ids, and those of a frame's export."""
     numbered = [column for column in named if kind_of(column.heading) in NUMERIC]
@@ -187,7 +201,8 @@ def _numbers_score(sample: Sample, named: Sequence[Column]) -> float:
         or len(named) > len(numbered) + 1
     ):
         return 0
-    if len(numbered) > 2 and is_all_flags(numbered) and repeats_within_rows(numbered):
+    counts = named[0] not in numbered and all(column.is_count for column in numbered)
+    if len(numbered) > 2 and (counts or (is_all_flags(numbered) and repeats_within_rows(numbered))):
         return 1
     counting = headings == [str(number) for number in range(len(headings))]
     exported = numbered[0].kind not in NUMERIC or any(

@@ -15,7 +15,7 @@ SEPARATOR_NAMES = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", 
 _CSV_QUOTED = r""""(?:[^"]|"")*+"|'[^']*+'|“[^”]*+”|‘[^’]*+’"""  # noqa: RUF001
 PYTHON_QUOTED = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|“[^”\n]*+”|‘[^’\n]*+’"""  # noqa: RUF001
 _ANY_QUOTE = re.compile("[\"'“‘]")  # noqa: RUF001
-_QUOTED_ITEM = re.compile(rf"(?<![^\s,;|])(?:{_CSV_QUOTED})(?![^\s,;|])")
+_QUOTED_ITEM = re.compile(rf"(?<![^\s,;|])(?:{PYTHON_QUOTED}|{_CSV_QUOTED})(?![^\s,;|])")
 _SPELLED_SEPARATORS = {"\\t": "\t", "tab": "\t", "space": " ", "\\s+": " ", "comma": ","}
 
 

@@ -4,6 +4,7 @@ import copy
 import json
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 import pyarrow as pa
@@ -18,6 +19,9 @@ from fim_magics.reading.tables import Wanted
 from fim_magics.reading.text import Block, Text
 
 Record = dict[str, Any]
+
+# Not a blank line, a comment or a Markdown fence.
+_LINE = re.compile(rb"(?<![^\r\n])[ \t]*+(?!#|//|```)\S[^\r\n]*")
 
 
 def _number(text: str) -> str:
@@ -37,11 +41,19 @@ def _decoded(document: str, text: Text, offset: int | None = None) -> Any:
     raise MiningError(f"Line {line:,} of {text.file.name} is not valid JSON: {cause}. Mend it.")
 
 
-def is_json_lines(head: str) -> bool:
-    """Whether the first two lines are each a JSON object or array."""
-    lines = [line for line in head.removeprefix("\ufeff").splitlines()[:20] if line.strip()][:2]
+def is_json_lines(head: str, n_lines: int) -> bool:
+    """Whether each of the first lines is a record, or a list of items."""
+    lines = [
+        line[0] for line in islice(_LINE.finditer(head.removeprefix("\ufeff").encode()), n_lines)
+    ]
     try:
-        return len(lines) > 1 and all(isinstance(json.loads(line), dict | list) for line in lines)
+        entries = [json.loads(line) for line in lines]
+        lists = [entry for entry in entries if not isinstance(entry, dict)]
+        flat = all(
+            isinstance(entry, list) and not any(isinstance(x, dict | list) for x in entry)
+            for entry in lists
+        )
+        return len(lines) == n_lines and flat
     except (ValueError, RecursionError):
         return False
 
@@ -130,7 +142,7 @@ class JsonLinesTable:
 
     def _records(self, data: bytes, offset: int) -> list[Record]:
         records = []
-        for line in re.finditer(rb"\S[^\r\n]*", data):
+        for line in _LINE.finditer(data):
             records.append(_record(_decoded(line[0].decode(), self.text, offset + line.start())))
         return records
 

@@ -17,7 +17,7 @@ _WORDS = {
     "time": "date time timestamp datetime day dow hour week weekday month year period datum fecha",
     "detail": "price amount total value cost discount disc count size weight rating score type "
     "category class group status method priority channel line position rank add country city "
-    "region store shop department aisle brand age gender sex",
+    "region sales store shop department aisle brand age gender sex",
     "id": "id no nr num number key code index idx row unnamed",
     "filler": "name list bought purchased of the s",
 }
@@ -45,9 +45,11 @@ def role(name: str) -> str:
     roles = _roles(name)
     if "id" in roles and roles[-1] != "id" and "item" in roles and "of" in name.lower().split():
         return "detail"  # "number of items"
-    for found in ("time", "detail", "quantity", "item", "person", "basket"):
+    for found in ("time", "detail", "quantity", "item"):
         if found in roles:
             return found
+    if owners := [found for found in roles if found in ("person", "basket")]:
+        return owners[-1]  # a `user_session` is a session
     return "id" if "id" in roles and (roles[-1] == "id" or "" not in roles) else ""
 
 

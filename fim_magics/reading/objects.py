@@ -11,24 +11,29 @@ import pyarrow as pa
 
 from fim_magics.errors import MiningError, brief
 from fim_magics.labels import Labels
+from fim_magics.reading.interning import interned
 from fim_magics.reading.parts import Part
 from fim_magics.reading.rows import as_sets
 from fim_magics.reading.words import distinct
+from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 from fim_magics.sets import Sets, offsets_of
 
-_BATCH = 1 << 16
+_BATCH = 1 << 17
+_MANY = 1 << 16
 _COLLECTIONS = {list, tuple, set, frozenset}
 
 
-def collection_part(baskets: Iterable[Any], run: Run, keys: pa.Array | None = None) -> Part:
+def collection_part(baskets: Iterable[Any], run: Run | None, keys: pa.Array | None = None) -> Part:
     """Read an iterable of baskets, or a mapping from key to basket, going through it once."""
     if isinstance(baskets, Mapping):
         return keyed_part(baskets.values(), list(baskets), run)
     return keyed_part(baskets, keys, run)
 
 
-def keyed_part(baskets: Iterable[Any], keys: Sequence[Any] | pa.Array | None, run: Run) -> Part:
+def keyed_part(
+    baskets: Iterable[Any], keys: Sequence[Any] | pa.Array | None, run: Run | None
+) -> Part:
     ids: defaultdict[Any, int] = defaultdict(count().__next__)
     batches, present, held = [], [], 0
     for batch in _batches(baskets):
@@ -40,7 +45,8 @@ def keyed_part(baskets: Iterable[Any], keys: Sequence[Any] | pa.Array | None, ru
         batches.append(_coded(batch, ids))
         present.append(known)
         held += batches[-1].nbytes
-        run.require(2 * held, "the baskets")
+        if run:
+            run.require(2 * held, "the baskets")
     cells = Sets.joined(batches)
     new_ids, words = distinct(list(ids))
     blanks = cells.item_counts(len(ids))[new_ids < 0].sum() if -1 in new_ids else 0
@@ -62,6 +68,8 @@ def _batches(baskets: Iterable[Any]) -> Iterator[list[Any]]:
 
 def _coded(baskets: list[Any], ids: dict[Any, int]) -> Sets:
     offsets = offsets_of(np.fromiter(map(len, baskets), np.int64, len(baskets)))
+    if offsets[-1] >= _MANY and (found := _coded_text(baskets, offsets[-1], ids)) is not None:
+        return Sets(offsets, found)
     try:
         codes = map(ids.__getitem__, chain.from_iterable(baskets))
         return Sets(offsets, np.fromiter(codes, np.int32, offsets[-1]))
@@ -72,6 +80,25 @@ def _coded(baskets: list[Any], ids: dict[Any, int]) -> Sets:
             f"{brief(culprit)} cannot be an item. Give each basket as a flat list of text, "
             "numbers or tuples."
         ) from None
+
+
+def _coded_text(baskets: list[Any], n_items: int, ids: dict[Any, int]) -> Array | None:
+    """Joining strings and numbering the bytes is far quicker than a dict; None if they are not."""
+    if type(next(chain.from_iterable(baskets))) is not str:
+        return None
+    try:
+        text = "\0".join([*map("\0".join, filter(len, baskets)), ""]).encode()
+    except (TypeError, UnicodeError):
+        return None
+    view = np.frombuffer(text, np.uint8)
+    ends = np.flatnonzero(view == 0)
+    if len(ends) != n_items or len(text) >= 2**31:
+        return None
+    offsets = np.zeros(n_items + 1, np.int32)
+    np.add(ends, 1, out=offsets[1:], casting="unsafe")
+    codes, firsts = interned(offsets, view)
+    spans = zip(offsets[firsts].tolist(), ends[firsts].tolist(), strict=True)
+    return np.array([ids[text[start:end].decode()] for start, end in spans], np.int32).take(codes)
 
 
 def _is_hashable(item: object) -> bool:

@@ -14,7 +14,7 @@ import pyarrow as pa
 from fim_magics.errors import LimitError, MiningError
 from fim_magics.reading.parts import count_mixed
 from fim_magics.reading.rows import gathered
-from fim_magics.reading.words import encoded, numbers, whole
+from fim_magics.reading.words import encoded, numbers, text_buffers, whole
 from fim_magics.runtime.compile import Array, kernel
 from fim_magics.runtime.intrinsics import ix
 from fim_magics.runtime.machine import format_bytes
@@ -128,10 +128,9 @@ def _batches_in(path: Path, size: int) -> Iterator[pa.Table]:
 
 def _homes(keys: pa.Array, depth: int, n_files: int) -> Array:
     """Each key's file. Each depth has a hash of its own."""
-    _, offsets, text = keys.buffers()
-    starts = np.frombuffer(offsets, np.int32)[keys.offset : keys.offset + len(keys) + 1]
+    starts, text = text_buffers(keys)
     homes = np.empty(len(keys), np.uint8)
-    _hash_keys(starts.copy(), np.frombuffer(text or b"", np.uint8).copy(), depth, n_files, homes)
+    _hash_keys(starts.copy(), text.copy(), depth, n_files, homes)
     return homes
 
 

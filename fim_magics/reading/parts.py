@@ -101,8 +101,13 @@ class Vocabulary:
         return ids[known:]
 
 
-def assembled(parts: Sequence[Part], vocabulary: Vocabulary, *, by_key: bool) -> Baskets:
-    """The baskets of these parts. With `by_key`, rows that share a key are one basket."""
+def assembled(
+    parts: Sequence[Part], vocabulary: Vocabulary, *, by_key: bool, in_runs: bool = False
+) -> Baskets:
+    """The baskets of these parts. With `by_key`, rows that share a key are one basket.
+
+    `in_runs` says that such rows should stand together.
+    """
     sets = vocabulary.rows_of(parts)
     notes: tuple[str, ...] = ()
     keys = _whole_column([part.keys for part in parts])
@@ -111,6 +116,14 @@ def assembled(parts: Sequence[Part], vocabulary: Vocabulary, *, by_key: bool) ->
     if by_key and keys is not None:
         groups, keys = encoded(keys)
         notes += _recurring_keys(parts, groups, len(keys))
+        if (
+            in_runs
+            and (returns := np.count_nonzero(np.diff(groups)) + 1 - len(keys)) > 2 + len(keys) / 5
+        ):
+            notes += (
+                f"A basket's key comes back further down {returns:,} times, and those rows were "
+                "joined. If keys start anew each day or in each shop, add that column to --basket.",
+            )
         if len(keys) < sets.n:
             sets = gathered(sets, groups, len(keys), len(vocabulary.words))
         if customers is not None:

@@ -1,14 +1,15 @@
 """Pieces of a stream, which other processes can read by themselves."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from fim_magics.baskets import Baskets
 from fim_magics.labels import Labels
+from fim_magics.reading.dask_feeds import DaskPartition
 from fim_magics.reading.feeds import Feed
 from fim_magics.reading.notes import Tally
 from fim_magics.reading.parts import Part, Vocabulary, assembled
@@ -53,6 +54,17 @@ class Piece:
     feeds: Sequence[Feed]
     finish: Finish = Finish()
 
+    @property
+    def inputs(self) -> list[Any]:
+        """The Dask partitions that it reads, each a Delayed; none if it reads files."""
+        return [feed.value for feed in self.feeds if isinstance(feed, DaskPartition)]
+
+    def holding(self, values: Sequence[Any]) -> "Piece":
+        """This piece with these values in place of its `inputs`."""
+        given = iter(values)
+        feeds = [f.holding(next(given)) if isinstance(f, DaskPartition) else f for f in self.feeds]
+        return replace(self, feeds=feeds)
+
     def _part(self, keyed: bool) -> tuple[Part, Survey]:
         parts = [feed.part(block) for feed in self.feeds for block in feed.blocks(_BLOCK)]
         vocabulary, census = Vocabulary(), Census()
@@ -92,7 +104,7 @@ def cut_into_pieces(feeds: Sequence[Feed], n: int) -> list[list[Feed]]:
     groups: list[list[Feed]] = []
     room = 0.0
     for feed, size in zip(feeds, sizes, strict=True):
-        if size <= room:
+        if 0 < size <= room:
             groups[-1].append(feed)
             room -= size
         else:

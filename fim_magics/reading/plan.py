@@ -17,7 +17,8 @@ _COLUMNS_SHOWN = 12
 class Plan:
     """`items` are the columns that hold items; with `ragged`, so is any cell past the last one.
 
-    `key` names a row's basket. With `by_key`, rows that share it are one basket.
+    `key` names a row's basket. With `by_key`, rows that share it are one basket; with
+    `in_runs`, the key was taken for one because such rows stood together.
     """
 
     layout: str
@@ -25,6 +26,7 @@ class Plan:
     key: tuple[Column, ...] = ()
     by_key: bool = False
     ragged: bool = False
+    in_runs: bool = False
     inner_sep: str = ","
     notes: tuple[str, ...] = ()
 

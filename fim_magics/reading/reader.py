@@ -2,7 +2,6 @@
 
 import copy
 import re
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -14,18 +13,19 @@ import pyarrow.compute as pc
 from fim_magics.errors import MiningError, brief
 from fim_magics.options import Options
 from fim_magics.reading import layouts
+from fim_magics.reading.columns import differs_from_above, holds_word, is_negative, name_counts
 from fim_magics.reading.grids import Columns, Grid
 from fim_magics.reading.inference import infer
 from fim_magics.reading.items import separator_name
 from fim_magics.reading.notes import EMPTY_ROW, NO_ITEM, NO_KEY, Tally
 from fim_magics.reading.parts import Part
 from fim_magics.reading.plan import Command, Plan, UnclearError
+from fim_magics.reading.rows import as_sets
 from fim_magics.reading.sample import NUMERIC, Column
 from fim_magics.reading.tables import Table, Wanted
 from fim_magics.reading.values import truth
 from fim_magics.reading.where import Test, parse_test
 from fim_magics.reading.words import (
-    clean_codes,
     cleaned,
     distinct,
     encoded,
@@ -37,7 +37,8 @@ from fim_magics.reading.words import (
 from fim_magics.runtime.compile import Array
 from fim_magics.sets import Sets
 
-_ROUNDED_ID = re.compile(r"\d([.,]\d+)?E\+\d\d", re.I)
+_WHOLE = re.compile(r"(?:\d++(?:\.0)?(?: |\Z))++")
+_ROUNDED_ID = re.compile(r"\d([.,]\d+)?E\+[1-9]\d", re.I)
 
 
 class Reader:
@@ -65,11 +66,10 @@ class Reader:
             wide=plan.layout not in ("long", "list"),
             ragged=plan.layout == "lines",
         )
-        values = [value for column in plan.items[:50] for value in column.values]
-        self._whole_numbers = all(re.fullmatch(r"\d+(\.0)?", value) for value in values) and (
-            bool(sample.sep) and any("." in value for value in values)
-        )
+        values = " ".join(value for column in plan.items[:50] for value in column.values)
+        self._whole_numbers = bool(sample.sep and ".0" in values and _WHOLE.fullmatch(values))
         self._refuse_rounded_ids()
+        self._size = self._estimated_size()
 
     @property
     def by_key(self) -> bool:
@@ -124,6 +124,9 @@ class Reader:
 
     def size(self) -> tuple[int, int]:
         """About how many baskets, and items in them all."""
+        return self._size
+
+    def _estimated_size(self) -> tuple[int, int]:
         plan, rows = self.plan, self.table.sample.rows
         if plan.layout == "long":
             items = len(rows)
@@ -132,7 +135,7 @@ class Reader:
         elif plan.layout == "onehot":
             items = sum([n for c in plan.items for v, n in c.values.items() if truth(v)])
         else:
-            items = sum(bool(cell) for row in rows for cell in row)
+            items = sum(len(row) - row.count("") for row in rows)
         keys = (
             set(zip(*(column.cells for column in plan.key), strict=True)) if plan.by_key else rows
         )
@@ -147,7 +150,8 @@ class Reader:
         return readers
 
     def blocks(self, size: int) -> Iterator[Any]:
-        return self.table.blocks(size, self._wanted)
+        # Every cell of a wide block is looked at several times, so it is kept within the cache.
+        return self.table.blocks(min(size, 1 << 20) if self._wanted.wide else size, self._wanted)
 
     def part(self, block: Any) -> Part:
         grid, tally = self.table.grid(block, self._wanted)
@@ -170,7 +174,7 @@ class Reader:
             return grid
         repeats = np.ones(grid.n, bool)
         for column in named:
-            repeats &= _is_word(grid.column(column.index), column.heading)
+            repeats &= holds_word(grid.column(column.index), column.heading)
             if not repeats.any():
                 return grid
         if all(column.heading in column.values for column in named):
@@ -180,28 +184,29 @@ class Reader:
 
     def _long(self, grid: Grid, tally: Tally) -> Part:
         codes, words = encoded(grid.column(self.plan.items[0].index))
-        new_ids, words = distinct(self._as_ids(words))
-        codes = looked_up(new_ids, codes, -1)
+        new_ids, words = distinct(self._as_ids(words), unique=not self._whole_numbers)
         # An order's rows mostly stand together, so its key is cleaned once for each such run.
         changes = np.zeros(grid.n, bool)
         changes[:1] = True
         for column in filter(None, (*self.plan.key, self._customer)):
-            changes[1:] |= _differs(grid.column(column.index))
+            changes[1:] |= differs_from_above(grid.column(column.index))
         starts = np.flatnonzero(changes)
         rows = Sets(np.append(starts, grid.n), codes)
-        part = self._with_keys(Part.of(rows, words), grid, starts)
+        part = self._with_keys(Part(as_sets(rows, new_ids), words), grid, starts)
         keyed = numbers(part.keys.is_valid()) if part.keys else np.zeros(0, bool)
         kept = np.repeat(keyed, rows.sizes())
+        if self._name or new_ids.min(initial=0) < 0:
+            codes = looked_up(new_ids, codes, -1)
         tally[NO_KEY] += grid.n - int(kept.sum())
         tally[NO_ITEM] += int((kept & (codes < 0)).sum())
         kept &= codes >= 0
         if self._quantity:
             tally[self._returns_note] += int(
-                (_is_negative(grid.column(self._quantity.index)) & kept).sum()
+                (is_negative(grid.column(self._quantity.index)) & kept).sum()
             )
         if self._name:
             part = replace(
-                part, names=_name_counts(codes, words, grid.column(self._name.index), kept)
+                part, names=name_counts(codes, words, grid.column(self._name.index), kept)
             )
         return part.where(keyed & (part.rows.sizes() > 0))
 
@@ -244,39 +249,3 @@ class Reader:
             keys = [pc.binary_join_element_wise(*(key.cast(pa.string()) for key in keys), " · ")]
         customers = ids(self._customer) if self._customer else None
         return replace(part, keys=keys[0] if keys else None, customers=customers)
-
-
-def _differs(column: pa.Array) -> Array:
-    """Whether each cell after the first differs from the one above."""
-    if pa.types.is_dictionary(column.type) or pa.types.is_nested(column.type):
-        codes, _ = encoded(column)
-        return np.asarray(codes[1:] != codes[:-1])
-    return numbers(pc.not_equal(column[1:], column[: max(len(column) - 1, 0)]).fill_null(True))
-
-
-def _is_word(column: pa.Array, word: str) -> Array:
-    """Which cells hold a word, whatever their case and outer spaces."""
-    codes, words = encoded(column)
-    same = pc.equal(pc.utf8_lower(pc.utf8_trim(words, " \t\ufeff")), word.lower())
-    return looked_up(numbers(same), codes, False)
-
-
-def _is_negative(column: pa.Array) -> Array:
-    codes, words = encoded(column)
-    negative = pc.match_substring_regex(words.cast(pa.string()), r"^\s*[-−(].*[1-9]|[1-9].*-\s*$")
-    return looked_up(numbers(negative.fill_null(False)), codes, False)
-
-
-def _name_counts(
-    items: Array, words: pa.Array, column: pa.Array, kept: Array
-) -> Counter[tuple[Any, str]]:
-    codes, names = clean_codes(column)
-    kept = kept & (codes >= 0)
-    pairs, counts = np.unique(
-        items[kept].astype(np.int64) * len(names) + codes[kept], return_counts=True
-    )
-    item_at, name_at = np.divmod(pairs, max(len(names), 1))
-    found = zip(
-        words.take(item_at).to_pylist(), map(str, names.take(name_at).to_pylist()), strict=True
-    )
-    return Counter(dict(zip(found, counts.tolist(), strict=True)))

@@ -17,7 +17,11 @@ def as_sets(rows: Sets, new_ids: Array) -> Sets:
 
 
 def gathered(rows: Sets, groups: Array, n_groups: int, n_items: int) -> Sets:
-    """One set for each group: the items of all its rows."""
+    """One set for each group: the items of all its rows. No group is without rows."""
+    steps = np.diff(groups, prepend=-1)
+    if steps.min(initial=0) >= 0:  # each group's rows already stand together
+        offsets = np.append(rows.offsets[:-1][steps > 0], rows.offsets[-1])
+        return as_sets(Sets(offsets, rows.items), np.arange(n_items))
     sizes = np.bincount(groups, rows.sizes(), n_groups).astype(np.int64)
     merged = Sets(offsets_of(sizes), np.empty(len(rows.items), np.int32))
     _gather(rows, groups, merged.offsets[:-1].copy(), merged.items)

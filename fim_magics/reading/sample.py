@@ -82,6 +82,12 @@ class Column:
         return all(value.lower() in _FLAGS for value in self.values)
 
     @property
+    def is_count(self) -> bool:
+        """Whether it holds numbers of which many are zero or blank, as an item's quantities are."""
+        zeros = len(self.cells) - len(self.filled) + self.values["0"] + self.values["0.0"]
+        return self.kind in NUMERIC and zeros >= max(0.3 * len(self.cells), 3)
+
+    @property
     def is_unique(self) -> bool:
         return len(self.values) == len(self.filled) > 0
 

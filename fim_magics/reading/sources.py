@@ -30,7 +30,9 @@ def open_source(source: object, options: Options, run: Run, *, may_stream: bool 
         return _labelled(source, Labelling(Dataset(()), options, run), Census())
     dataset = open_dataset(source, options, run)
     labelling = Labelling(dataset, options, run)
-    may_stream &= bool(dataset.files) and options.algorithm not in _NEVER_STREAM
+    may_stream &= (
+        bool(dataset.files) or dataset.is_dask
+    ) and options.algorithm not in _NEVER_STREAM
     may_stream &= not any(isinstance(feed, Ready) for feed in dataset.feeds)
     if not may_stream or (options.cluster is None and _bytes_to_mine(dataset) <= run.memory):
         try:
@@ -65,7 +67,7 @@ def _loaded(dataset: Dataset, labelling: Labelling, options: Options, run: Run) 
             )
     vocabulary, census = Vocabulary(), Census()
     census.note(parts)
-    assemble = partial(assembled, parts, vocabulary, by_key=dataset.by_key)
+    assemble = partial(assembled, parts, vocabulary, by_key=dataset.by_key, in_runs=dataset.in_runs)
     baskets = run.call(assemble) if held > _QUICK_ITEMS else assemble()
     (census.n_baskets, census.n_items), census.notes = baskets.estimate(), baskets.notes
     check_found(dataset, census, vocabulary.words)

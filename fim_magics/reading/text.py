@@ -7,11 +7,12 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from fim_magics.errors import MiningError, brief
 from fim_magics.reading.files import File, joined_within
-from fim_magics.runtime.compile import Array, kernel
-from fim_magics.runtime.intrinsics import ix
+from fim_magics.reading.quotes import first_broken, last_row_end, quote_spans
+from fim_magics.runtime.compile import Array
 from fim_magics.runtime.machine import format_bytes
 
 LONGEST_LINE = 1 << 24
@@ -19,6 +20,7 @@ _ENCODINGS = (
     "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030",
     "cp932", "cp1251",
 )  # fmt: skip
+_EVIDENCE_BYTES = 1 << 17
 _NO_SPANS = np.empty(0, np.int64)
 
 
@@ -80,8 +82,7 @@ class Text:
         decoder = None
         try:
             for chunk in chunks:
-                plain = chunk.isascii() and b"\0" not in chunk
-                if not (plain and self.encoding in (None, "utf-8")) or _is_midway(decoder):
+                if not self._is_ready(chunk) or _is_midway(decoder):
                     self.encoding = self.encoding or self._detected(chunk)
                     decoder = decoder or codecs.getincrementaldecoder(self.encoding)()
                     chunk = decoder.decode(chunk).encode()
@@ -94,12 +95,20 @@ class Text:
         except UnicodeError as error:
             raise self._undecodable(error, position) from None
 
+    def _is_ready(self, chunk: bytes) -> bool:
+        """Whether bytes need no decoding, being the UTF-8 that they would become."""
+        if self.encoding not in (None, "utf-8") or b"\0" in chunk:
+            return False
+        return chunk.isascii() or (self.encoding == "utf-8" and _is_utf8(chunk))
+
     def _detected(self, chunk: bytes) -> str:
         import chardet
 
         # ASCII tells nothing, so the evidence starts at the first line that is not.
-        odd = None if b"\0" in chunk else re.search(rb"[\x80-\xff]", chunk)
-        evidence = chunk[chunk.rfind(b"\n", 0, odd.start()) + 1 :] if odd else chunk
+        odd = 0 if b"\0" in chunk else int((np.frombuffer(chunk, np.uint8) > 127).argmax())
+        start = chunk.rfind(b"\n", 0, odd) + 1
+        end = chunk.find(b"\n", odd + _EVIDENCE_BYTES) + 1 if odd else 0
+        evidence = chunk[start : end or None]
         name = chardet.detect(evidence, include_encodings=_ENCODINGS, max_bytes=len(evidence))
         if name["encoding"] is None:
             raise self._binary()
@@ -138,7 +147,7 @@ class Text:
         for following in chunks:
             if len(data) >= wanted:
                 spans = self._spans(data, start, sep, quote)
-                cut = _last_row_end(data, spans)
+                cut = last_row_end(data, spans)
                 if not cut and len(data) > self.longest_line:
                     raise (
                         self._unclosed(data, start, spans) if len(spans) % 2 else self._long(start)
@@ -157,19 +166,9 @@ class Text:
     def _spans(self, data: bytes, offset: int, sep: str, quote: str) -> Array:
         if not quote or quote.encode() not in data:
             return _NO_SPANS
-        view = np.frombuffer(data, np.uint8)
-        quotes = np.flatnonzero(view == ord(quote))
-        spans = np.empty_like(quotes)
-        spans = spans[: _pair_quotes(view, quotes, ord(sep), spans)]
-        # A quote that was never closed takes the next cell's opening quote for its end.
-        closers = spans[1::2]
-        after = view[np.minimum(closers + 1, len(view) - 1)]
-        followed = (after != ord(sep)) & (after != 10) & (after != 13) & (closers + 1 < len(view))
-        ending = re.compile(rb"[ \t]*(?:[\r\n%s]|\Z)" % re.escape(sep.encode()))
-        for at in 2 * np.flatnonzero(followed):
-            opener, closer = spans[at : at + 2]
-            if re.search(b"[\r\n]", data[opener:closer]) and not ending.match(data, closer + 1):
-                raise self._unclosed(data, offset, spans[: at + 1])
+        spans = quote_spans(data, sep, quote)
+        if (broken := first_broken(data, spans, sep)) is not None:
+            raise self._unclosed(data, offset, spans[: broken + 1])
         return spans
 
     def _unclosed(self, data: bytes, offset: int, spans: Array) -> MiningError:
@@ -214,6 +213,15 @@ class Text:
         return head.decode(), True
 
 
+def _is_utf8(chunk: bytes) -> bool:
+    buffers = [None, pa.py_buffer(np.array([0, len(chunk)], np.int32)), pa.py_buffer(chunk)]
+    try:
+        pa.Array.from_buffers(pa.string(), 1, buffers).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
+
+
 def _is_midway(decoder: codecs.IncrementalDecoder | None) -> bool:
     return decoder is not None and bool(decoder.getstate()[0])
 
@@ -227,38 +235,3 @@ def _codec_name(encoding: str) -> str:
             f"--encoding cannot be {brief(encoding)}. Give a name such as utf-8 or cp1252."
         ) from None
     return "utf-8" if name in ("ascii", "utf-8-sig") else name
-
-
-def _last_row_end(data: bytes, spans: Array) -> int:
-    """The position after the last line break outside quotes; 0 if there is none."""
-    limit = len(data)
-    while True:
-        feed = data.rfind(b"\n", 0, limit)
-        end = max(feed, data.rfind(b"\r", feed + 1, limit))
-        inside = int(np.searchsorted(spans, end))
-        if end < 0 or inside % 2 == 0:
-            return end + 1
-        limit = int(spans[inside - 1])
-
-
-@kernel
-def _pair_quotes(data: Array, quotes: Array, sep: int, spans: Array) -> int:
-    """Arrow reads on past an unclosed quote without a word, so quotes are paired here first."""
-    n_spans = 0
-    at = 0
-    while at < len(quotes):
-        before = quotes[ix(at)] - 1
-        while before >= 0 and sep != 32 and data[ix(before)] == 32:
-            before -= 1
-        previous = data[ix(before)] if before >= 0 else 10
-        at += 1
-        if previous == sep or previous == 10 or previous == 13 or (previous == 9 and sep == 32):
-            spans[ix(n_spans)] = quotes[ix(at - 1)]
-            n_spans += 1
-            while at + 1 < len(quotes) and quotes[ix(at + 1)] == quotes[ix(at)] + 1:
-                at += 2
-            if at < len(quotes):
-                spans[ix(n_spans)] = quotes[ix(at)]
-                n_spans += 1
-                at += 1
-    return n_spans

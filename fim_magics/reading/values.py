@@ -101,7 +101,7 @@ def cell_text(value: Any) -> str:
         return repr([cell_text(item) for item in value])
     if value is None or type(value).__name__ in ("NAType", "NaTType") or value != value:
         return ""
-    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e30:
         return str(int(value))
     if isinstance(value, datetime) and value.time() == time():
         return str(date(value.year, value.month, value.day))

@@ -9,21 +9,24 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fim_magics.errors import MiningError, brief
+from fim_magics.reading.interning import interned
 from fim_magics.runtime.compile import Array
 from fim_magics.sets import offsets_of
 
 # Python objects stay in a list, which keeps their types.
 Words: TypeAlias = pa.Array | list[Any]
 
+# Fewer cells than this are not worth compiling a kernel for.
+_MANY = 1 << 14
 _BLANKS = " \t\n\r\x0b\x0c\x1c\x1d\x1e\x1f"
 _EXACT_FLOATS = {32: 2**24, 64: 2**53}
 
 
 def tidy(text: str) -> str:
-    """Text as a label: trimmed, in NFC, with one kind of line break."""
+    """Text as a label: trimmed, in NFC, with one kind of space and of line break."""
     text = text.strip()
     if not text.isascii():
-        text = unicodedata.normalize("NFC", text.strip("\ufeff\u200b").strip())
+        text = unicodedata.normalize("NFC", text.strip("\ufeff\u200b").strip()).replace("\xa0", " ")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
@@ -60,8 +63,35 @@ def encoded(values: pa.Array) -> tuple[Array, pa.Array]:
                 f"A cell holds {brief(values[0].as_py() if len(values) else values.type)}, where "
                 "one value was expected. For a column of lists, use --layout list."
             )
+        if values.type == pa.large_string() and len(values) >= _MANY and values.nbytes < 2**31:
+            values = values.cast(pa.string())
+        if values.type == pa.string() and len(values) >= _MANY:
+            return _interned_text(values)
         values = pc.dictionary_encode(values)
     return codes_of(values.indices), values.dictionary
+
+
+def _interned_text(values: pa.Array) -> tuple[Array, pa.Array]:
+    known = values.drop_null() if values.null_count else values
+    codes, firsts = interned(*text_buffers(known))
+    if values.null_count:
+        found, codes = codes, np.full(len(values), -1, np.int32)
+        codes[numbers(values.is_valid())] = found
+    return codes, known.take(firsts)
+
+
+def text_buffers(values: pa.Array) -> tuple[Array, Array]:
+    """Where each cell of a `string` array starts, and the bytes."""
+    _, offsets, data = values.buffers()
+    starts = np.frombuffer(offsets, np.int32, len(values) + 1, 4 * values.offset)
+    return starts, np.frombuffer(data or b"", np.uint8)
+
+
+def edge_bytes(values: pa.Array) -> tuple[Array, Array]:
+    """The first and last byte of each cell of a `string` array; any byte, for an empty one."""
+    starts, data = text_buffers(values)
+    data = data if len(data) else np.zeros(1, np.uint8)
+    return data.take(starts[:-1], mode="clip"), data.take(starts[1:] - 1, mode="clip")
 
 
 def cleaned(words: pa.Array, *, ids: bool = True) -> pa.Array:
@@ -75,18 +105,20 @@ def cleaned(words: pa.Array, *, ids: bool = True) -> pa.Array:
         words = words.cast(pa.string())
     if not is_text(words):
         return words
-    words = pc.ascii_trim(words.cast(pa.string()), _BLANKS)
-    if _has_odd_bytes(words):
+    words = words if words.type == pa.string() else words.cast(pa.string())
+    if not len(words):
+        return words
+    starts, data = text_buffers(words)
+    raw = data[starts[0] : starts[-1]].tobytes()
+    is_plain = raw.isascii() and b"\r" not in raw
+    if is_plain and min(edge.min() for edge in edge_bytes(words)) > 32 and np.diff(starts).all():
+        return words
+    words = pc.ascii_trim(words, _BLANKS)
+    if not is_plain:
         odd = pc.match_substring_regex(words, r"[^\x00-\x0c\x0e-\x7f]").fill_null(False)
         mended = pa.array(map(tidy, words.filter(odd).to_pylist()), pa.string())
         words = pc.replace_with_mask(words, odd, mended)
     return pc.if_else(pc.equal(pc.binary_length(words), 0), None, words)
-
-
-def _has_odd_bytes(words: pa.Array) -> bool:
-    data = words.buffers()[2]
-    raw = data.to_pybytes() if data else b""
-    return not raw.isascii() or b"\r" in raw
 
 
 def _without_floats(words: pa.Array, ids: bool) -> pa.Array:
@@ -105,10 +137,16 @@ def _without_floats(words: pa.Array, ids: bool) -> pa.Array:
     return pa.array(np.where(missing, 0, values).astype(np.int64), mask=missing)
 
 
-def distinct(words: Words) -> tuple[Array, Words]:
-    """The clean distinct words, and where each given word is among them (-1 if it is empty)."""
+def distinct(words: Words, *, unique: bool = False) -> tuple[Array, Words]:
+    """The clean distinct words, and where each given word is among them (-1 if it is empty).
+
+    `unique` says that no two of the given words are equal as they stand.
+    """
     if not isinstance(words, list):
-        return encoded(cleaned(words))
+        clean = cleaned(words)
+        if unique and clean is words and not words.null_count:
+            return np.arange(len(words), dtype=np.int32), words
+        return encoded(clean)
     ids: dict[Any, int] = {}
     labels = [tidy(word) or None if isinstance(word, str) else _label(word) for word in words]
     new_ids = [-1 if label is None else ids.setdefault(label, len(ids)) for label in labels]
@@ -147,6 +185,8 @@ def as_list(words: Words) -> list[Any]:
 
 def chained(arrays: Sequence[pa.Array]) -> pa.Array:
     """Arrays end to end; as text where their types differ."""
+    if not arrays:
+        return pa.array([], pa.string())
     kinds = {array.type for array in arrays if array.null_count < len(array)}
     kind = kinds.pop() if len(kinds) == 1 else pa.string()
     return pa.concat_arrays(

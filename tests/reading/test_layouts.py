@@ -38,6 +38,9 @@ TABLES = {
     "quoted with header": [["Products"], *([",".join(basket)] for basket in SHOP)],
     "long": long(["order_id", "product"], lambda n, item: [n, item]),
     "long reversed": long(["Item", "Transaction"], lambda n, item: [item, n]),
+    "long spaced ids": long(["InvoiceNo", "Description"], lambda n, item: [f"1 {n}", item]),
+    "long grouped digits": long(["InvoiceNo", "Description"], lambda n, item: [f"1,{n}", item]),
+    "onehot index last": [[*row, at - 1 if at else ""] for at, row in enumerate(onehot(1, 0))],
     "long bare": long([], lambda n, item: [n, item]),
     "long foreign": long(["zakaz", "tovar"], lambda n, item: [f"Z-{n}", item]),
     "long among others": long(
@@ -171,6 +174,10 @@ def test_an_empty_list_is_a_basket_and_a_missing_one_is_not(tmp_path):
 CODES = "".join(f"{'ab'[n % 2]},{'yn'[n % 3 > 0]},y,y\n" for n in range(20))
 RATINGS = "".join(f"{n // 3}\t{n * 7 % 11 + 20}\t{n % 5 + 1}.5\n" for n in range(30))
 PAIRS = "".join(f"{n // 3} {n * 7 % 11}\n" for n in range(30))
+RESTARTS = "day,receipt,item\n" + "".join(
+    f"2024-01-0{n // 10 + 1},{n // 2 % 5},i{n % 7}\n" for n in range(30)
+)
+CENSUS = "".join(f"{20 + n % 9},{'mf'[n % 2]},{25 + n % 4},{'abc'[n % 3]}\n" for n in range(30))
 ROW_NUMBERS = "".join(f"{n}, {n % 7}" + ", 9" * (n % 2) + "\n" for n in range(1, 30))
 
 
@@ -188,6 +195,8 @@ ROW_NUMBERS = "".join(f"{n}, {n % 7}" + ", 9" * (n % 2) + "\n" for n in range(1,
         (CODES, "--layout table --no-header"),
         (RATINGS, "--basket col1 --item col2 --no-header"),
         (PAIRS, "--basket col1 --item col2 --no-header"),
+        (RESTARTS, "--basket receipt --basket day --item item"),
+        (CENSUS, "--layout table --no-header"),
         (ROW_NUMBERS, "--layout lines --columns col2:"),
     ],
 )
@@ -195,6 +204,34 @@ def test_two_plausible_readings_are_refused_with_the_line_to_paste(tmp_path, tex
     with pytest.raises(MiningError, match="Its columns are") as refusal:
         read(tmp_path, text, "my data.csv")
     assert str(refusal.value).endswith(f'%mine "{tmp_path / "my data.csv"}" {flags}')
+
+
+def test_keys_that_start_anew_far_down_the_file_get_a_note(tmp_path):
+    text = "receipt,item\n" + "".join(f"{n // 2 % 500},i{n % 7}\n" for n in range(2000))
+    assert "comes back further down 500 times" in notes(read(tmp_path, text))
+
+
+def test_a_header_of_any_words_is_found_above_padded_baskets(tmp_path):
+    rows = [["first", "second", "third", "fourth"], *TABLES["padded"] * 5]
+    assert sets(read(tmp_path, as_text(rows))) == sets(SHOP * 5)
+
+
+def test_numbers_may_head_quantities(tmp_path):
+    text = "InvoiceNo,101,102,103\n" + "".join(f"{n},2,0,0\n{n + 50},0,12,1\n" for n in range(5))
+    assert sets(read(tmp_path, text)) == [{"101"}, {"102", "103"}] * 5
+
+
+def test_labels_with_commas_are_no_lists_even_where_keys_seem_unique(tmp_path):
+    labels = [f"tea {n}" + ", large" * (n % 5 == 0) for n in range(50)]
+    rows = [["order", "product"], *([n % 900, labels[n % 50]] for n in range(1800))]
+    assert set(read(tmp_path, as_text(rows)).labels.texts) == set(labels)
+
+
+def test_a_no_break_space_is_a_space(tmp_path):
+    assert sets(read(tmp_path, "rye\xa0bread,tea\nrye bread\n")) == [
+        {"rye bread", "tea"},
+        {"rye bread"},
+    ]
 
 
 def test_a_range_with_no_end_takes_every_later_cell(tmp_path):

@@ -5,6 +5,8 @@ import random
 import resource
 import tempfile
 
+import dask.bag
+import dask.dataframe
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -171,9 +173,8 @@ def test_too_many_labels_or_one_endless_basket_meet_the_memory_limit(tmp_path):
     with pytest.raises(MiningError, match="labels"):
         streamed(write(tmp_path, "".join(f"a{n} b{n} c\n" for n in range(9000))))
     rows = "".join(f"{n % 2},i{n % 5}\n" for n in range(9000))
-    assert bag(streamed(write(tmp_path, "order,item\n" + rows))[1]) == bag(
-        [[f"i{n}" for n in range(5)]] * 2
-    )
+    with pytest.raises(MiningError, match="One basket has too many rows"):
+        streamed(write(tmp_path, "order,item\n" + rows))
 
 
 @pytest.fixture
@@ -247,3 +248,33 @@ def test_pieces_read_elsewhere_equal_the_whole(tmp_path_factory, layout, n, shap
     stream.record(surveys, dropped, whole.estimate())
     assert set(stream.labels.texts) >= set(whole.labels.texts)
     assert layout == "glob" or sorted(stream.notes) == sorted(whole.notes)
+
+
+@pytest.mark.parametrize("kind", ["bag", "long", "lists"])
+@pytest.mark.parametrize("shaping", SHAPINGS[::3])
+def test_each_dask_partition_is_a_piece(kind, shaping):
+    baskets = made(0, 60)
+    if kind == "bag":
+        source = dask.bag.from_sequence([[]] * 20 + baskets, partition_size=20).filter(len)
+    else:
+        frame = long_frame(baskets, 1) if kind == "long" else pd.DataFrame({"items": baskets})
+        parts = [frame[:0], frame[:40], frame[:0], frame[40:]]
+        source = dask.dataframe.from_delayed(list(map(dask.delayed, parts)))
+
+    def spread(work, pieces):
+        bare = elsewhere(lambda piece: piece, [p.holding([None]) for p in pieces])
+        values = dask.compute(*(piece.inputs for piece in pieces))
+        return [work(piece.holding(held)) for piece, held in zip(bare, values, strict=True)]
+
+    options = Options().updated({"cluster": "any", **shaping})
+    with dask.config.set(scheduler="sync"), Run(options) as run:
+        stream = shape(open_source(source, options, run), options, run)
+        assert stream.estimate() == (0, 0)
+        pieces = stream.pieces(2, spread)
+        assert len(pieces) == source.npartitions
+        if stream.by_key:
+            rows = pa.concat_tables(rows for rows, _ in spread(lambda p: p.rows(), pieces))
+            found = pieces[0].finish.of_rows(rows)[0].to_lists()
+        else:
+            found = [b for part, *_ in spread(lambda p: p.read(), pieces) for b in part.to_lists()]
+        assert bag(found) == bag(scanned(stream, run)) == bag(read_baskets(baskets, **shaping))

@@ -1,0 +1,116 @@
+"""Number the distinct pieces of a text: what reading spends most of its time on.
+
+Items and keys are mostly short. One that fits in a machine word is its own hash key, which makes
+this several times faster than Arrow's `dictionary_encode`.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic
+
+from fim_magics.runtime.compile import Array, kernel
+from fim_magics.runtime.intrinsics import ix, prefetch
+
+_MIXER = 0x2545F4914F6CDD1D
+_FIRST_SLOTS = 1 << 15
+_AHEAD = 16
+
+
+def _word_at(typing: Any, data: Any, at: Any) -> Any:
+    """Eight bytes from any position, the first in the lowest bits."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        start = context.make_array(signature.args[0])(context, builder, args[0]).data
+        word = context.get_value_type(types.int64)
+        return builder.load(
+            builder.bitcast(builder.gep(start, [args[1]]), word.as_pointer()), align=1
+        )
+
+    return types.int64(data, types.int64), generate
+
+
+word_at: Any = intrinsic(_word_at)
+
+
+def interned(offsets: Array, data: Array) -> tuple[Array, Array]:
+    """Each piece's number, by first appearance; and the first piece of each number."""
+    offsets, data = offsets.view(), data.view()
+    offsets.flags.writeable = data.flags.writeable = False  # one kind of array, compiled once
+    n = len(offsets) - 1
+    keys, codes, firsts = (
+        np.empty(n + _AHEAD, np.int64),
+        np.empty(n, np.int32),
+        np.empty(n, np.int32),
+    )
+    keys[n:] = 0
+    _make_keys(offsets, data, keys)
+    n_slots = _FIRST_SLOTS
+    while True:
+        done, found = _number(offsets, data, keys, np.zeros(2 * n_slots, np.int64), codes, firsts)
+        if done == n:
+            return codes, firsts[:found]
+        # The table filled up. New pieces come ever more seldom, so this is on the large side.
+        likely = found * (n / done) ** (found / done)
+        n_slots = max(1 << int(1.6 * likely).bit_length(), 2 * n_slots)
+
+
+@kernel
+def _make_keys(offsets: Array, data: Array, keys: Array) -> None:
+    """Up to seven bytes are packed with their length. More are hashed, to a negative key."""
+    for piece in range(len(offsets) - 1):
+        start = np.int64(offsets[ix(piece)])
+        size = offsets[ix(piece + 1)] - start
+        key = np.int64(0)
+        if size > 7:
+            key = size
+            for at in range(start, start + size - 8, 8):
+                key = (key ^ word_at(data, at)) * _MIXER
+                key ^= (key >> 32) & 0xFFFFFFFF
+            key = (key ^ word_at(data, start + size - 8)) * _MIXER
+            key = (key ^ ((key >> 32) & 0xFFFFFFFF)) | (-1 << 63)
+        else:
+            if start + 8 <= len(data):
+                key = word_at(data, start) & ((1 << 8 * size) - 1)
+            else:
+                for at in range(size):
+                    key |= data[ix(start + at)] << 8 * at
+            key |= (size + 1) << 56
+        keys[ix(piece)] = key
+
+
+@kernel
+def _number(
+    offsets: Array, data: Array, keys: Array, table: Array, codes: Array, firsts: Array
+) -> tuple[int, int]:
+    """`table` holds a key and a number in each slot. Stops when it is two thirds full."""
+    mask = len(table) - 2
+    found = 0
+    for piece in range(len(codes)):
+        ahead = keys[ix(piece + _AHEAD)]
+        prefetch(table, ((ahead ^ (ahead >> 29)) * _MIXER >> 32) & mask)
+        key = keys[ix(piece)]
+        slot = ((key ^ (key >> 29)) * _MIXER >> 32) & mask
+        while table[ix(slot)] != 0:
+            if table[ix(slot)] == key:
+                if key > 0:
+                    break
+                first = firsts[ix(table[ix(slot + 1)])]
+                mine, theirs = offsets[ix(piece)], offsets[ix(first)]
+                size = offsets[ix(piece + 1)] - mine
+                if offsets[ix(first + 1)] - theirs == size:
+                    unlike = word_at(data, mine + size - 8) ^ word_at(data, theirs + size - 8)
+                    for at in range(0, size - 8, 8):
+                        unlike |= word_at(data, mine + at) ^ word_at(data, theirs + at)
+                    if unlike == 0:
+                        break
+            slot = (slot + 2) & mask
+        if table[ix(slot)] == 0:
+            if 3 * found > len(table):
+                return piece, found
+            table[ix(slot)], table[ix(slot + 1)] = key, found
+            firsts[ix(found)] = piece
+            found += 1
+        codes[ix(piece)] = table[ix(slot + 1)]
+    return len(codes), found
