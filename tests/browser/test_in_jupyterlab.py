@@ -230,5 +230,8 @@ def test_tab_completes_a_flag(lab):
     cell = lab.add("")
     cell.locator(".cm-content").click()
     lab.page.keyboard.type("%mine --non-r", delay=30)
+    expect(cell.locator(".jp-mod-completer-enabled")).to_be_visible()
     lab.page.keyboard.press("Tab")
+    expect(lab.page.locator(".jp-Completer-item")).to_contain_text(["--non-redundant"])
+    lab.page.keyboard.press("Enter")
     expect(cell.locator(".cm-content")).to_have_text("%mine --non-redundant")
