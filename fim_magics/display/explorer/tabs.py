@@ -143,8 +143,8 @@ class BasketTab:
         del self._basket[position]
 
     def draw(self) -> None:
-        known = set(self._view.result.labels.objects)  # "without" may have taken some away
-        self._basket = [item for item in self._basket if item in known]
+        labels = self._view.result.labels  # "without" may have taken some away
+        self._basket = [item for item in self._basket if labels.has(item)]
         self._kit.label(self._chosen, removable([plain(item, 40) for item in self._basket]))
         self._advice.value = self._recommendations()
 
