@@ -1,8 +1,8 @@
 """Rules with all default measures, from itemsets, against the peers.
 
 rusket and mlxtend start from a frame of itemsets. PyFIM cannot, and makes one-item consequents
-only, so its time is that of `arules` less that of finding the itemsets, set against ours with
-`max_rhs=1`. Every peer's rules are checked against ours.
+only, so it and ours with `max_rhs=1` are both timed from loaded baskets, mining included.
+Every peer's rules are checked against ours.
 """
 
 import time
@@ -17,17 +17,18 @@ import fim_magics as fm
 from benchmarks import datasets
 from benchmarks.timing import best_time, table
 
-# Data, count, confidence. The peers get a hair less, since they round at the boundary.
+# Data, confidence, count, and a lower count for PyFIM's one-item consequents.
 CASES = [
-    ("retail", 12, "0.3"),
-    ("T10I4D100K", 200, "0.5"),
-    ("BMS-WebView-2", 90, "0.6"),
-    ("chess", 2650, "0.8"),
-    ("mushroom", 2200, "0.7"),
-    ("journey", 20, "0.05"),
-    ("fruithut", 35, "0.1"),
-    ("online-retail", 85, "0.5"),
+    ("retail", "0.3", 12, 12),
+    ("T10I4D100K", "0.5", 200, 50),
+    ("BMS-WebView-2", "0.6", 90, 45),
+    ("chess", "0.8", 2650, 2200),
+    ("mushroom", "0.7", 2200, 1600),
+    ("journey", "0.05", 20, 20),
+    ("fruithut", "0.1", 35, 15),
+    ("online-retail", "0.5", 85, 85),
 ]
+# The peers get so much less confidence, since they round at the boundary.
 HAIR = 1e-9
 
 
@@ -83,44 +84,42 @@ def against_frame_peers(baskets, options):
 
 
 def against_pyfim(baskets, options):
-    seconds, ours = from_itemsets(
-        baskets, options | {"max_rhs": 1}, lambda rules: rules.to_arrow(ordered=False)
-    )
+    def from_baskets():
+        return fm.mine(baskets, max_rhs=1, **options).rules.to_arrow(ordered=False)
+
+    ours, seconds = from_baskets(), best_time(from_baskets)
     lists, count = baskets.to_lists(), -options["support"]
     floor = 100 * (float(options["confidence"]) - HAIR)
-    both, theirs = timed(
+    pyfim, theirs = timed(
         lambda: fim.arules(lists, supp=count, conf=floor, zmin=2, report="sxycl", mode="o")
     )
-    mining = best_time(lambda: fim.fpgrowth(lists, supp=count, report="#"), 3)
     require_equal(
         of_frame(ours.to_pydict()),
         lifts((r[1] for r in theirs), ([r[0]] for r in theirs), (r[-1] for r in theirs)),
         "PyFIM",
     )
-    return seconds, both - mining
+    return seconds, pyfim
 
 
 def main():
     here = datasets.available()
     rows, ratios = [], []
-    for name, count, confidence in (case for case in CASES if case[0] in here):
+    for name, confidence, count, lower in (case for case in CASES if case[0] in here):
         baskets = datasets.as_baskets(*datasets.load(name))
         options = {"support": count, "confidence": confidence}
         n_rules, arrow, pandas, *peers = against_frame_peers(baskets, options)
-        single, pyfim = against_pyfim(baskets, options)
+        single, pyfim = against_pyfim(baskets, options | {"support": lower})
         ratios.append([min(peers) / arrow, min(peers) / pandas, pyfim / single])
         times = [f"{seconds:.3f}" for seconds in (arrow, pandas, *peers, single, pyfim)]
         rows.append([name, f"{n_rules:,}", *times, *(f"{ratio:.1f}×" for ratio in ratios[-1])])
-    means = [
-        f"{geometric_mean(max(r, 0.01) for r in column):.1f}×"
-        for column in zip(*ratios, strict=True)
-    ]
+    means = [f"{geometric_mean(column):.1f}×" for column in zip(*ratios, strict=True)]
     header = (
-        "data", "rules", "to Arrow (s)", "to pandas", "rusket", "mlxtend", "one-item, to Arrow",
-        "PyFIM", "Arrow ratio", "pandas ratio", "PyFIM ratio",
+        "data", "rules", "to Arrow (s)", "to pandas", "rusket", "mlxtend", "from baskets",
+        "PyFIM from baskets", "Arrow ratio", "pandas ratio", "PyFIM ratio",
     )  # fmt: skip
     table([*rows, ["mean (target 3×)", *[""] * 7, *means]], header)
 
 
 if __name__ == "__main__":
-    main()
+    with np.errstate(invalid="ignore"):  # mlxtend divides 0 by 0
+        main()

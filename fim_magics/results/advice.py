@@ -45,7 +45,7 @@ def advice_for(view: View, options: Options, run: Run) -> str:
 
 def _about_support(view: View, run: Run) -> str:
     lacking = "itemset of two or more items" if len(view.rows) else "itemset"
-    constraints = only(view.options, CONSTRAINTS)
+    constraints = only(view.options, (*CONSTRAINTS, "cluster"))
     flags = ", ".join(map(flag_of, differing(Options(), constraints, CONSTRAINTS)))
     lacking += f" that fits {flags}" if flags else ""
     cause = f"No {lacking} is in {view.min_count:,} or more baskets."

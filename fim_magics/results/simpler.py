@@ -1,5 +1,7 @@
 """Compare a pattern with its simpler forms, by look-up: redundant rules, and generators."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from fim_magics.errors import LimitError
@@ -12,6 +14,8 @@ from fim_magics.runtime.run import Run
 
 # Every subset of an antecedent may have to be tried.
 _LONGEST_ANTECEDENT = 26
+# Few enough rules that an Interrupt never waits long for NumPy.
+_PART = 1 << 20
 
 
 def best_simpler(store: Store, rules: RuleRows, run: Run) -> Array:
@@ -19,12 +23,18 @@ def best_simpler(store: Store, rules: RuleRows, run: Run) -> Array:
 
     A rule with one item in its antecedent has none, and gets 0 out of 1.
     """
-    return _search(store, rules, False, run, "The measure improvement")
+    best = run.empty((2, rules.n), np.int64, "the simpler rules")
+    for part in _parts(rules, run):
+        best[:, part] = _search(store, rules.take(part), False, run, "The measure improvement")
+    return best
 
 
 def non_redundant_mask(store: Store, rules: RuleRows, run: Run) -> Array:
-    both, antecedent = _search(store, rules, True, run, "--non-redundant")
-    mask: Array = both * store.counts[rules.antecedent] < store.counts[rules.whole] * antecedent
+    mask = np.empty(rules.n, bool)
+    for part in _parts(rules, run):
+        both, antecedent = _search(store, rules.take(part), True, run, "--non-redundant")
+        own_both, own_antecedent = (store.counts[rows[part]] for rows in rules[:2])
+        mask[part] = both * own_antecedent < own_both * antecedent
     return mask
 
 
@@ -40,6 +50,12 @@ def generator_mask(store: Store, rows: Array, run: Run) -> Array:
     return mask
 
 
+def _parts(rules: RuleRows, run: Run) -> Iterator[slice]:
+    for start in range(0, rules.n, _PART):
+        run.progress.report("Comparing with simpler rules", start / rules.n)
+        yield slice(start, start + _PART)
+
+
 def _search(store: Store, rules: RuleRows, any_match: bool, run: Run, purpose: str) -> Array:
     best = run.empty((2, rules.n), np.int64, "the simpler rules")
 
@@ -47,7 +63,6 @@ def _search(store: Store, rules: RuleRows, any_match: bool, run: Run, purpose: s
         path = np.empty(_LONGEST_ANTECEDENT, np.int64)
         _find_simpler(finder, positions, unfinished, rules, any_match, best, path, run.stop)
 
-    run.progress.report("Comparing with simpler rules", run.progress.share)
     longest = min(int(store.sizes(rules.antecedent).max(initial=0)), _LONGEST_ANTECEDENT)
     with store.growing():
         Lookups(store, run, purpose).settle(find, rules.n, rules.n << longest)

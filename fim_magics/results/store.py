@@ -8,7 +8,6 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from fim_magics.algorithms.counting import count_sets
 from fim_magics.algorithms.lookup import SetIndex, build_index, rows_of
 from fim_magics.algorithms.patterns import Patterns
 from fim_magics.baskets import Baskets, Source
@@ -16,7 +15,7 @@ from fim_magics.errors import LimitError, MiningError
 from fim_magics.options import Options
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
-from fim_magics.search import search
+from fim_magics.search import count, search
 from fim_magics.search.mined import Mined
 from fim_magics.sets import Sets
 
@@ -167,7 +166,7 @@ class Store:
     def _count_afresh(self, sets: Sets, run: Run, purpose: str) -> Array:
         if self.lender is not None:
             return self.lender.count(sets, run, purpose)
-        return count_sets(self.origin.data(purpose), sets, run)
+        return count(self.origin.data(purpose), sets, self.options, run)
 
     @contextmanager
     def growing(self) -> Iterator[None]:

@@ -107,7 +107,7 @@ class View:
             judge = closed_mask if kind == "closed" else maximal_mask
             mask[frequent] = judge(mined.patterns.take(frequent), len(mined.labels), run)
             return mask
-        options = only(store.options, CONSTRAINTS).updated(
+        options = only(store.options, (*CONSTRAINTS, "cluster")).updated(
             {"support": min_count, kind: True, "limit": DEFAULTS["limit"]}
         )
         found = search(store.origin.data(f"Finding the {kind} itemsets"), options, run)

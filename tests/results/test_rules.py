@@ -9,7 +9,7 @@ from results import definitions as brute
 from results.definitions import listed, listed_itemsets, listed_rules
 
 import fim_magics as fm
-from fim_magics.results import lookups, splits, store
+from fim_magics.results import lookups, simpler, splits, store
 
 WORKED = [list(basket) for basket in ["MNPXZ", "MAPXO", "DNPXZ", "MOCPZ", "MKIZO"]]
 TAXONOMY = {"a": ["X", "Z"], "b": ["X", "Z"], "c": ["Y", "Z"], "d": ["Y", "Z"]}
@@ -61,6 +61,7 @@ def test_tiny_buffers_and_either_way_to_count_sides_change_nothing(many_asked, m
     monkeypatch.setattr(store, "_MANY_ASKED", many_asked)
     monkeypatch.setattr(splits, "_FIRST_BATCH", 1)
     monkeypatch.setattr(splits, "_BATCH", 1)
+    monkeypatch.setattr(simpler, "_PART", 7)
     monkeypatch.setattr(lookups, "_LEAST_ROOM", 2)
     rng = random.Random(1)
     for _ in range(25):
