@@ -75,6 +75,26 @@ def _journey():
     return _grouped(baskets, pd.factorize(rows["product_id"])[0], len(keys))
 
 
+def _wide():
+    """600 baskets of up to 2,500 items."""
+    random = np.random.default_rng(0)
+    odds = np.outer(random.uniform(0.1, 1, 600), random.beta(0.6, 1.6, 9000))
+    return _grouped(*np.nonzero(random.random(odds.shape) < odds), 600)
+
+
+def _giant():
+    """100,000 small baskets, and one of 200,000 items."""
+    offsets, items = synthetic(100_000)
+    return np.append(offsets, offsets[-1] + 200_000), np.append(
+        items, np.arange(200_000, dtype="i4")
+    )
+
+
+def _million_items():
+    offsets, items = synthetic(500_000, 1_500_000, n_patterns=20_000)
+    return offsets, np.unique(items, return_inverse=True)[1].astype(np.int32)
+
+
 DATASETS = {
     "retail": _shared("fimi/retail.dat", 18),
     "T10I4D100K": _shared("fimi/T10I4D100K.dat", 50),
@@ -90,6 +110,15 @@ DATASETS = {
     ),
 }
 FIMI = list(DATASETS)[:5]
+RACED = list(DATASETS)
+
+SHAPES = {
+    "wide": Dataset(150, _wide),
+    "giant-basket": Dataset(100, _giant),
+    "million-items": Dataset(30, _million_items),
+    "sparse-10M": Dataset(10_000, lambda: synthetic(10_000_000)),
+}
+DATASETS |= SHAPES
 
 
 def available():
@@ -97,7 +126,7 @@ def available():
     absent = [name for name, data in DATASETS.items() if data.file and not data.file.exists()]
     if absent:
         print(f"Skipped, since ../shared/data is not here: {', '.join(absent)}\n")
-    return [name for name in DATASETS if name not in absent]
+    return [name for name in RACED if name not in absent]
 
 
 def load(name):

@@ -40,14 +40,19 @@ class Scanner:
             if not self.counted:
                 counts = self._count_items(chunk, counts)
             seen += chunk.n
-            if seen > _MOST_BASKETS:
-                raise MiningError(f"There are over {_MOST_BASKETS:,} baskets. Use --cluster.")
             self.last_chunk = chunk
             yield chunk
             self.run.progress.report(phase, seen / expected)
         if not self.counted:
-            self.item_counts = np.append(counts, np.zeros(self.n_items - len(counts), np.int64))
-            self.n_baskets, self.counted = seen, True
+            self.settle(seen, np.append(counts, np.zeros(self.n_items - len(counts), np.int64)))
+
+    def settle(self, n_baskets: int, item_counts: Array) -> None:
+        if n_baskets > _MOST_BASKETS:
+            raise MiningError(
+                f"There are {n_baskets:,} baskets, and counts go up to {_MOST_BASKETS:,}. "
+                "Mine a part of them."
+            )
+        self.n_baskets, self.item_counts, self.counted = n_baskets, item_counts, True
 
     def count_items(self) -> None:
         """A pass that does nothing else. A file is not read again for what is known."""

@@ -13,12 +13,15 @@ from fim_magics.algorithms.lookup import build_index, rows_of
 from fim_magics.algorithms.patterns import Patterns
 from fim_magics.algorithms.scanner import Scanner
 from fim_magics.algorithms.task import Task, TooManyItemsets, room_for_itemsets
+from fim_magics.algorithms.trace import Recorder
 from fim_magics.errors import LimitError
 from fim_magics.runtime.run import Run
 from fim_magics.sets import Sets
 from fim_magics.thresholds import Amount
 
 _LEAST_LOCAL_COUNT = 5
+# From this local count on, a chunk finds few sets by chance.
+SOUND_LOCAL_COUNT = 25
 _MOST_CHUNKS_IN_MEMORY = 4
 # More findings than this mean that a default cut suits the data badly.
 _TOLERATED = 4_000_000
@@ -144,20 +147,31 @@ def _mine_chunks(
         n_baskets += n_baskets // 8  # an estimate that is too low would cost another pass
     share = share_of(support, n_baskets)
     findings = Findings(min(limit, room_for_itemsets(run) // 4))
-    for number, chunk in enumerate(chunks, 1):
+    for chunk in chunks:
         local_count = max(1, ceil(share * chunk.n))
         found = eclat.mine_part(
             chunk, scanner.n_items, task.local(local_count, findings.limit), run
         )
         findings.add(found.sets, local_count, scanner.n_items, run)
-        recorder.add(chunks=1)
         details = {}
         if recorder.detailed:
             baskets = list(map(recorder.itemset, chunk.to_lists()))
             details = {"baskets": baskets, "counts": recorder.counted(found)}
-        recorder.step(
-            "chunk", details.copy, chunk=number, cut=cut, baskets=chunk.n, local_count=local_count,
-            found=found.n, union=findings.sets.n,
-        )  # fmt: skip
+        record_chunk(recorder, findings, cut, chunk.n, local_count, found.n, **details)
     task.recorder.accept(recorder)
     return findings
+
+
+def record_chunk(
+    recorder: Recorder,
+    findings: Findings,
+    cut: str,
+    n_baskets: int,
+    local_count: int,
+    n_found: int,
+    **details: object,
+) -> None:
+    recorder.add(chunks=1)
+    totals = {"chunk": recorder.counters["chunks"], "cut": cut, "baskets": n_baskets}
+    totals |= {"local_count": local_count, "found": n_found, "union": findings.sets.n}
+    recorder.step("chunk", details.copy, **totals)

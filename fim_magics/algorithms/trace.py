@@ -14,6 +14,11 @@ from fim_magics.sets import Sets
 from fim_magics.showable import Showable
 
 Itemset = tuple[Any, ...]
+_MOST_LISTED = 3000
+
+
+class TooMuchToShow(Exception):
+    """A step has more sets than anyone would read. The run is repeated with totals alone."""
 
 
 @dataclass(frozen=True)
@@ -77,6 +82,8 @@ class Recorder:
 
     def counted(self, patterns: Patterns) -> dict[Itemset, int]:
         """Itemsets with their counts, by size and then by label."""
+        if patterns.n > _MOST_LISTED:
+            raise TooMuchToShow
         rows = sorted(
             zip(patterns.sets.to_lists(), patterns.counts.tolist(), strict=True),
             key=lambda row: (len(row[0]), sorted(self.places[item] for item in row[0])),

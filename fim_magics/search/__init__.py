@@ -1,5 +1,5 @@
 """From a source and options to itemsets: thresholds, constraints and the choice of algorithm."""
 
-from fim_magics.search.job import search
+from fim_magics.search.job import count, search
 
-__all__ = ["search"]
+__all__ = ["count", "search"]

@@ -30,6 +30,8 @@ def advised(
 
 
 def _fitting_settings(finder: Finder, options: Options, support: Amount | None) -> list[str]:
+    if finder.cluster:
+        return []  # each trial would be a job of its own
     n_baskets = finder.source.estimate()[0]
     room = max(min(options.limit, room_for_itemsets(finder.run) // 16, _SUGGESTED_ITEMSETS), 1)
     if finder.streamed:

@@ -20,7 +20,6 @@ ALGORITHMS: dict[str, Callable[[Scanner, Task], Patterns]] = {
 }
 DEPTH_FIRST = ("fpgrowth", "eclat")
 
-_SOUND_LOCAL_COUNT = 25
 _LONG_COLUMN = 15_000
 _DENSE = 0.05
 
@@ -30,7 +29,7 @@ def fastest(scanner: Scanner, task: Task) -> str:
     n_baskets, n_entries = scanner.source.estimate()
     if scanner.streamed:
         n_chunks = max(1, (8 * n_baskets + 4 * n_entries) / son.chunk_bytes(scanner.run))
-        return "son" if task.support.count(n_baskets) / n_chunks >= _SOUND_LOCAL_COUNT else "pcy"
+        return "son" if task.support.count(n_baskets) / n_chunks >= son.SOUND_LOCAL_COUNT else "pcy"
     if n_baskets < _LONG_COLUMN:
         return "eclat"
     if not scanner.counted:

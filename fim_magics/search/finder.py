@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from fim_magics.algorithms import lattice
 from fim_magics.algorithms.patterns import Patterns
 from fim_magics.algorithms.scanner import Scanner
-from fim_magics.algorithms.task import ANY_SIZE, Kind, Task, TooManyItemsets, room_for_itemsets
+from fim_magics.algorithms.task import ANY_SIZE, Task, TooManyItemsets, room_for_itemsets
 from fim_magics.algorithms.trace import Recorder
 from fim_magics.baskets import Baskets, Source
+from fim_magics.cluster import Cluster
 from fim_magics.errors import LimitError
 from fim_magics.options import Options
 from fim_magics.runtime.run import Run
@@ -35,15 +36,19 @@ class Finder:
     def __init__(self, source: Source, options: Options, run: Run) -> None:
         self.source, self.run = source, run
         self.streamed = not isinstance(source, Baskets)
-        self.census = Scanner(source, run, self.streamed)
+        self.cluster = None if options.cluster is None else Cluster(source, options, run)
+        self.census = self.cluster or Scanner(source, run, self.streamed)
         self._scanner, self._focus = self.census, None
         names_items = options.contains or options.lhs or options.rhs
         # A file's labels are known only after a pass.
-        if names_items or source.ancestors is not None:
+        if names_items or options.taxonomy is not None:
             self.count_items()
         if names_items:
             self._focus = Focus.of(options, source, self.census.item_counts)
-            self._scanner = Scanner(Focused(source, self._focus), run, self.streamed)
+            if self.cluster:
+                self.cluster.narrow = self._focus.narrowed
+            else:
+                self._scanner = Scanner(Focused(source, self._focus), run, self.streamed)
 
     def count_items(self) -> Scanner:
         if not self.census.counted:
@@ -68,7 +73,9 @@ class Finder:
             options,
             Recorder(self.source.labels if detailed else None),
         )
-        name = fastest(scanner, task) if options.algorithm == "auto" else options.algorithm
+        name = "son" if self.cluster else options.algorithm
+        if name == "auto":
+            name = fastest(scanner, task)
         skips_small = name in DEPTH_FIRST and task.kind == "all" and not detailed
         by_size = bool(options.support and options.support.by_size)
         beyond_anchors = focus and (len(focus.needs) > 1 or options.max_lhs or options.max_rhs)
@@ -100,7 +107,7 @@ class Finder:
         elif task.kind != "all" and task.ancestors is None:
             return self._mine_condensed(name, task, room)
         if task.kind == "all":
-            return ALGORITHMS[name](self._scanner, task)
+            return self._run_algorithm(name, task)
         return self._list_and_sift(name, replace(task, limit=room))
 
     def _mine_condensed(self, name: str, task: Task, room: int) -> Patterns:
@@ -111,7 +118,7 @@ class Finder:
         """
         direct = replace(task, max_size=ANY_SIZE)
         if task.max_size == ANY_SIZE:
-            return ALGORITHMS[name](self._scanner, direct)
+            return self._run_algorithm(name, direct)
         budget, passes = min(_FIRST_BUDGET, room), self._scanner.passes
         while True:
             for search, plan in ((self._list_and_sift, task), (self._run_algorithm, direct)):
@@ -124,11 +131,10 @@ class Finder:
             budget = min(8 * budget, room)
 
     def _run_algorithm(self, name: str, task: Task) -> Patterns:
-        return ALGORITHMS[name](self._scanner, task)
+        return self.cluster.son(task) if self.cluster else ALGORITHMS[name](self._scanner, task)
 
     def _list_and_sift(self, name: str, task: Task) -> Patterns:
-        kind: Kind = task.kind
         listing = replace(task, kind="all", max_size=min(task.max_size + 1, ANY_SIZE))
         patterns = self._run_algorithm(name, listing)
-        sift = lattice.closed_mask if kind == "closed" else lattice.maximal_mask
+        sift = lattice.closed_mask if task.kind == "closed" else lattice.maximal_mask
         return self.run.call(patterns.take, sift(patterns, self._scanner.n_items, self.run))

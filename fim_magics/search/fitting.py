@@ -111,7 +111,7 @@ class _Trials:
     def _first_guess(self) -> int:
         finder = self._finder
         census = finder.count_items()
-        if finder.streamed:
+        if finder.streamed and not finder.cluster:
             part = first_chunk(finder)
             local, _ = count_within(
                 Finder(part, self._options, finder.run), self._options, 2 * self._wanted

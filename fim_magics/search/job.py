@@ -2,10 +2,14 @@
 
 from dataclasses import replace
 
+from fim_magics.algorithms.counting import count_sets
 from fim_magics.algorithms.task import ANY_SIZE
+from fim_magics.algorithms.trace import TooMuchToShow
 from fim_magics.baskets import Baskets, Source
+from fim_magics.cluster import Cluster
 from fim_magics.errors import LimitError
 from fim_magics.options import Options
+from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 from fim_magics.search.advice import advised
 from fim_magics.search.constraints import size_range
@@ -13,6 +17,7 @@ from fim_magics.search.finder import Finder, Found
 from fim_magics.search.fitting import automatic_count, cut_count, top_count
 from fim_magics.search.mined import Mined
 from fim_magics.search.tracing import trace_of
+from fim_magics.sets import Sets
 from fim_magics.thresholds import Amount
 
 # Up to these sizes, `--explain` shows every step.
@@ -26,7 +31,10 @@ def search(source: Source, options: Options, run: Run) -> Mined:
         support = _threshold(finder, options)
         detailed = options.explain and _is_small(finder, support)
         sieve = replace(options, limit=2**31) if options.top and options.maximal else options
-        found = finder.find(support, sieve, detailed)
+        try:
+            found = finder.find(support, sieve, detailed)
+        except TooMuchToShow:
+            found = finder.find(support, sieve)
     except LimitError as error:
         # The traceback would keep the failed search's arrays alive.
         failure = error.with_traceback(None)
@@ -35,6 +43,13 @@ def search(source: Source, options: Options, run: Run) -> Mined:
         passes = getattr(source, "reads", 0) - reads if finder.streamed else found.passes
         return _mined(finder, options, support, found, passes)
     raise advised(failure, finder, options, support)
+
+
+def count(source: Source, sets: Sets, options: Options, run: Run) -> Array:
+    """How many baskets hold each set: in one pass, on the cluster if there is one."""
+    if options.cluster is None or isinstance(source, Baskets):
+        return count_sets(source, sets, run)
+    return Cluster(source, options, run).count(sets)
 
 
 def _threshold(finder: Finder, options: Options) -> Amount:
@@ -51,7 +66,7 @@ def _threshold(finder: Finder, options: Options) -> Amount:
 
 def _is_small(finder: Finder, support: Amount) -> bool:
     source = finder.source
-    if not isinstance(source, Baskets):
+    if finder.cluster or not isinstance(source, Baskets):
         return False
     if len(source) > _EXPLAINED_BASKETS or source.n_items > _EXPLAINED_ITEMS:
         return False

@@ -153,3 +153,9 @@ def test_large_data_is_explained_by_totals(algorithm):
     result = fm.mine(random_baskets(0, 500, 40, 6), support=9, algorithm=algorithm, explain=True)
     assert len(result.trace.steps) > 2
     assert not any(step.details for step in result.trace.steps)
+
+
+def test_a_chunk_that_finds_too_much_to_show_is_explained_by_totals():
+    result = explained("son", ["abcdefghijklm", "ab", "ab"], support=3, chunks=3)
+    assert steps(result, "chunk")[0].totals["found"] == 2**13 - 1
+    assert not any(step.details for step in result.trace.steps)

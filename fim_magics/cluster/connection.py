@@ -1,0 +1,81 @@
+"""Reach a Dask cluster, and wait for its work with progress and Interrupt."""
+
+import time
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from fim_magics.errors import MiningError, brief
+from fim_magics.runtime.run import Run
+
+_CONNECT_SECONDS = 5
+_WORKERLESS_SECONDS = 60
+_POLL_SECONDS = 0.1
+
+
+@contextmanager
+def connected(cluster: Any) -> Iterator[Any]:
+    """A client for `--cluster`. One that is opened here is closed here."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise MiningError(
+            '--cluster needs Dask. Install it with: pip install "dask[dataframe]" distributed'
+        ) from None
+    if isinstance(cluster, Client):
+        if cluster.status != "running":
+            raise MiningError(f"The client given to --cluster is {cluster.status}. Open a new one.")
+        with cluster.as_current():
+            yield cluster
+        return
+    address = getattr(cluster, "scheduler_address", cluster)
+    if not isinstance(address, str) or not address.strip():
+        raise MiningError(
+            f"--cluster takes a Dask client or a scheduler's address, not {brief(cluster)}."
+        )
+    try:
+        client = Client(cluster, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError):
+        raise MiningError(
+            f"No Dask scheduler answers at {brief(address)}. Check the address, as in "
+            "tcp://host:8786, and that the scheduler runs."
+        ) from None
+    with client, client.as_current():
+        yield client
+
+
+def computed(client: Any, tasks: list[Any], phase: str, run: Run) -> list[Any]:
+    """The values of some delayed tasks. Whatever ends the wait early cancels them."""
+    from distributed import KilledWorker, wait
+
+    futures = client.compute(tasks)
+    try:
+        waiting, last_worker = set(futures), time.monotonic()
+        while waiting:
+            with suppress(TimeoutError):
+                wait(waiting, _POLL_SECONDS)
+            for future in waiting:
+                if future.status in ("error", "cancelled"):
+                    future.result()
+            waiting = {future for future in waiting if future.status != "finished"}
+            run.progress.report(phase, 1 - len(waiting) / len(futures))
+            if not waiting or client.nthreads():
+                last_worker = time.monotonic()
+            elif time.monotonic() - last_worker > _WORKERLESS_SECONDS:
+                raise MiningError("The cluster has had no worker for a minute. Start some.")
+        return list(client.gather(futures))
+    except KilledWorker:
+        raise MiningError(
+            "A task killed its workers, most likely for lack of memory. Give a smaller --memory."
+        ) from None
+    except ModuleNotFoundError as error:
+        raise MiningError(f"A worker lacks {error.name}. Install it on every worker.") from None
+    except (OSError, CancelledError) as error:
+        raise MiningError(
+            f"The cluster was lost ({brief(error)}). Reconnect, and mine again."
+        ) from None
+    finally:
+        if client.status == "running":
+            with suppress(OSError):
+                client.cancel(futures)

@@ -1,0 +1,117 @@
+"""A source's passes, made by a cluster."""
+
+from dataclasses import replace
+from fractions import Fraction
+from functools import partial
+from math import ceil
+from typing import Any
+
+import numpy as np
+
+from fim_magics.algorithms import son
+from fim_magics.algorithms.patterns import Patterns
+from fim_magics.algorithms.scanner import Scanner
+from fim_magics.algorithms.task import Task, TooManyItemsets, room_for_itemsets
+from fim_magics.algorithms.trace import Recorder
+from fim_magics.baskets import Baskets, Source
+from fim_magics.cluster.connection import connected
+from fim_magics.cluster.spreading import spread
+from fim_magics.cluster.work import Job, Mined, Narrow, ids_in, numbered
+from fim_magics.errors import LimitError
+from fim_magics.options import Options
+from fim_magics.runtime.compile import Array
+from fim_magics.runtime.run import Run
+from fim_magics.sets import Sets
+
+_LARGEST_PIECE = 1 << 26
+_PIECES_A_THREAD = 2
+# Pieces mine a little under their share, which leaves room for one that cannot.
+_SLACKS = (Fraction(9, 10), Fraction(2, 3))
+
+
+class Cluster(Scanner):
+    """`narrow`, if set, is applied to the baskets before they are mined or counted."""
+
+    def __init__(self, source: Source, options: Options, run: Run) -> None:
+        super().__init__(source, run, streamed=not isinstance(source, Baskets))
+        self._options = options
+        self.narrow: Narrow | None = None
+
+    def count_items(self) -> None:
+        if not self.counted:
+            with connected(self._options.cluster) as client:
+                self._first_pass(client, None, 2**31)
+
+    def count(self, sets: Sets) -> Array:
+        """How many baskets hold each set."""
+        with connected(self._options.cluster) as client:
+            job, n_pieces = self._plan(client, 2**31, self.source.labels.objects.tolist())
+            self.passes += 1
+            phase = f"Pass {self.passes}: counting {sets.n:,} candidates on the cluster"
+            work = partial(job.count, sets=sets)
+            return np.asarray(spread(client, self.source, n_pieces, work, True, phase, self.run)[0])
+
+    def son(self, task: Task) -> Patterns:
+        if not self.source.estimate()[0] and isinstance(task.support.value, int):
+            self.count_items()
+        local = replace(task.local(1, room_for_itemsets(self.run) // 4), options=Options())
+        with connected(self._options.cluster) as client:
+            for slack in _SLACKS:
+                n_baskets = self.source.estimate()[0]
+                share = slack * son.share_of(task.support, n_baskets)
+                mined = self._first_pass(client, (local, share), task.support.count(n_baskets))
+                if sum(piece.local_count - 1 for piece in mined) < task.support.count(
+                    self.n_baskets
+                ):
+                    break
+            else:
+                if len(mined) == 1 and task.limit <= local.limit:
+                    raise TooManyItemsets(task.limit)
+                raise LimitError("The pieces find more itemsets than --memory holds.")
+        candidates = self._union(mined, task.recorder)
+        return son.verified(
+            Patterns(candidates, self.count(candidates)), self.n_baskets, task, self.run
+        )
+
+    def _plan(self, client: Any, min_count: int, labels: list[Any] | None) -> tuple[Job, int]:
+        """Enough pieces to fit the workers' memory; and to keep them busy, if support allows."""
+        workers = client.scheduler_info(n_workers=-1)["workers"].values()
+        shares = [w["memory_limit"] // (2 * w["nthreads"]) for w in workers if w["memory_limit"]]
+        memory = self._options.memory or min(shares, default=self.run.memory)
+        n_baskets, n_entries = self.source.estimate()
+        to_fit = ceil((8 * n_baskets + 4 * n_entries) / min(memory // 16 + 1, _LARGEST_PIECE))
+        to_share = _PIECES_A_THREAD * sum(worker["nthreads"] for worker in workers)
+        n_pieces = max(to_fit, min(to_share, min_count // son.SOUND_LOCAL_COUNT), 1)
+        return Job(memory, labels, self.narrow), n_pieces
+
+    def _first_pass(
+        self, client: Any, plan: tuple[Task, Fraction] | None, min_count: int
+    ) -> list[Mined]:
+        """Each piece's findings, in the source's ids."""
+        labels = self.source.labels.objects.tolist() if self.counted else None
+        job, n_pieces = self._plan(client, min_count, labels)
+        self.passes += 1
+        phase = (
+            f"Pass {self.passes}: {'mining pieces' if plan else 'counting items'} on the cluster"
+        )
+        work = partial(job.mine, plan=plan)
+        mined: list[Mined] = spread(client, self.source, n_pieces, work, False, phase, self.run)
+        if self.counted:
+            return mined
+        everything = numbered(self.source.labels.objects.tolist())
+        self.item_counts = np.zeros(self.n_items, np.int64)
+        for at, piece in enumerate(mined):
+            ids = ids_in(everything, piece.labels)
+            self.item_counts[ids] += piece.item_counts
+            mined[at] = piece._replace(sets=piece.sets.recoded(ids))
+        self.settle(self.source.estimate()[0], self.item_counts)
+        return mined
+
+    def _union(self, mined: list[Mined], recorder: Recorder) -> Sets:
+        findings = son.Findings(room_for_itemsets(self.run) // 4)
+        for piece in mined:
+            findings.add(piece.sets, piece.local_count, self.n_items, self.run)
+            son.record_chunk(
+                recorder, findings, "pieces", piece.n_baskets, piece.local_count, piece.sets.n
+            )
+        return findings.sets

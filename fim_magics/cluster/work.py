@@ -1,0 +1,84 @@
+"""What a worker does with one piece of the baskets. Items travel as labels, never as local ids."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from math import ceil
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fim_magics.algorithms import eclat
+from fim_magics.algorithms.counting import count_sets
+from fim_magics.algorithms.task import Task, room_for_itemsets
+from fim_magics.baskets import Baskets
+from fim_magics.errors import LimitError
+from fim_magics.labels import Labels
+from fim_magics.options import Options
+from fim_magics.runtime.compile import Array
+from fim_magics.runtime.run import Run
+from fim_magics.sets import Sets
+
+Narrow = Callable[[Sets], Sets]
+
+
+class Mined(NamedTuple):
+    """A piece's item counts and local itemsets, in the ids of its `labels`."""
+
+    n_baskets: int
+    labels: list[Any]
+    item_counts: Array
+    sets: Sets
+    local_count: int
+
+
+def ids_in(everything: dict[Any, int], labels: list[Any]) -> Array:
+    """The ids of some labels; -1 for those that are absent."""
+    return np.array([everything.get(label, -1) for label in labels], np.int32)
+
+
+def numbered(labels: list[Any]) -> dict[Any, int]:
+    return {label: item for item, label in enumerate(labels)}
+
+
+@dataclass(frozen=True)
+class Job:
+    """`labels`, once they are known, give every piece the same ids; `narrow` needs those."""
+
+    memory: int
+    labels: list[Any] | None
+    narrow: Narrow | None
+
+    def _prepared(self, baskets: Baskets) -> Baskets:
+        if self.labels is None:
+            return baskets
+        sets = baskets.sets.recoded(ids_in(numbered(self.labels), baskets.labels.objects.tolist()))
+        return Baskets(self.narrow(sets) if self.narrow else sets, Labels(self.labels))
+
+    def _run(self) -> Run:
+        return Run(Options(jobs=1, memory=self.memory))
+
+    def mine(self, baskets: Baskets, plan: tuple[Task, Fraction] | None) -> Mined:
+        """Pass 1 at a share of the piece's baskets; with no plan, only count its items."""
+        baskets = self._prepared(baskets)
+        counts, labels = baskets.sets.item_counts(baskets.n_items), baskets.labels.objects.tolist()
+        if plan is None:
+            return Mined(len(baskets), labels, counts, Sets.of_lists([]), 1)
+        task, share = plan
+        local_count = max(1, ceil(share * len(baskets)))
+        with self._run() as run:
+            task = replace(task, limit=min(task.limit, room_for_itemsets(run) // 4))
+            while True:
+                try:
+                    found = eclat.search(baskets.sets, counts, local_count, task, run).patterns()
+                    return Mined(len(baskets), labels, counts, found.sets, local_count)
+                except LimitError:
+                    if local_count > len(baskets):
+                        raise
+                    # A small or odd piece may take more than its share; the sum is checked.
+                    local_count += 1 + local_count // 2
+
+    def count(self, baskets: Baskets, sets: Sets) -> Array:
+        """Pass 2."""
+        with self._run() as run:
+            return count_sets(self._prepared(baskets), sets, run)
