@@ -154,7 +154,7 @@ def growth(name, paths, memory, target):
 
 def main(large):
     orders = [order_file(300_000), order_file(3_000_000)]
-    lines = [basket_file(22), *[basket_file(220)] * large]
+    lines = [basket_file(26), *[basket_file(260)] * large]
     table(
         [
             *real_files(),

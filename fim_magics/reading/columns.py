@@ -41,7 +41,7 @@ def is_negative(column: pa.Array) -> Array:
     if signed.any():
         found = pc.match_substring_regex(column.filter(signed), r"^\s*[-−(].*[1-9]|[1-9].*-$")
         signed[signed] = numbers(found.fill_null(False))
-    return signed
+    return np.asarray(signed)
 
 
 def name_counts(

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -37,14 +37,18 @@ class Row(NamedTuple):
     end: int
 
 
-def sniff(text: str, sep: str | None, comment: str = COMMENT) -> Dialect:
+def sniff(text: str, tail: Callable[[], str], sep: str | None, comment: str) -> Dialect:
+    """The file's `tail` counts too, since one sorted by size starts with no separator at all."""
     is_comment = re.compile(comment).fullmatch
     every = (line[:20_000] for line in text.replace("\r", "\n").split("\n"))
     filled = (line for line in every if line.strip() and not is_comment(line))
     lines = list(islice(filled, _LINES_JUDGED))
     quote = "'" if _is_single_quoted(lines) else '"'
     sep = sep or _table_separator(lines, quote)
-    sep = sep or _ragged_separator([*lines, *islice(filled, SAMPLE_ROWS)])
+    if not sep:
+        last = [line for line in tail().splitlines()[1:] if line.strip() and not is_comment(line)]
+        lines += islice(filled, SAMPLE_ROWS)
+        sep = _ragged_separator(lines + (last or list(filled))[-SAMPLE_ROWS // 2 :])
     return Dialect(sep, quote, comment)
 
 

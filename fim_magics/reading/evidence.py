@@ -41,7 +41,9 @@ def is_row_id(column: Column, others: Sequence[Column]) -> bool:
         )
     digits = [int(cell) for cell in column.filled if cell.isdecimal() and len(cell) < 20]
     rising = len(digits) == len(column.cells) and all(a < b for a, b in pairwise(digits))
-    return len(digits) > 3 and (column.counts_up or (rising and digits[0] > 99))
+    return len(digits) > 3 and (
+        column.counts_up or (rising and (digits[0] > 99 or len(digits) > 7))
+    )
 
 
 def leading_non_item(columns: Sequence[Column]) -> str:

@@ -1,5 +1,7 @@
 """Frames, Series, arrays and Arrow streams: as a table, or at once as a part."""
 
+import contextlib
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -41,8 +43,15 @@ def onehot_part(source: Any, options: Options, run: Run) -> Part | None:
         return None
     if not comes_from(source, "pandas", "DataFrame") or not source.size:
         return None
-    part = _frame_part(source, run)
+    part = _frame_part(_flat_columns(source), run)
     return part and replace(part, keys=_index_keys(source.index))
+
+
+def _flat_columns(frame: Any) -> Any:
+    """A pivot puts the name of its values above the items, where it tells nothing."""
+    while frame.columns.nlevels > 1 and frame.columns.get_level_values(0).nunique() == 1:
+        frame = frame.droplevel(0, axis=1)
+    return frame
 
 
 def _frame_part(frame: Any, run: Run) -> Part | None:
@@ -76,6 +85,7 @@ def _index_keys(index: Any) -> pa.Array | None:
 
 
 def frame_table(frame: Any, name: str = "DataFrame", *, named: bool = True) -> MemoryTable:
+    frame = _flat_columns(frame)
     if any(level is not None and level not in frame.columns for level in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
     labels = frame.columns.tolist()
@@ -104,10 +114,11 @@ def series_keys(series: Any) -> pa.Array | None:
 def _arrow_column(values: Any) -> pa.Array | pa.ChunkedArray:
     if hasattr(values.dtype, "fill_value"):
         values = np.asarray(values)
-    try:
-        return pa.array(values, from_pandas=True)
-    except (pa.ArrowException, OverflowError, TypeError):  # mixed types
-        cells = values.tolist()
+    kind = getattr(values.dtype, "categories", values).dtype
+    if not kind.name.startswith(("interval", "period")):  # Arrow would lose how those are written
+        with contextlib.suppress(pa.ArrowException, OverflowError, TypeError):  # mixed types
+            return pa.array(values, from_pandas=True)
+    cells = values.tolist()
     collections = (list, tuple, set, frozenset, np.ndarray)
     if all(isinstance(cell, collections) or not cell_text(cell) for cell in cells):
         return pa.array(
@@ -130,6 +141,12 @@ def array_table(values: Any) -> MemoryTable:
         )
     if isinstance(values, np.ndarray):
         return frame_table(pd.DataFrame(values), "Array", named=bool(values.dtype.names))
+    rows = [] if isinstance(values, Mapping) else values
+    if len({len(row) for row in rows if isinstance(row, list | tuple | set | frozenset)}) > 1:
+        raise MiningError(
+            "The options name columns, but the rows differ in length. For a list of baskets, "
+            "remove those options."
+        )
     try:
         frame = pd.DataFrame(values, dtype=object)
     except (ValueError, TypeError) as error:

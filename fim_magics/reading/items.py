@@ -12,8 +12,8 @@ from fim_magics.errors import MiningError, brief
 CELL_BORDER = "\x1f"
 SEPARATOR_NAMES = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 
-_CSV_QUOTED = r""""(?:[^"]|"")*+"|'[^']*+'|“[^”]*+”|‘[^’]*+’"""  # noqa: RUF001
-PYTHON_QUOTED = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|“[^”\n]*+”|‘[^’\n]*+’"""  # noqa: RUF001
+_CSV_QUOTED = r""""(?:[^"]|"")*+"|'[^']*+'|“[^“”]*+”|‘[^‘’]*+’"""  # noqa: RUF001
+PYTHON_QUOTED = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|“[^“”\n]*+”|‘[^‘’\n]*+’"""  # noqa: RUF001
 _ANY_QUOTE = re.compile("[\"'“‘]")  # noqa: RUF001
 _QUOTED_ITEM = re.compile(rf"(?<![^\s,;|])(?:{PYTHON_QUOTED}|{_CSV_QUOTED})(?![^\s,;|])")
 _SPELLED_SEPARATORS = {"\\t": "\t", "tab": "\t", "space": " ", "\\s+": " ", "comma": ","}
@@ -51,6 +51,8 @@ def likeliest_separator(texts: Sequence[str]) -> str:
     best = max(weights, key=lambda sep: lines[sep] * weights[sep])
     if best == "\t" and lines[","] and not any(re.search(r"[^,\s] *\t", text) for text in bare):
         return ","
+    if best == "\t" and lines[" "] and all("".join(text.split()).isdecimal() for text in bare):
+        return " "
     return best if lines[best] * 20 > lines[" "] else " "
 
 

@@ -66,9 +66,7 @@ class Lookup:
         elif not header and key(cells[at][0]) not in items:
             # As a row it would describe no item, so nothing is lost if it is no header either.
             header, cells = [column[0] for column in cells], [column[1:] for column in cells]
-        sample = Sample(header, ())
-        names = [*(header or ()), *[""] * len(cells)]
-        vars(sample)["columns"] = [Column(i, names[i], column) for i, column in enumerate(cells)]
+        sample = Sample(header, list(zip(*cells, strict=True)))
         return sample.columns[at], sample
 
 

@@ -1,6 +1,6 @@
 """Baskets given as Python collections: a list of lists, a dict of sets, a generator."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, count, islice
@@ -11,16 +11,16 @@ import pyarrow as pa
 
 from fim_magics.errors import MiningError, brief
 from fim_magics.labels import Labels
-from fim_magics.reading.interning import interned
-from fim_magics.reading.parts import Part
+from fim_magics.reading.notes import Tally
+from fim_magics.reading.parts import Part, Vocabulary
 from fim_magics.reading.rows import as_sets
-from fim_magics.reading.words import distinct
-from fim_magics.runtime.compile import Array
+from fim_magics.reading.words import Words, as_list, distinct, encoded, looked_up, numbers
 from fim_magics.runtime.run import Run
 from fim_magics.sets import Sets, offsets_of
 
 _BATCH = 1 << 17
 _MANY = 1 << 16
+_ARROW_TYPES: dict[type, pa.DataType] = {str: pa.list_(pa.string()), int: pa.list_(pa.int64())}
 _COLLECTIONS = {list, tuple, set, frozenset}
 
 
@@ -34,27 +34,34 @@ def collection_part(baskets: Iterable[Any], run: Run | None, keys: pa.Array | No
 def keyed_part(
     baskets: Iterable[Any], keys: Sequence[Any] | pa.Array | None, run: Run | None
 ) -> Part:
-    ids: defaultdict[Any, int] = defaultdict(count().__next__)
-    batches, present, held = [], [], 0
+    parts, present, held = [], [], 0
     for batch in _batches(baskets):
         known = np.ones(len(batch), bool)
         if not set(map(type, batch)) <= _COLLECTIONS:
             checked = [_collection(basket) for basket in batch]
             known = np.array([basket is not None for basket in checked])
             batch = [() if basket is None else basket for basket in checked]
-        batches.append(_coded(batch, ids))
+        parts.append(_part(*(_coded_by_arrow(batch) or _coded(batch))))
         present.append(known)
-        held += batches[-1].nbytes
+        held += parts[-1].nbytes
         if run:
             run.require(2 * held, "the baskets")
-    cells = Sets.joined(batches)
-    new_ids, words = distinct(list(ids))
-    blanks = cells.item_counts(len(ids))[new_ids < 0].sum() if -1 in new_ids else 0
-    tally = Counter({"Skipped {blanks} among the items.": int(blanks)})
-    part = Part(as_sets(cells, new_ids), words, tally=tally)
-    if keys is not None:
-        part = replace(part, keys=Labels(keys).arrow)
+    if len({getattr(part.words, "type", None) for part in parts}) > 1:  # Arrow would make them text
+        parts = [replace(part, words=as_list(part.words)) for part in parts]
+    vocabulary = Vocabulary()
+    rows = vocabulary.rows_of(parts)
+    tally = sum((part.tally for part in parts), Tally())
+    part = Part(rows, vocabulary.words, None if keys is None else Labels(keys).arrow, tally=tally)
     return part.where(np.concatenate([[], *present]) > 0, "Dropped {baskets} given as None.")
+
+
+def _part(cells: Sets, words: Words) -> Part:
+    new_ids, words = distinct(words, unique=True)
+    some_blank = min(new_ids.min(initial=0), cells.items.min(initial=0)) < 0
+    blanks = int((looked_up(new_ids, cells.items, -1) < 0).sum()) if some_blank else 0
+    return Part(
+        as_sets(cells, new_ids), words, tally=Tally({"Skipped {blanks} among the items.": blanks})
+    )
 
 
 def _batches(baskets: Iterable[Any]) -> Iterator[list[Any]]:
@@ -66,13 +73,30 @@ def _batches(baskets: Iterable[Any]) -> Iterator[list[Any]]:
         yield batch
 
 
-def _coded(baskets: list[Any], ids: dict[Any, int]) -> Sets:
+def _coded_by_arrow(baskets: list[Any]) -> tuple[Sets, Words] | None:
+    """Many strings or integers are numbered far sooner by way of Arrow; None for anything else."""
+    if len(baskets) * sum(map(len, baskets[:16])) < 16 * _MANY:
+        return None
+    kind = type(next(chain.from_iterable(baskets)))
+    if kind not in _ARROW_TYPES:
+        return None
+    try:
+        # Told to expect integers, Arrow would cut the fraction off a float.
+        lists = pa.array(baskets, _ARROW_TYPES[str] if kind is str else None)
+    except (pa.ArrowException, TypeError, ValueError, OverflowError):
+        return None
+    if not isinstance(lists, pa.Array) or lists.type != _ARROW_TYPES[kind]:
+        return None
+    codes, words = encoded(lists.values)
+    return Sets(numbers(lists.offsets).astype(np.int64), codes), words
+
+
+def _coded(baskets: list[Any]) -> tuple[Sets, Words]:
+    ids: defaultdict[Any, int] = defaultdict(count().__next__)
     offsets = offsets_of(np.fromiter(map(len, baskets), np.int64, len(baskets)))
-    if offsets[-1] >= _MANY and (found := _coded_text(baskets, offsets[-1], ids)) is not None:
-        return Sets(offsets, found)
     try:
         codes = map(ids.__getitem__, chain.from_iterable(baskets))
-        return Sets(offsets, np.fromiter(codes, np.int32, offsets[-1]))
+        return Sets(offsets, np.fromiter(codes, np.int32, offsets[-1])), list(ids)
     except TypeError:
         items = chain.from_iterable(baskets)
         culprit = next((item for item in items if not _is_hashable(item)), None)
@@ -80,25 +104,6 @@ def _coded(baskets: list[Any], ids: dict[Any, int]) -> Sets:
             f"{brief(culprit)} cannot be an item. Give each basket as a flat list of text, "
             "numbers or tuples."
         ) from None
-
-
-def _coded_text(baskets: list[Any], n_items: int, ids: dict[Any, int]) -> Array | None:
-    """Joining strings and numbering the bytes is far quicker than a dict; None if they are not."""
-    if type(next(chain.from_iterable(baskets))) is not str:
-        return None
-    try:
-        text = "\0".join([*map("\0".join, filter(len, baskets)), ""]).encode()
-    except (TypeError, UnicodeError):
-        return None
-    view = np.frombuffer(text, np.uint8)
-    ends = np.flatnonzero(view == 0)
-    if len(ends) != n_items or len(text) >= 2**31:
-        return None
-    offsets = np.zeros(n_items + 1, np.int32)
-    np.add(ends, 1, out=offsets[1:], casting="unsafe")
-    codes, firsts = interned(offsets, view)
-    spans = zip(offsets[firsts].tolist(), ends[firsts].tolist(), strict=True)
-    return np.array([ids[text[start:end].decode()] for start, end in spans], np.int32).take(codes)
 
 
 def _is_hashable(item: object) -> bool:

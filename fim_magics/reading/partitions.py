@@ -24,8 +24,8 @@ from fim_magics.sets import Sets, offsets_of
 _SCHEMA = pa.schema({"key": pa.string(), "origin": pa.int32(), "items": pa.large_list(pa.int32())})
 _MOST_FILES = 64
 _DEEPEST = 6
-# Joining a partition's rows takes about six times its size, and may have half of the memory.
-_PARTITIONS_IN_MEMORY = 24
+# Joining a partition's rows takes about ten times its size, and may have a third of the memory.
+_PARTITIONS_IN_MEMORY = 32
 
 
 def keyed_batch(rows: Sets, keys: pa.Array, origins: Array) -> pa.Table:

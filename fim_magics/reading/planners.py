@@ -1,6 +1,6 @@
 """Given the layout, choose the columns that hold the items and name the baskets."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from fim_magics.errors import MiningError
 from fim_magics.reading import evidence
@@ -152,7 +152,7 @@ def _doubt_about_key(key: Column, keys: Sequence[Column], others: Sequence[Colum
     )
 
 
-PLANNERS = {
+PLANNERS: dict[str, Callable[[Choices], Plan]] = {
     "lines": _lines,
     "long": _long,
     "list": _list,

@@ -3,8 +3,11 @@
 import re
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from fim_magics.reading.interning import word_at
+from fim_magics.reading.words import numbers
 from fim_magics.runtime.compile import Array, kernel
 from fim_magics.runtime.intrinsics import ix
 
@@ -33,6 +36,17 @@ def first_broken(data: bytes, spans: Array, sep: str) -> int | None:
         if re.search(b"[\r\n]", data[opener:closer]) and not ending.match(data, closer + 1):
             return int(at)
     return None
+
+
+def count_swallowing(data: bytes, spans: Array, sep: str, width: int) -> int:
+    """How many quoted cells hold a line break, and as many separators as a row does."""
+    buffers = [None, pa.py_buffer(spans.astype(np.int32)), pa.py_buffer(data)]
+    stretches = pa.Array.from_buffers(pa.binary(), len(spans) - 1, buffers)
+    quoted = stretches.take(np.arange(0, len(stretches), 2))
+    if b"\n" not in quoted.buffers()[2].to_pybytes():
+        return 0
+    broken = quoted.filter(pc.match_substring(quoted, "\n"))
+    return int(np.count_nonzero(numbers(pc.count_substring(broken, sep)) >= max(width - 1, 1)))
 
 
 def last_row_end(data: bytes, spans: Array) -> int:

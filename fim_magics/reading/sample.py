@@ -128,7 +128,7 @@ class Sample:
     @cached_property
     def columns(self) -> list[Column]:
         """Of ragged rows with no header, no more than a table could have."""
-        most = max(len(self.header or ()), SAMPLE_CELLS // max(len(self.rows), 1))
+        most = max(len(self.header or ()), 50, SAMPLE_CELLS // max(len(self.rows), 1))
         cells = zip_longest(*(row[:most] for row in self.rows), fillvalue="")
         return [
             Column(index, heading or "", column or ("",) * len(self.rows))

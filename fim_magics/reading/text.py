@@ -186,6 +186,14 @@ class Text:
             f"{format_bytes(self.longest_line)}. {advice} each basket on a line of its own."
         )
 
+    def tail(self) -> str:
+        """The last few lines, roughly decoded; none if the file would have to be unpacked."""
+        with self.file.open() as opened:
+            if opened.packed or (self.encoding or "").startswith("utf-16"):
+                return ""
+            opened.stream.seek(max(self.file.stored_size - (1 << 13), 0))
+            return opened.stream.read().decode(self.encoding or "utf-8", "replace")
+
     def whole(self, most: int) -> str:
         """All the text, for a notation that cannot be read in pieces."""
         return joined_within(self.chunks(1 << 20), most, self.file.name).decode()

@@ -17,12 +17,17 @@ from fim_magics.reading.grids import Cells, Columns, Grid, split_cells
 from fim_magics.reading.heading import Heading, aligned, find_heading
 from fim_magics.reading.items import given_separator
 from fim_magics.reading.notes import Tally, counted
+from fim_magics.reading.quotes import count_swallowing
 from fim_magics.reading.sample import Sample
 from fim_magics.reading.tables import Wanted
 from fim_magics.reading.text import Block, Text
 from fim_magics.reading.words import looked_up, numbers, whole
 from fim_magics.runtime.compile import Array
 
+_SWALLOWED = (
+    "Found what looks like a whole row inside the quotes of {cells}. "
+    "Two stray quotes would do that; check them."
+)
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(?:\r\n?|\n)', re.I)
 
 
@@ -49,7 +54,8 @@ class TextTable:
         start = start or int(head.startswith("\ufeff"))
         if announced := _SEP_LINE.match(head, start):
             sep, start = sep or given_separator(announced[1]), announced.end()
-        self.dialect = dialect or sniff(head[start:], sep, comment)
+        start = len(head) - len(head[start:].lstrip("\r\n"))
+        self.dialect = dialect or sniff(head[start:], str if complete else text.tail, sep, comment)
         every = first_rows(head, start, self.dialect, self.name)
         filled = [at for at, row in enumerate(every) if any(row.cells)]
         rows = [every[at] for at in filled]
@@ -101,6 +107,11 @@ class TextTable:
         tally = Tally()
         if block.last:
             block = self._without_footer(block, tally)
+        if len(block.spans):
+            swallowing = count_swallowing(
+                block.data, block.spans, self.dialect.sep, self._usual_width
+            )
+            tally[_SWALLOWED] = swallowing
         if not wanted.wide and (columns := self._columns(block, wanted)):
             return columns, tally
         cells, ends = split_cells(block.data, block.spans, self.dialect.sep, self.dialect.quote)

@@ -95,6 +95,8 @@ def cell_text(value: Any) -> str:
     """A Python value as a text file would hold it."""
     if isinstance(value, str):
         return value
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, list | tuple | set | frozenset):

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from fim_magics.errors import MiningError, brief
 from fim_magics.reading.interning import interned
+from fim_magics.reading.values import cell_text
 from fim_magics.runtime.compile import Array
 from fim_magics.sets import offsets_of
 
@@ -101,8 +102,6 @@ def cleaned(words: pa.Array, *, ids: bool = True) -> pa.Array:
     """
     if pa.types.is_floating(words.type):
         return _without_floats(words, ids)
-    if pa.types.is_binary(words.type) or pa.types.is_large_binary(words.type):
-        words = words.cast(pa.string())
     if not is_text(words):
         return words
     words = words if words.type == pa.string() else words.cast(pa.string())
@@ -206,6 +205,10 @@ def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
         sizes = numbers(pc.list_value_length(column).fill_null(0))
         values = plain(whole(column.flatten()))
         return pa.LargeListArray.from_arrays(offsets_of(sizes), values, mask=column.is_null())
+    if isinstance(column.type, pa.BaseExtensionType) or "binary" in str(column.type)[:20]:
+        return pa.array(
+            [None if cell is None else cell_text(cell) for cell in column.to_pylist()], pa.string()
+        )
     if column.type == pa.float16():
         return column.cast(pa.float32())
     void = pa.types.is_null(column.type) or column.type == pa.string_view()

@@ -228,3 +228,19 @@ def test_a_missing_extra_comes_with_its_command(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "python_calamine", None)
     with pytest.raises(MiningError, match=r"pip install .fim-magics\[excel\]"):
         read_baskets(workbook(tmp_path, A=SHOP)[1])
+
+
+@pytest.mark.parametrize("n_single", [600, 30_000])
+@pytest.mark.parametrize(("single", "sep"), [("whole milk", ","), ("milk", ";"), ("1", " ")])
+def test_a_file_sorted_by_size_shows_its_separator_late(tmp_path, single, sep, n_single):
+    baskets = read(tmp_path, f"{single}\n" * n_single + f"{single}{sep}2\n" * 300)
+    assert set(baskets.labels.texts) == {single, "2"}
+
+
+def test_a_row_between_two_stray_quotes_is_noted(tmp_path):
+    baskets = read(tmp_path, 'order,note,item\n1,x,a\n2,"x,b\n3,y,c\n4,12",d\n', item="item")
+    assert "whole row inside the quotes of 1 cell" in notes(baskets)
+
+
+def test_numbers_may_be_set_apart_by_tabs_and_spaces_alike(tmp_path):
+    assert sets(read(tmp_path, "1 2\t3\n2\t3\n1 3\n1\n"))[0] == {"1", "2", "3"}

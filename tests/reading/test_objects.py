@@ -143,6 +143,7 @@ def test_baskets_pass_through():
         ("a, b\nc", {}, "parse_baskets"),
         (LONG[:0], {}, "no rows"),
         (np.zeros((2, 2, 2)), {}, "3 dimensions"),
+        (SHOP, {"item": "a"}, "differ in length"),
         (SHOP, {"sep": ";"}, "--sep has no meaning"),
         (sparse.csr_array(FLAGS), {"item": "a"}, "--item has no meaning"),
         (read_baskets(SHOP), {"where": "a > 1"}, "--where has no meaning"),
@@ -157,3 +158,31 @@ def test_a_bad_source_is_named(source, options, message):
 def test_an_endless_generator_meets_the_memory_limit():
     with pytest.raises(MiningError, match="--memory"):
         read_baskets(itertools.repeat(["a", "b"]), memory="4MB")
+
+
+@pytest.mark.parametrize("odd", [None, "7", 7, 2.5, 2**70, (1, 2), "\ud800"])
+@pytest.mark.parametrize("usual", [["a", " b"], [1, 2]])
+def test_one_odd_item_among_very_many_keeps_its_type(usual, odd):
+    found = read_baskets([usual] * 33_000 + [[odd]]).to_lists()
+    assert found[0] == [item.strip() if isinstance(item, str) else item for item in usual]
+    assert repr(found[-1]) == repr([odd] if odd else [])
+
+
+def test_batches_of_different_types_keep_them():
+    baskets = read_baskets([["1"]] * 2**17 + [[1]] * 2**17)
+    assert baskets.labels.objects.tolist() == ["1", 1]
+
+
+def test_intervals_uuids_and_bytes_become_text():
+    frame = pd.DataFrame({"age": pd.cut([1, 9, np.nan], [0, 5, 10]), "kind": [b"a", b"\xff", b"a"]})
+    assert sets(read_baskets(frame, layout="table"))[1:] == [
+        {"age=(5, 10]", "kind=\\xff"},
+        {"kind=a"},
+    ]
+    keys = pa.array([bytes(16)] * 2, pa.binary(16)).cast(pa.uuid())
+    assert sets(read_baskets(pa.table({"order": keys, "item": ["a", "b"]}))) == [{"a", "b"}]
+
+
+def test_a_pivot_of_quantities():
+    rows = LONG.assign(n=3).pivot_table(index="order_id", columns="product", values=["n"])
+    assert sets(read_baskets(rows)) == sets(SHOP)
