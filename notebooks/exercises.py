@@ -17,7 +17,7 @@ ANSWERS: dict[str, tuple[object, str]] = {
     "4.2": ({"ab", "ac", "cd"}, "Pairs with e fill buckets too, although e is too rare."),
     "5.1": (3, "Only two items are left. One basket starts a path of its own."),
     "5.2": ({"beans", "rice"}, "Add up each item over the three paths above salsa."),
-    "5.3": ({3, 6}, "Keep the basket numbers that are in both sets."),
+    "5.3": ({1, 3}, "Keep the basket numbers that are in all three items' sets."),
     "6.1": (50, "The chunk has an eighth of the baskets."),
     "6.2": (12, "The local threshold is 1, so whatever is in any basket is a candidate."),
     "6.3": ({"e", "ab", "ac", "ad", "bc", "bd"}, "An item that the sample lacks is in it too."),

@@ -13,7 +13,11 @@ def refresh(path: Path) -> None:
     notebook = nbformat.read(path, as_version=4)
     where = {"metadata": {"path": path.parent}}
     NotebookClient(
-        notebook, resources=where, store_widget_state=False, record_timing=False
+        notebook,
+        resources=where,
+        store_widget_state=False,
+        record_timing=False,
+        coalesce_streams=True,
     ).execute()
     for cell in notebook.cells:
         if cell.cell_type == "code":

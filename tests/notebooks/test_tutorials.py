@@ -55,7 +55,7 @@ def test_each_solution_is_marked_right(path, exercises, run, capsys):
         ("1.1", [11, 11.0], [10, "11", None, [11]]),
         ("2.2", [0.83, 5 / 6], [0.8, 83, float("nan")]),
         ("3.1", [["D", "c", "ba"], [{"a", "b"}, "c", "d"]], [{"ab", "c"}, "abcd", 3]),
-        ("5.3", [[6, 3]], [{3}, {3, 4, 6}]),
+        ("5.3", [[3, 1]], [{3}, {1, 3, 5}]),
     ],
 )
 def test_a_wrong_answer_gets_the_hint(exercise, right, wrong, exercises, capsys):

@@ -170,3 +170,12 @@ def test_large_data_gets_the_totals_of_each_pass(algorithm):
     assert f"the answer is {len(result.itemsets)} frequent itemsets" in last.words
     assert {row[0] for row in rows(last)} == {str(n + 1) for n in range(result.passes)}
     assert len(static_html(result.trace)) < 4000
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "options"), [("son", {"chunks": 4}), ("toivonen", {"sample_baskets": [1]})]
+)
+def test_a_part_that_finds_too_much_to_draw_gets_totals_too(algorithm, options):
+    trace = traced(algorithm, ["abcdefghijklm", "ab", "ab", "c"], **options)
+    assert "too much to draw" in slides_of(trace)[0].words
+    assert "8,191" in static_text(trace)
