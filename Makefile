@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN = .venv/bin
 BENCHMARKS = mining shapes reading rules analysis explorer streaming
 
-.PHONY: lab test lint test-oldest bench
+.PHONY: lab test lint test-oldest notebooks bench
 
 lab: .venv/installed-tutorials
 	$(BIN)/jupyter lab notebooks/01-quickstart.ipynb
@@ -15,6 +15,15 @@ lint: .venv/installed-test
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The widgets of ipywidgets 7 need an older JupyterLab, so the browser tests stay out.
+test-oldest:
+	test -x .venv-oldest/bin/python || $(PYTHON) -m venv .venv-oldest
+	.venv-oldest/bin/python -m pip install --quiet --constraint tests/oldest.txt --editable ".[test]"
+	.venv-oldest/bin/pytest --ignore tests/browser
+
+notebooks: .venv/installed-tutorials
+	$(BIN)/python notebooks/refresh.py
 
 bench: .venv/installed-bench
 	for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || exit 1; done
