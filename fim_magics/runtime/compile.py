@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.types import unliteral
+from numba.core.types.misc import unliteral
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
