@@ -54,6 +54,7 @@ def order_file(n_orders):
 
 
 def against(name, ours, theirs, peer, target):
+    ours()  # compiles
     mine, other = best_time(ours), best_time(theirs)
     return name, f"{mine * 1000:.0f} ms, {mine / other:.2f}× {peer}", target
 

@@ -1,7 +1,7 @@
 """The step that every layout ends in: parts, each with its own words, become baskets."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -15,6 +15,8 @@ from fim_magics.reading.rows import as_sets, gathered
 from fim_magics.reading.words import Words, as_list, chained, distinct, encoded
 from fim_magics.runtime.compile import Array
 from fim_magics.sets import Sets, offsets_of
+
+_WORDS_AT_ONCE = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -80,16 +82,25 @@ class Vocabulary:
             return parts[0].rows
         if not parts:
             return Sets.of_lists([])
-        ids = self._add([part.words for part in parts])
-        sizes = np.concatenate([part.rows.sizes() for part in parts])
-        offsets = offsets_of(sizes)
+        offsets = offsets_of(np.concatenate([part.rows.sizes() for part in parts]))
         rows = Sets(offsets, np.empty(offsets[-1], np.int32))
         start = 0
-        for part in parts:
+        for part, ids in zip(parts, self._ids_of([part.words for part in parts]), strict=True):
             end = start + len(part.rows.items)
             ids.take(part.rows.items, out=rows.items[start:end], mode="wrap")
-            start, ids = end, ids[len(part.words) :]
+            start = end
         return rows
+
+    def _ids_of(self, lists: list[Words]) -> Iterator[Array]:
+        """Adding words hashes the known ones again, so a few times as many are added at once."""
+        group: list[Words] = []
+        size = 0
+        for number, words in enumerate(lists, 1):
+            group.append(words)
+            size += len(words)
+            if number == len(lists) or size > max(4 * len(self.words), _WORDS_AT_ONCE):
+                yield from np.split(self._add(group), np.cumsum(list(map(len, group)))[:-1])
+                group, size = [], 0
 
     def _add(self, more: list[Words]) -> Array:
         known = len(self.words)

@@ -108,15 +108,16 @@ def cleaned(words: pa.Array, *, ids: bool = True) -> pa.Array:
     if not len(words):
         return words
     starts, data = text_buffers(words)
-    raw = data[starts[0] : starts[-1]].tobytes()
-    is_plain = raw.isascii() and b"\r" not in raw
-    if is_plain and min(edge.min() for edge in edge_bytes(words)) > 32 and np.diff(starts).all():
+    text = data[starts[0] : starts[-1]]
+    odd_bytes = starts[0] + np.flatnonzero((text > 127) | (text == ord("\r")))
+    if len(odd_bytes):  # only these few words are worth a Python object each
+        odd = np.zeros(len(words), bool)
+        odd[np.searchsorted(starts, odd_bytes, "right") - 1] = True
+        mended = [word and tidy(word) for word in words.filter(odd).to_pylist()]
+        words = pc.replace_with_mask(words, pa.array(odd), pa.array(mended, pa.string()))
+    elif min(edge.min() for edge in edge_bytes(words)) > ord(" ") and np.diff(starts).all():
         return words
     words = pc.ascii_trim(words, _BLANKS)
-    if not is_plain:
-        odd = pc.match_substring_regex(words, r"[^\x00-\x0c\x0e-\x7f]").fill_null(False)
-        mended = pa.array(map(tidy, words.filter(odd).to_pylist()), pa.string())
-        words = pc.replace_with_mask(words, odd, mended)
     return pc.if_else(pc.equal(pc.binary_length(words), 0), None, words)
 
 

@@ -13,6 +13,7 @@ from pyarrow import parquet
 from reading_helpers import SHOP, notes, read, sets, write
 
 from fim_magics.errors import MiningError
+from fim_magics.reading import parts
 from fim_magics.shaping import read_baskets
 
 LINES = "".join(",".join(basket) + "\n" for basket in SHOP).encode()
@@ -244,3 +245,10 @@ def test_a_row_between_two_stray_quotes_is_noted(tmp_path):
 
 def test_numbers_may_be_set_apart_by_tabs_and_spaces_alike(tmp_path):
     assert sets(read(tmp_path, "1 2\t3\n2\t3\n1 3\n1\n"))[0] == {"1", "2", "3"}
+
+
+def test_words_keep_their_ids_when_added_a_few_at_a_time(tmp_path, monkeypatch):
+    monkeypatch.setattr(parts, "_WORDS_AT_ONCE", 1)
+    baskets = [[f"a{n}", f"b{n // 3}", "c"][: 2 + n % 2] for n in range(20)]
+    paths = [write(tmp_path, ",".join(b) + "\n", f"{n:02}.csv") for n, b in enumerate(baskets)]
+    assert sets(read_baskets(paths)) == sets(baskets)

@@ -174,9 +174,11 @@ def test_batches_of_different_types_keep_them():
 
 
 def test_intervals_uuids_and_bytes_become_text():
-    frame = pd.DataFrame({"age": pd.cut([1, 9, np.nan], [0, 5, 10]), "kind": [b"a", b"\xff", b"a"]})
+    frame = pd.DataFrame(
+        {"age": pd.cut([1, 9, np.nan], [0, 5.5, 10.5]), "kind": [b"a", b"\xff", b"a"]}
+    )
     assert sets(read_baskets(frame, layout="table"))[1:] == [
-        {"age=(5, 10]", "kind=\\xff"},
+        {"age=(5.5, 10.5]", "kind=\\xff"},
         {"kind=a"},
     ]
     keys = pa.array([bytes(16)] * 2, pa.binary(16)).cast(pa.uuid())
