@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN = .venv/bin
-BENCHMARKS = mining shapes reading rules analysis explorer streaming
+BENCHMARKS = mining pipeline shapes reading rules analysis explorer streaming
 
 .PHONY: lab test lint test-oldest notebooks bench
 

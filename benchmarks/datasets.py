@@ -129,6 +129,16 @@ def available():
     return [name for name in RACED if name not in absent]
 
 
+def cached(name, write):
+    """The path of a generated file, which `write(path)` makes once."""
+    path = CACHE / name
+    if not path.exists():
+        CACHE.mkdir(exist_ok=True)
+        write(path.with_suffix(".part"))
+        path.with_suffix(".part").rename(path)
+    return path
+
+
 def load(name):
     """(offsets, items), made once."""
     path = CACHE / f"{name}.npz"

@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import compute, csv
 
-from benchmarks.datasets import CACHE, SHARED, synthetic
+from benchmarks.datasets import SHARED, cached, synthetic
 from benchmarks.timing import PeakMemory, best_time, in_own_process, table
 from fim_magics.options import Options
 from fim_magics.reading import open_source
@@ -19,15 +19,6 @@ from fim_magics.runtime.run import Run
 from fim_magics.shaping import parse_baskets, read_baskets
 
 FIVE_BASKETS = "milk, coke, beer\nmilk, pepsi, juice\nmilk, beer\ncoke, juice\nmilk, pepsi, beer"
-
-
-def cached(name, write):
-    path = CACHE / name
-    if not path.exists():
-        CACHE.mkdir(exist_ok=True)
-        write(path.with_suffix(".part"))
-        path.with_suffix(".part").rename(path)
-    return path
 
 
 def basket_file(copies=1):

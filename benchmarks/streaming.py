@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 import fim_magics as fm
-from benchmarks.datasets import CACHE, SHARED, synthetic
+from benchmarks.datasets import SHARED, cached, synthetic
 from benchmarks.timing import PeakMemory, in_own_process, table
 
 
@@ -20,14 +20,12 @@ def as_text(offsets, items):
     return ("\n".join(pc.binary_join(lists, " ").to_pylist()) + "\n").encode()
 
 
-def cached(name, blocks):
-    path = CACHE / name
-    if not path.exists():
-        CACHE.mkdir(exist_ok=True)
-        with open(draft := path.with_suffix(".part"), "wb") as file:
+def text_file(name, blocks):
+    def write(path):
+        with path.open("wb") as file:
             file.writelines(blocks())
-        draft.rename(path)
-    return path
+
+    return cached(name, write)
 
 
 def many_frequent_items():
@@ -39,7 +37,7 @@ def many_frequent_items():
 
 
 def ours(path, workers=0, **options):
-    warm_up = cached("warm-up.dat", lambda: [as_text(*synthetic(60_000, 300, 6, 30))])
+    warm_up = text_file("warm-up.dat", lambda: [as_text(*synthetic(60_000, 300, 6, 30))])
     if workers:
         from distributed import Client, LocalCluster
 
@@ -86,8 +84,8 @@ def run(tool, path, **options):
 
 
 def large_files():
-    small = cached("200MB.dat", lambda: [as_text(*synthetic(5_000_000))])
-    large = cached("2GB.dat", lambda: [small.read_bytes()] * 10)
+    small = text_file("200MB.dat", lambda: [as_text(*synthetic(5_000_000))])
+    large = text_file("2GB.dat", lambda: [small.read_bytes()] * 10)
     rows = []
     for algorithm in ("auto", "toivonen", "sample", "apriori", "pcy"):
         options = {"algorithm": algorithm, "support": "0.2%", "memory": "256MB"}
@@ -105,7 +103,7 @@ def large_files():
 
 
 def pcy_reach():
-    path = cached("100k-items.dat", many_frequent_items)
+    path = text_file("100k-items.dat", many_frequent_items)
     found = run("ours", path, algorithm="pcy", support=50, memory="1GB")
     triangle = 2 * found["frequent"] ** 2 / 1e9
     work = f"PCY, {found['frequent']:,} frequent items (a triangle of {triangle:.0f} GB)"
@@ -116,7 +114,7 @@ def retail_times_fifty():
     retail = SHARED / "fimi" / "retail.dat"
     if not retail.exists():
         return [("retail × 50", "skipped: ../shared/data is not here", "")]
-    path = cached("retail-50.dat", lambda: [retail.read_bytes()] * 50)
+    path = text_file("retail-50.dat", lambda: [retail.read_bytes()] * 50)
     son = run("ours", path, algorithm="son", support="0.1%", memory="256MB")
     one, two = (run("ours", path, workers=n, support="0.1%") for n in (1, 2))
     assert son["streamed"]

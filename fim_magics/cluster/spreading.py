@@ -32,6 +32,7 @@ def spread(
     assert isinstance(source, Stream)
 
     def survey_all(survey: Callable[[Piece], Any], pieces: Any) -> list[Any]:
+        run.reads += 1
         return computed(
             client, [delayed(survey)(_loaded(p)) for p in pieces], "Reading labels", run
         )
@@ -52,6 +53,7 @@ def spread(
     values = computed(client, tasks, phase, run)
     dropped, sizes = zip(*values[len(surveys) : len(surveys) + len(reports)], strict=True)
     n_baskets, n_entries = np.sum(sizes, axis=0).tolist()
+    run.reads += 1
     source.record(values[: len(surveys)], dropped, (n_baskets, n_entries))
     return values[len(surveys) + len(reports) :]
 

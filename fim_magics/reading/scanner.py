@@ -104,6 +104,7 @@ class Scanner:
             yield rows, parts
         self.check_unchanged()
         self.reads += 1
+        run.reads += 1
 
     def _grouping(self, run: Run) -> Grouped:
         if self._grouped is None:

@@ -53,6 +53,8 @@ class Run:
         self.limit = options.limit
         self.stop = np.zeros(1, np.int64)
         self.progress = Progress()
+        # How many times this job has read a streamed source through.
+        self.reads = 0
         self._held: dict[int, int] = {}
         self._notice = _CompileNotice(self.progress)
 

@@ -25,7 +25,6 @@ _EXPLAINED_BASKETS, _EXPLAINED_ITEMS, _EXPLAINED_ITEMSETS = 40, 26, 300
 
 
 def search(source: Source, options: Options, run: Run) -> Mined:
-    reads = getattr(source, "reads", 0)
     finder, support = Finder(source, options, run), None
     try:
         support = _threshold(finder, options)
@@ -40,7 +39,7 @@ def search(source: Source, options: Options, run: Run) -> Mined:
         failure = error.with_traceback(None)
         failure.__context__ = None
     else:
-        passes = getattr(source, "reads", 0) - reads if finder.streamed else found.passes
+        passes = run.reads if finder.streamed else found.passes
         return _mined(finder, options, support, found, passes)
     raise advised(failure, finder, options, support)
 

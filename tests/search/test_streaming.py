@@ -108,3 +108,9 @@ def test_son_never_ends_on_a_tiny_chunk(sizes, room):
     chunks = list(chunking.gathered(parts, room))
     assert sum(chunk.n for chunk in chunks) == sum(sizes)
     assert len(chunks) == 1 or chunks[-1].nbytes + 8 * len(parts) >= room // 2
+
+
+def test_a_read_for_the_labels_counts_too(files):
+    result = streamed(files["lines"], algorithm="son", support="5%", exclude="i1")
+    assert result.passes == result.source.reads == 3
+    assert result.at(support="4%").passes == 2
