@@ -28,8 +28,13 @@ class Choices:
         return [column for column in self.pool if column.filled]
 
     def ids_and_rest(self) -> tuple[list[Column], list[Column]]:
-        """The columns that name or date a row, unless the user picked them; and the others."""
-        aside = [c for c in self.pool if evidence.is_row_id(c, self.pool) or c.kind == "date"]
+        """The columns that name, date or total a row, unless the user picked them; and the rest."""
+        pool = self.pool
+        aside = [
+            c
+            for c in pool
+            if evidence.is_row_id(c, pool) or c.kind == "date" or evidence.is_row_total(c, pool)
+        ]
         aside = [] if self.picked else aside
         return aside, [column for column in self.pool if column not in aside]
 

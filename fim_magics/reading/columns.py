@@ -7,8 +7,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fim_magics.reading.words import clean_codes, edge_bytes, encoded, looked_up, numbers
+from fim_magics.reading.words import (
+    clean_codes,
+    edge_bytes,
+    encoded,
+    is_text,
+    looked_up,
+    numbers,
+)
 from fim_magics.runtime.compile import Array
+
+_SQL_NULLS = ("NULL", "\\N", "(null)", "[NULL]")
+_OTHER_NULLS = ("null", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "None", "<NA>")
 
 
 def differs_from_above(column: pa.Array) -> Array:
@@ -42,6 +52,14 @@ def is_negative(column: pa.Array) -> Array:
         found = pc.match_substring_regex(column.filter(signed), r"^\s*[-−(].*[1-9]|[1-9].*-$")
         signed[signed] = numbers(found.fill_null(False))
     return np.asarray(signed)
+
+
+def without_placeholders(keys: pa.Array, *, any_kind: bool) -> pa.Array:
+    """Null where a key says that it is missing. Among names, `NA` and the like may be real."""
+    if not is_text(keys):
+        return keys
+    missing = pc.is_in(keys, pa.array(_SQL_NULLS + _OTHER_NULLS * any_kind, keys.type))
+    return pc.if_else(missing, None, keys) if missing.true_count else keys
 
 
 def name_counts(

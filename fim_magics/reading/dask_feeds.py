@@ -76,6 +76,11 @@ def dask_partitions(source: Any, options: Options, run: Run) -> list[DaskPartiti
         head = run.call(_head, partition, scheduler)
         if len(head):
             reader = Reader(_table(head), options, Command("", options))
+            if reader.sparse:
+                raise MiningError(
+                    f"The Dask frame has {reader.sparse[0].name} only on each basket's first row. "
+                    "Fill it on every row first."
+                )
             return [DaskPartition("Dask frame", partition, reader) for partition in partitions]
     raise MiningError("The Dask frame has no rows of data. Check what made it.")
 

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from fim_magics.errors import MiningError
 from fim_magics.reading.items import likeliest_separator
+from fim_magics.reading.meanings import TOTAL
 from fim_magics.reading.sample import SAMPLE_CELLS, SAMPLE_ROWS, kind_of
 from fim_magics.reading.words import tidy
 
 COMMENT = r"#(?:[ #].*)?|```\w*"
 FOOTER = re.compile(
-    r"""\(\d+ rows?(?: affected)?\)|```|(?:[,;\t|]*"?(?:grand )?totals?:?"?[,;\t| ][^A-Za-z]*)""",
-    re.I,
+    rf"""\(\d+ rows?(?: affected)?\)|```|(?:[,;\t|]*"?{TOTAL}:?"?[,;|\s][^A-Za-z]*)""", re.I
 )
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _LINES_JUDGED = 60
@@ -133,6 +133,6 @@ def is_footer(line: str, first_cells: Sequence[str]) -> bool:
         return False
     if line[0] in "(`":
         return True
-    worded = sum(cell.lower().startswith("total") for cell in first_cells) > 1
+    worded = sum(bool(re.match(rf"{TOTAL}\b", cell, re.I)) for cell in first_cells) > 1
     numeric = all(kind_of(cell) != "text" for cell in first_cells[1:-1][:20])
     return not worded and (bool(re.search(r"\d", line)) or numeric)

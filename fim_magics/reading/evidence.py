@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from fim_magics.reading.items import likeliest_separator
-from fim_magics.reading.meanings import is_known
+from fim_magics.reading.meanings import TOTAL, is_known
 from fim_magics.reading.sample import (
     NUMERIC,
     Column,
@@ -27,7 +27,7 @@ def is_row_id(column: Column, others: Sequence[Column]) -> bool:
         return False
     if column.index == 0 and column.kind == "code" and len(column.cells) > 3 and column.counts_up:
         return True
-    if column.unnamed:
+    if column.unnamed or column.name.casefold() == "row labels":
         return column.is_unique if column.index == 0 else len(column.cells) > 3 and column.counts_up
     if column.role in KEY_ROLES and is_known(column.name):
         return not column.is_flag or (column.is_unique and column.role == "id")
@@ -43,6 +43,17 @@ def is_row_id(column: Column, others: Sequence[Column]) -> bool:
     rising = len(digits) == len(column.cells) and all(a < b for a, b in pairwise(digits))
     return len(digits) > 3 and (
         column.counts_up or (rising and (digits[0] > 99 or len(digits) > 7))
+    )
+
+
+def is_row_total(column: Column, others: Sequence[Column]) -> bool:
+    """Whether a column is a pivot table's margin: so named, last, and never zero."""
+    return (
+        column is others[-1]
+        and column.kind in NUMERIC
+        and bool(re.fullmatch(TOTAL, column.name, re.I))
+        and holds_quantities([c for c in others[1:-1] if not is_row_id(c, others)])
+        and all(map(truth, column.cells))
     )
 
 
@@ -119,8 +130,14 @@ def list_separator(column: Column) -> str:
     if column.kind == "list":
         texts = [text.strip("[]{}()") for text in texts]
     sep = likeliest_separator(texts)
+    if sum("\n" in text for text in texts) > max(
+        len(texts) / 5, sum(sep in text for text in texts) * (sep != " ")
+    ):
+        return "\n"
     if sep != " ":
         return sep
+    if 3 * sum(" + " in text for text in texts) > len(texts):
+        return "+"
     if column.kind == "list" and not any(re.search(r"""['"] +['"]|\d +\d""", t) for t in texts):
         return ","
     return " " if any(" " in text for text in texts) else ","
@@ -207,7 +224,7 @@ def restarts_with(key: Column, others: Sequence[Column]) -> Column | None:
         dated = column.kind == "date" and not is_clock(column.filled[0])
         if column is not key and (dated or re.search("shop|store|branch", column.name, re.I)):
             days = [re.sub(r"[ T]\d+:.*", "", cell) for cell in column.cells]
-            pairs = set(zip(key.cells, days, strict=True))
+            pairs = set(filter(all, zip(key.cells, days, strict=True)))
             if len(pairs) > 1.3 * len(key.values) + 1:
                 return column
     return None

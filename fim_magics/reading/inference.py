@@ -33,6 +33,8 @@ def _headed_layout(choices: Choices) -> str:
     if choices.item:
         return _long_or_list(choices, choices.item)
     beyond = [column for column in used if column.index >= len(sample.header or ())]
+    if beyond and sample.sep == " " and any(column.role == "quantity" for column in used):
+        return "long"  # printed in aligned columns, which the planner refuses if they are cut
     if beyond and (len(used) - len(beyond) == 1 or sample.columns[0].is_unique):
         return "lines"  # `id,items` above rows of any length
     _, rest = choices.ids_and_rest()

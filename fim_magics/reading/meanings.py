@@ -5,14 +5,17 @@ import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
+# What heads the margin of a report or a pivot table.
+TOTAL = r"(?:(?:grand )?totals?|all|summe|gesamt(?:ergebnis|summe)?|total général)"
+
 _WORDS = {
     "basket": "order invoice transaction trans txn tx tid basket receipt session ticket bill cart "
     "visit sale purchase checkout bon beleg bestellung rechnung pedido factura commande facture",
     "person": "customer cust user member client household patient student account shopper visitor "
     "buyer person kunde cliente",
     "item": "item product prod good sku article description desc stock stockcode upc ean barcode "
-    "movie film song track page url book title tag genre ingredient drug symptom course isbn "
-    "artikel produkt producto produit produto articulo",
+    "lineitem movie film song track page url book title tag genre ingredient drug symptom "
+    "course isbn artikel produkt producto produit produto articulo",
     "quantity": "quantity qty unit menge anzahl cantidad quantite",
     "time": "date time timestamp datetime day dow hour week weekday month year period datum fecha",
     "detail": "price amount total value cost discount disc count size weight rating score type "

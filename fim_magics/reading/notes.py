@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -19,6 +19,9 @@ EMPTY_ROW = "Skipped {rows} of empty cells."
 
 LONGEST_LABEL = 10_000
 _PLACEHOLDERS = ("n/a", "#n/a", "na", "nan", "none", "null", "<na>", "\\n")
+_SUMS = ("total", "subtotal", "sub-total", "grand total", "summe", "zwischensumme")
+_FOREIGN_SEPARATOR = "[\N{FULLWIDTH COMMA}\N{FULLWIDTH SEMICOLON}\N{IDEOGRAPHIC COMMA}│]"
+_QUANTITY = r"^\d+ ?[x×] | [x×] ?\d+$"
 
 
 def counted(count: int, noun: str) -> str:
@@ -57,7 +60,22 @@ def label_notes(words: Words, ignore_case: bool) -> tuple[str, ...]:
         )
     if broken := [group[0] for name, group in spellings.items() if "\n" in name]:
         notes.append(f"An item spans several lines: {some(broken, 1)}. Check its quotes.")
-    return tuple(notes)
+    if sums := [text for name in _SUMS for text in spellings.get(name, ())]:
+        notes.append(f'Kept {some(sums)} as an item. If it is a sum, add --exclude "{sums[0]}".')
+    return (*notes, *_uncut_notes([group[0] for group in spellings.values()], len(words)))
+
+
+def _uncut_notes(texts: list[str], n_labels: int) -> Iterator[str]:
+    """Notes on labels that seem to hold more than an item's name."""
+    joined = list(filter(re.compile(_FOREIGN_SEPARATOR).search, texts))
+    if "│" in joined or 4 * len(joined) > n_labels:
+        yield f"A mark in {brief(joined[0], 40)} is no separator here. Use a plain comma."
+    amounts = list(filter(re.compile(_QUANTITY).search, texts))
+    if 4 * len(amounts) > n_labels:
+        yield (
+            f"Items hold a quantity, as in {some(amounts, 2)}, so each amount is another item. "
+            "Remove the quantities first."
+        )
 
 
 def encoding_notes(encodings: list[str], words: Words) -> tuple[str, ...]:
@@ -93,5 +111,6 @@ def _suspects(words: Words) -> list[str]:
     lower = pc.utf8_lower(words)
     counts = pc.value_counts(lower)
     twins = counts.field("values").filter(pc.greater(counts.field("counts"), 1))
-    odd = pc.is_in(lower, pa.concat_arrays([twins, pa.array(_PLACEHOLDERS, twins.type)]))
-    return list(words.filter(pc.or_(odd, pc.match_substring(words, "\n"))).to_pylist())
+    odd = pc.is_in(lower, pa.concat_arrays([twins, pa.array(_PLACEHOLDERS + _SUMS, twins.type)]))
+    marked = pc.match_substring_regex(words, f"\n|{_FOREIGN_SEPARATOR}|{_QUANTITY}")
+    return list(words.filter(pc.or_(odd, marked)).to_pylist())

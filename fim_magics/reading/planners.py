@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Sequence
 
-from fim_magics.errors import MiningError
+from fim_magics.errors import MiningError, brief
 from fim_magics.reading import evidence
 from fim_magics.reading.choices import Choices, list_columns
+from fim_magics.reading.filling import heads_its_rows
 from fim_magics.reading.notes import some
 from fim_magics.reading.plan import Plan, UnclearError
 from fim_magics.reading.sample import (
     NUMERIC,
     SAMPLE_ROWS,
     Column,
+    Sample,
 )
 
 
@@ -100,7 +102,25 @@ def _list(choices: Choices) -> Plan:
     return Plan("list", (item,), key, by_key, inner_sep=sep)
 
 
+def _refuse_split_cells(sample: Sample) -> None:
+    """Where some rows outrun the header, a label has been cut at its own separator."""
+    width = len(sample.header or ())
+    longer = [row for row in sample.rows if any(row[width:])] if width else []
+    # A few such rows are refused as they are read, with their line. All may be a nameless column.
+    if (
+        longer
+        and len(longer) >= len(sample.rows) / 3
+        and (sample.sep == " " or len(longer) < len(sample.rows))
+    ):
+        raise MiningError(
+            f"The row {brief(sample.sep.join(longer[0]))} has {len(longer[0])} cells, and the "
+            f"header has {width}. Put quotes around any cell that holds {sample.sep!r}, or export "
+            "with another separator."
+        )
+
+
 def _long(choices: Choices) -> Plan:
+    _refuse_split_cells(choices.sample)
     used = [column for column in choices.used if column is not choices.item]
     items = [choices.item] if choices.item else evidence.ranked_items(used)
     keys = evidence.ranked_keys([c for c in used if c.role != "item"])
@@ -134,7 +154,8 @@ def _doubt_about_key(key: Column, keys: Sequence[Column], others: Sequence[Colum
         return "no column's name or values say that it names a basket"
     # A large file's rows may be shuffled, so only a small one shows that a named key never repeats.
     convincing = len(key.cells) < SAMPLE_ROWS - 30 or key.role != "basket"
-    if key.is_unique and len(key.cells) > 3 and convincing and (len(others) > 1 or not key.role):
+    never_repeats = key.is_unique and len(key.cells) > 3 and not heads_its_rows(key)
+    if never_repeats and convincing and (len(others) > 1 or not key.role):
         return f"no two rows share a value of {key.name}"
     if key.role == "basket":
         rivals = [c for c in keys if c.role == "basket" and not c.is_unique and c is not key]

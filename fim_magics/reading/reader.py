@@ -13,10 +13,19 @@ import pyarrow.compute as pc
 from fim_magics.errors import MiningError, brief
 from fim_magics.options import Options
 from fim_magics.reading import layouts
-from fim_magics.reading.columns import differs_from_above, holds_word, is_negative, name_counts
+from fim_magics.reading.columns import (
+    differs_from_above,
+    holds_word,
+    is_negative,
+    name_counts,
+    without_placeholders,
+)
+from fim_magics.reading.evidence import is_row_total
+from fim_magics.reading.filling import filled_down, written_once
 from fim_magics.reading.grids import Columns, Grid
 from fim_magics.reading.inference import infer
 from fim_magics.reading.items import separator_name
+from fim_magics.reading.meanings import TOTAL
 from fim_magics.reading.notes import EMPTY_ROW, NO_ITEM, NO_KEY, Tally
 from fim_magics.reading.parts import Part
 from fim_magics.reading.plan import Command, Plan, UnclearError
@@ -61,6 +70,10 @@ class Reader:
         plan, tested = self.plan, [test.column for test in self._tests]
         columns = [*plan.items, *plan.key, *tested, self._customer, self._name, self._quantity]
         self._columns = list(dict.fromkeys(column for column in columns if column))
+        self.sparse: list[Column] = []
+        if plan.layout == "long":
+            of_baskets = dict.fromkeys(filter(None, [*plan.key, *tested, self._customer]))
+            self.sparse = written_once(plan.key[0], of_baskets)
         self._wanted = Wanted(
             tuple(column.index for column in self._columns),
             wide=plan.layout not in ("long", "list"),
@@ -68,6 +81,9 @@ class Reader:
         )
         values = " ".join(value for column in plan.items[:50] for value in column.values)
         self._whole_numbers = bool(sample.sep and ".0" in values and _WHOLE.fullmatch(values))
+        self._has_margins = plan.layout == "onehot" and is_row_total(
+            sample.columns[-1], sample.columns
+        )
         self._refuse_rounded_ids()
         self._size = self._estimated_size()
 
@@ -144,20 +160,28 @@ class Reader:
 
     def split(self, n: int) -> list["Reader"]:
         readers = []
-        for table in self.table.split(n):
+        for table in self.table.split(1 if self.sparse else n):
             readers.append(copy.copy(self))
             readers[-1].table = table
         return readers
 
     def blocks(self, size: int) -> Iterator[Any]:
         # Every cell of a wide block is looked at several times, so it is kept within the cache.
-        return self.table.blocks(min(size, 1 << 20) if self._wanted.wide else size, self._wanted)
+        blocks = self.table.blocks(min(size, 1 << 20) if self._wanted.wide else size, self._wanted)
+        if not self.sparse:
+            return blocks
+        return filled_down(
+            map(self._grid, blocks), self.plan.key[0], self.sparse, self._wanted.columns
+        )
 
-    def part(self, block: Any) -> Part:
+    def _grid(self, block: Any) -> tuple[Grid, Tally]:
         grid, tally = self.table.grid(block, self._wanted)
         if self.plan.layout == "long" and isinstance(grid, Columns):
             grid = grid.with_encoded(self.plan.items[0].index)
-        grid = self._without_headers(grid, tally)
+        return self._without_headers(grid, tally), tally
+
+    def part(self, block: Any) -> Part:
+        grid, tally = block if self.sparse else self._grid(block)
         for test in self._tests:
             passed = test.passes(grid.column(test.column.index), tally)
             tally[f"Dropped {{rows}} by --where {brief(test.written)}."] += grid.n - int(
@@ -232,6 +256,10 @@ class Reader:
         if plan.layout in ("onehot", "table") and not self.table.sample.sep:
             blank[:] = False  # a frame has no spacer rows
         part = part.where(~blank, reason)
+        if self._has_margins and part.keys is not None:
+            keys = part.keys.cast(pa.string()).fill_null("")
+            totals = pc.match_substring_regex(keys, f"^{TOTAL}$", ignore_case=True)
+            part = part.where(~numbers(totals), "Skipped {rows} of totals.")
         if plan.by_key and part.keys is not None:
             part = part.where(numbers(part.keys.is_valid()), NO_KEY)
         return part
@@ -242,7 +270,8 @@ class Reader:
     def _with_keys(self, part: Part, grid: Grid, rows: Array | None) -> Part:
         def ids(column: Column) -> pa.Array:
             values = grid.column(column.index)
-            return without_point(cleaned(plain(values if rows is None else values.take(rows))))
+            values = cleaned(plain(values if rows is None else values.take(rows)))
+            return without_point(without_placeholders(values, any_kind=column.is_idlike))
 
         keys = [ids(column) for column in self.plan.key]
         if len(keys) > 1:

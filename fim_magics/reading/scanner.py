@@ -19,7 +19,10 @@ from fim_magics.reading.words import Words, chained
 from fim_magics.runtime.run import Run
 from fim_magics.sets import Sets
 
-_ALL_SINGLE = "The baskets hold one item each. Check --basket, --item and --sep."
+_ALL_SINGLE = (
+    "The baskets hold one item each. Put commas or spaces between items, or check --basket, "
+    "--item and --sep."
+)
 
 
 def data_notes(
@@ -30,7 +33,7 @@ def data_notes(
         *encoding_notes(dataset.encodings, words),
         *tally_notes(census.tally),
         *census.notes,
-        *[_ALL_SINGLE] * (10 < census.n_baskets == census.n_items),
+        *[_ALL_SINGLE] * (1 < census.n_baskets == census.n_items),
         *label_notes(words, ignore_case),
     )
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import pairwise
 from typing import NamedTuple
 
 from fim_magics.errors import MiningError
@@ -17,6 +18,7 @@ from fim_magics.reading.meanings import is_heading
 _NO_DATA = re.compile(r"^[ \t]*(?:#(?:[ \t#].*)?|```\w*[ \t]*)$", re.M)
 _LABEL = re.compile(r"\s*(\w[\w.#-]{0,39}(?: #?\w{1,20})?)(?: ?:(?!//)| = | -> | → )(.*)")
 _SPACED_LABEL = re.compile(r"\s*((?:t|tid|tx|b|basket)\d+) +([^,; ].*)", re.I)
+_NUMBER_LABEL = re.compile(r"\s*(\d{1,9}) +(?:& +)?([^,;|\s].*?)(?: *\\\\)?")
 _BULLET = re.compile(r"\s*(?:[-*•]|(\d+)[.)]) +(.*)")
 _TRAILING_COMMENT = re.compile(r"(?<=\s\s)# [^\"']*$")
 
@@ -78,7 +80,7 @@ def _labelled(lines: list[Written]) -> list[Written] | None:
     """The lines with their labels set apart; None if they have none."""
     if len(lines) > 1 and is_heading(re.split(r"[\s,;:]+", lines[0].text.strip())):
         return _labelled(lines[1:]) if _starts_labelled(lines[1]) else None
-    for pattern in (_LABEL, _BULLET, _SPACED_LABEL):
+    for pattern in (_LABEL, _BULLET, _SPACED_LABEL, _NUMBER_LABEL):
         matches = [pattern.fullmatch(line.text) for line in lines]
         found = [match for match in matches if match]
         if found and _are_labels(pattern, found, len(lines)):
@@ -91,13 +93,16 @@ def _labelled(lines: list[Written]) -> list[Written] | None:
 
 def _starts_labelled(line: Written) -> bool:
     first = re.split(r"[\s,;:]+", line.text.strip())
-    return not is_heading(first) and any(p.match(line.text) for p in (_LABEL, _SPACED_LABEL))
+    patterns = (_LABEL, _SPACED_LABEL, _NUMBER_LABEL)
+    return not is_heading(first) and any(pattern.match(line.text) for pattern in patterns)
 
 
 def _are_labels(pattern: re.Pattern[str], found: list[re.Match[str]], n_lines: int) -> bool:
     if pattern is _BULLET:
         return len(found) == n_lines
     names = Counter(match[1] for match in found)
+    if pattern is _NUMBER_LABEL:
+        return len(names) == n_lines > 1 and _numbers_the_lines(found)
     if pattern is _SPACED_LABEL:
         return len(names) == n_lines > 1 and any("," in match[2] for match in found)
     spaced = all(
@@ -110,3 +115,11 @@ def _are_labels(pattern: re.Pattern[str], found: list[re.Match[str]], n_lines: i
         clock = not spaced and all(match[1].isdigit() and match[2][:1].isdigit() for match in found)
         return not clock and 2 * len(found) >= n_lines and (spaced or len(names) == len(found))
     return spaced and len(found) == n_lines and 2 * len(names) > n_lines
+
+
+def _numbers_the_lines(found: list[re.Match[str]]) -> bool:
+    """`1 bread, milk` above `2 bread, jam`; but in `1 loaf, 6 eggs` the numbers are quantities."""
+    steps = {int(below[1]) - int(above[1]) for above, below in pairwise(found[:3])}
+    if steps not in ({1}, {10}, {100}) or not any("," in match[2] for match in found):
+        return False
+    return not any(re.search(r", *\d+ +\w|\d,\d", match[2]) for match in found[:20])

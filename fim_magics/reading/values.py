@@ -9,7 +9,7 @@ from typing import Any
 
 YES = frozenset({"1", "1.0", "true", "yes", "t", "y", "x", "✓", "✔", "wahr", "vrai", "ja", "oui"})
 NO = frozenset({"0", "0.0", "false", "no", "f", "n", "falsch", "faux", "nein", "non"})
-UNKNOWN = frozenset({"", "?", "-", "na", "n/a", "#n/a", "nan", "none", "null"})
+UNKNOWN = frozenset({"", "?", "-", "na", "n/a", "#n/a", "nan", "none", "null", "\\n"})
 
 _SIGNED = re.compile(
     r"([-+(]?)[$€£¥]? ?(-?)([\d.,' ]*\d[.,]?(?:[eE][-+]?\d{1,3})?) ?[$€£¥%]?([-)]?)"

@@ -136,6 +136,7 @@ LABELS = st.text(",;\"' \n\r|#ab1é", min_size=1, max_size=5).filter(str.strip)
 )
 def test_a_long_file_gives_back_any_labels(baskets, sep, quoting):
     rows = [(n, item) for n, basket in enumerate(baskets) for item in basket]
+    rows.append(rows[-1])  # with one row for each order, a cell is read as a list
     content = as_csv([("order", "item"), *rows], delimiter=sep, quoting=quoting)
     found = read_baskets(file(content), basket="order", item="item", encoding="utf-8")
     assert sets(found) == [set(map(tidy, basket)) for basket in baskets]

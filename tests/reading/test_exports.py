@@ -1,0 +1,150 @@
+"""Exports as shops, spreadsheets and databases write them, and exercises as books print them."""
+
+import io
+import random
+
+import dask.dataframe
+import pandas as pd
+import pytest
+from reading_helpers import bag, notes, read, sets, streamed, write
+
+from fim_magics import mine
+from fim_magics.errors import MiningError
+from fim_magics.shaping import parse_baskets, read_baskets
+
+SHOPIFY = """Name,Email,Financial Status,Paid at,Lineitem quantity,Lineitem name,Lineitem sku
+#1001,a@example.com,paid,2024-01-03 10:00:00,1,Tee,T1
+#1001,,,,2,Mug,M1
+#1002,b@example.com,refunded,2024-01-04 10:00:00,1,Mug,M1
+#1002,,,,1,Cap,
+#1003,a@example.com,paid,2024-01-05 10:00:00,1,Cap,
+#1003,,,,1,Mug,M1
+#1004,c@example.com,,,1,Tee,T1
+#1004,,,,1,Cap,
+"""
+LINES = {"basket": "Name", "item": "Lineitem name"}
+SHOP = [{"milk", "bread"}, {"milk", "tea"}, {"bread"}]
+
+
+@pytest.mark.parametrize("as_frame", [False, True])
+@pytest.mark.parametrize(
+    ("test", "expected"),
+    [
+        ("Financial Status = paid", [{"Tee", "Mug"}, {"Cap", "Mug"}]),
+        ("Financial Status != refunded", [{"Tee", "Mug"}, {"Cap", "Mug"}, {"Tee", "Cap"}]),
+        ("Paid at > 2024-01-04", [{"Cap", "Mug"}]),
+    ],
+)
+def test_a_cell_on_an_orders_first_row_speaks_for_the_order(tmp_path, as_frame, test, expected):
+    source = pd.read_csv(io.StringIO(SHOPIFY)) if as_frame else write(tmp_path, SHOPIFY)
+    baskets = read_baskets(source, where=test, **LINES)
+    assert sets(baskets) == expected
+    assert "Filled 3 cells" in notes(baskets)
+
+
+def test_the_advice_for_such_an_export_names_the_order_alone(tmp_path):
+    with pytest.raises(MiningError, match=r'--basket Name --item "Lineitem name"$'):
+        read(tmp_path, SHOPIFY)
+
+
+def test_a_dask_frame_is_refused_since_an_order_may_span_partitions():
+    frame = dask.dataframe.from_pandas(pd.read_csv(io.StringIO(SHOPIFY)), npartitions=1)
+    with pytest.raises(MiningError, match="only on each basket's first row"):
+        streamed(frame, cluster="any", where="Financial Status = paid", **LINES)
+
+
+def test_a_rows_own_empty_cell_stays_empty(tmp_path):
+    baskets = read(tmp_path, SHOPIFY, where="Lineitem sku = M1", **LINES)
+    assert sets(baskets) == [{"Mug"}] * 3
+
+
+@pytest.mark.parametrize("repeated_key", [False, True])
+def test_an_order_is_filled_across_blocks(tmp_path, repeated_key):
+    orders = {n: [f"item {(n + k) % 50}" for k in range(1 + n % 7)] for n in range(1, 3000)}
+    rows = [
+        f"{n if repeated_key or not at else ''},{'' if at else 'ab'[n % 2]},{item}\n"
+        for n, items in orders.items()
+        for at, item in enumerate(items)
+    ]
+    path = write(tmp_path, "order,status,item\n" + "".join(rows))
+    _, baskets = streamed(path, basket="order", item="item", where="status = a")
+    assert bag(baskets) == bag([items for n, items in orders.items() if n % 2 == 0])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Order,Product,Qty\n1001,milk,1\n,bread,2\n1002,milk,1\n,tea,1\n1003,bread,1\n",
+        "Count of Qty,Column Labels,,,\nRow Labels,bread,milk,tea,Grand Total\n"
+        "1001,1,1,,2\n1002,,1,1,2\n1003,1,,,1\nGrand Total,2,2,1,5\n",
+        "order,bread,milk,tea,All\n1,1,1,0,2\n2,0,1,1,2\n3,1,0,0,1\nAll,2,2,1,5\n",
+        "order,item\n1,milk\n1,bread\nNULL,jam\n2,milk\n2,tea\n\\N,egg\nNA,ham\n3,bread\n",
+        'order,items\n1,"milk\nbread"\n2,"milk\ntea"\n3,bread\n',
+        "order,items\n1,milk + bread\n2,milk + tea\n3,bread\n",
+        "TID Items\n1 milk, bread\n2 milk, tea\n3 bread",
+        "100 milk, bread\n200 milk, tea\n300 bread",
+        "1 & milk, bread \\\\\n2 & milk, tea \\\\\n3 & bread \\\\",
+    ],
+)
+def test_what_is_no_item_or_basket_is_left_out(text):
+    assert sets(parse_baskets(text)) == SHOP
+
+
+def test_a_missing_customer_is_no_customer(tmp_path):
+    text = "order,customer,item\n1,7,milk\n2,NULL,milk\n3,NULL,milk\n3,NULL,tea\n"
+    null, blank = (
+        mine(write(tmp_path, text.replace("NULL", mark)), customer="customer", support=1)
+        for mark in ("NULL", "")
+    )
+    assert null.itemsets.page(0, 9) == blank.itemsets.page(0, 9)
+    assert null.notes == blank.notes != ()
+
+
+def test_quantities_are_not_taken_for_line_numbers():
+    assert sets(parse_baskets("1 loaf, 6 eggs\n2 pears")) == [{"1 loaf", "6 eggs"}, {"2 pears"}]
+
+
+@pytest.mark.parametrize("sep", [" ", ","])
+def test_a_label_is_never_cut_at_its_own_separator(sep):
+    text = "order item\n1 whole milk\n1 bread\n2 whole milk\n2 rye bread\n".replace(" ", sep)
+    with pytest.raises(MiningError, match="has 3 cells"):
+        parse_baskets(text)
+
+
+def test_a_printed_frame_is_not_cut_at_its_spaces():
+    rows = [(1, "whole milk", 1), (1, "bread", 2), (2, "tea", 1), (2, "whole milk", 3)]
+    with pytest.raises(MiningError, match="cells"):
+        parse_baskets(pd.DataFrame(rows, columns=["order", "product", "qty"]).to_string())
+
+
+@pytest.mark.parametrize("as_workbook", [False, True])
+def test_a_pivot_tables_margins_are_no_basket_and_no_item(tmp_path, as_workbook):
+    lines = [(100 + n, item) for n, basket in enumerate(SHOP * 3) for item in basket]
+    frame = pd.DataFrame(lines, columns=["order", "item"])
+    source = pd.crosstab(frame["order"], frame["item"], margins=True)
+    if as_workbook:
+        source.to_excel(tmp_path / "pivot.xlsx")
+        source = tmp_path / "pivot.xlsx"
+    assert sets(read_baskets(source)) == SHOP * 3
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        ("ABC\nABD\nAB", "one item each"),
+        ("牛奶\N{FULLWIDTH COMMA}面包\n牛奶 啤酒", "plain comma"),
+        ("│ order │ item │\n│ 1 │ milk │\n│ 2 │ tea │", "plain comma"),
+        ('order,items\n1,"2x Mug, 1x Cap"\n2,"1x Mug, 1x Tee"', "hold a quantity"),
+        ("order,item\n1,milk\n1,Total\n2,tea\n2,Total\n3,tea", '--exclude "Total"'),
+    ],
+)
+def test_labels_that_are_no_plain_items_earn_a_note(tmp_path, text, note):
+    assert note in notes(parse_baskets(text))
+    assert note in notes(read(tmp_path, text))
+
+
+def test_missing_keys_in_a_shuffled_file_are_not_filled(tmp_path):
+    keys = random.Random(0).sample(range(10**6), 600)
+    rows = [f"{key},milk\n,lost\n" for key in keys] + [f"{key},tea\n" for key in keys]
+    baskets = read(tmp_path, "order,item\n" + "".join(rows), basket="order", item="item")
+    assert sets(baskets) == [{"milk", "tea"}] * 600
