@@ -81,6 +81,8 @@ class Labels:
         for name in names:
             if not (matches := self._matches(name)):
                 advice = did_you_mean(str(name).strip("* "), self.texts) or " Check its spelling."
+                if "," in str(name) and all(self.has(p.strip()) for p in str(name).split(",")):
+                    advice = f" For several items, repeat {flag}."
                 raise MiningError(f"{flag} names {brief(name)}, which is not an item.{advice}")
             found |= dict.fromkeys(matches)
         return np.array(list(found), np.int32)

@@ -30,8 +30,12 @@ def check_block(check: Check) -> Block:
 def comparison_block(comparison: Comparison, timed: bool) -> Block:
     """Times differ from run to run, so a static output leaves them out."""
     ran = [run for run in comparison.runs if not run.error]
-    differing = ", ".join(run.algorithm for run in ran if not run.agrees)
-    verdict = f"Other itemsets come from: {differing}." if differing else "The algorithms agree."
+    differing = [run.algorithm for run in ran if not run.agrees]
+    verdict = "The algorithms agree."
+    if differing == ["sample"]:
+        verdict = "The exact algorithms agree. Sampling missed some itemsets, as it may."
+    elif differing:
+        verdict = f"These algorithms found different itemsets: {', '.join(differing)}."
     header = ["algorithm", "passes", "candidates", "counter memory", "itemsets", "agrees"]
     most = max((run.candidates or 0 for run in ran), default=0)
     rows = [

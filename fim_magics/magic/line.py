@@ -15,6 +15,12 @@ _OPENERS = "".join(_CLOSERS)
 _BARE = re.compile(rf"(?:(?![{_OPENERS}])(?:[^\s=]|=(?![{_OPENERS}]))*=?)?")
 _SPACE = re.compile(r"\s*")
 _FLAG = re.compile(r"(-[a-z](?=[\d.$])|(?:--|-(?=[a-zA-Z])|[–—])[^=]*)(=?)(.*)", re.S)
+# What textbooks and other tools call our options.
+_ELSEWHERE = {
+    "minsup": "support", "minsupport": "support", "minconf": "confidence",
+    "minconfidence": "confidence", "minlift": "lift", "maxlen": "max_size", "minlen": "min_size",
+    "antecedent": "lhs", "consequent": "rhs", "delimiter": "sep", "threads": "jobs",
+}  # fmt: skip
 
 
 class Word(NamedTuple):
@@ -86,7 +92,10 @@ def _read_flag(flag: re.Match[str], words: Iterator[Word], line: Line) -> str:
     spelling = written.replace("_", "-")
     if spelling not in SPELLINGS:
         long_flags = [known for known in SPELLINGS if known.startswith("--")]
-        near = did_you_mean("--" + spelling.lstrip("-–—"), long_flags)
+        bare = spelling.lstrip("-–—")
+        near = did_you_mean("--" + bare, long_flags)
+        if known := _ELSEWHERE.get(bare.lower().replace("-", "")):
+            near = f" Use {flag_of(known)}."
         raise MiningError(f"There is no flag {brief(written)}.{near} %mine --help lists them all.")
     name = SPELLINGS[spelling]
     declared = FLAGS[name]

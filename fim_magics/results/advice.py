@@ -49,6 +49,8 @@ def _about_support(view: View, run: Run) -> str:
     flags = ", ".join(map(flag_of, differing(Options(), constraints, CONSTRAINTS)))
     lacking += f" that fits {flags}" if flags else ""
     cause = f"No {lacking} is in {view.min_count:,} or more baskets."
+    if view.store.mined.n_baskets < view.min_count <= 100:
+        cause += f" For a percentage, write {view.min_count}%."
     with suppress(MiningError):
         source = view.store.origin.data("Advice")
         for least in (max(2, constraints.min_size), constraints.min_size):

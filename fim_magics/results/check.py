@@ -64,7 +64,7 @@ class Check:
         scope = f"{self.n_itemsets:,} itemsets, {self.n_rules:,} rules and their measures"
         scope += f" (before {', '.join(self.unchecked)})" if self.unchecked else ""
         if self.differences:
-            return f"mlxtend differs in {len(self.differences):,} of the values of {scope}."
+            return f"mlxtend differs on {scope}. Differences: {len(self.differences):,}."
         return f"mlxtend agrees on {scope}."
 
 

@@ -48,10 +48,12 @@ def test_a_line_is_plain_text(line, sources, flags):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
+        ("--minsup 3", "no flag '--minsup'. Use --support"),
+        ("--max_len=3", "no flag '--max_len'. Use --max-size"),
         ("--suport 3", "no flag '--suport'. Did you mean '--support'"),
         ("-support 3", "Did you mean '--support'"),
         ("—support 3", "Did you mean '--support'"),
-        ("--min_support 3", "'--support'"),
+        ("--min_support 3", "Use --support"),
         ("--conf 0.5", "'--confidence'"),
         ("-s", "-s needs a value: --support AMOUNT"),
         ("-s --closed", "needs a value"),

@@ -142,3 +142,12 @@ def test_the_advice_for_an_empty_result_works(options, advice):
 )
 def test_advice_names_the_option_at_fault(options, advice):
     assert advice in fm.mine(BASKETS, support=2, **options).advice()
+
+
+def test_a_count_above_all_baskets_may_have_meant_a_percentage():
+    assert "write 60%" in fm.mine(BASKETS, support=60).advice()
+
+
+def test_several_items_in_one_value_are_told_to_repeat_the_flag():
+    with pytest.raises(fm.MiningError, match="repeat --rhs"):
+        fm.mine([["a", "b"]], rhs="a, b")
