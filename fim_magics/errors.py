@@ -1,7 +1,12 @@
 """The errors a user can cause."""
 
+import reprlib
 from collections.abc import Iterable
 from difflib import get_close_matches
+
+# Unlike repr, this is bounded on a huge or deeply nested value.
+_SHORT = reprlib.Repr()
+_SHORT.maxstring = _SHORT.maxother = 200
 
 
 class MiningError(Exception):
@@ -26,5 +31,7 @@ def did_you_mean(name: str, choices: Iterable[str]) -> str:
 
 def brief(value: object, width: int = 60) -> str:
     """A value as a message quotes it: on one line, and short."""
-    text = " ".join(repr(value).splitlines())
+    text = " ".join(
+        (repr(value[:width]) if isinstance(value, str) else _SHORT.repr(value)).splitlines()
+    )
     return text if len(text) <= width else text[: width - 1] + "…"

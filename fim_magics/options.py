@@ -221,6 +221,8 @@ class Options:
                 raise MiningError(
                     f"{flag_of(first)} and {flag_of(second)} cannot be used together. Remove one."
                 )
+        if self.algorithm == "sample" and self.sample_baskets and self.seed:
+            raise MiningError("--seed has no meaning when --sample-baskets is given. Remove one.")
         if self.support and self.support.by_size and (self.maximal or self.top):
             raise MiningError(
                 f"{'--maximal' if self.maximal else '--top'} needs one support for all sizes, "

@@ -78,6 +78,7 @@ def test_top_keeps_every_tie_and_resolves_to_a_count():
         ({"support": "2:3,3:2", "top": 5}, "--top needs one support"),
         ({"min_size": 3, "max_size": 2}, "above --max-size"),
         ({"confidence": 60}, "60%"),
+        ({"algorithm": "sample", "sample_baskets": 1, "seed": 7}, "--seed has no meaning"),
         ({"memory": "lots"}, "500MB"),
         ({"rhs": "aa"}, "Did you mean 'a'"),
         ({"algorithm": "toivonen", "sample_baskets": "1,9"}, "basket 9, and there are 8"),
