@@ -85,7 +85,10 @@ def _nested(text: str) -> _Group:
             stack[-1].groups.append(group)
             stack.append(group)
             if len(stack) > _DEEPEST:
-                raise _unclosed(stack[1])
+                raise MiningError(
+                    f"The {stack[1].opener} on line {stack[1].line} is never closed, or holds "
+                    f"brackets {_DEEPEST} deep. Give each basket as a flat list of items."
+                )
         elif token["close"]:
             if token[0] == _CLOSERS.get(stack[-1].opener):
                 stack.pop().end = token.start()

@@ -1,7 +1,7 @@
 """Exports that write an order's own cells once, on its first row, and leave them empty below."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +9,7 @@ import pyarrow as pa
 from fim_magics.reading.columns import differs_from_above
 from fim_magics.reading.grids import Columns, Grid
 from fim_magics.reading.notes import Tally
-from fim_magics.reading.sample import SAMPLE_ROWS, Column
+from fim_magics.reading.sample import SAMPLE_ROWS, Column, Sample
 from fim_magics.reading.words import chained, cleaned, numbers, plain
 
 _ABOVE = "Filled {{cells}} of {name} from the first row of the same basket."
@@ -26,7 +26,7 @@ def heads_its_rows(key: Column) -> bool:
     return len(key.cells) < SAMPLE_ROWS - 30 or not 0.2 < rising < 0.8
 
 
-def written_once(key: Column, others: Iterable[Column]) -> list[Column]:
+def written_once(sample: Sample, key: Column, others: Iterable[Column]) -> list[Column]:
     """Those of these columns, and the key, that only a basket's first row fills."""
     is_heading = heads_its_rows(key)
     follows = [False] + [
@@ -34,13 +34,16 @@ def written_once(key: Column, others: Iterable[Column]) -> list[Column]:
         for above, cell in pairwise(key.cells)
     ]
     firsts = [row for row, pair in enumerate(pairwise(follows)) if pair == (False, True)]
-    return [key] * is_heading + [
-        column
-        for column in others
-        if column is not key
-        and not any(cell for cell, later in zip(column.cells, follows, strict=True) if later)
-        and sum(bool(column.cells[row]) for row in firsts) >= max(2, len(firsts) / 2)
-    ]
+
+    def n_firsts(column: Column) -> int:
+        later = any(compress(column.cells, follows))
+        return 0 if later else sum(bool(column.cells[row]) for row in firsts)
+
+    # One such column that most baskets fill shows the export's style; then a rare one counts too.
+    found = [column for column in others if column is not key and n_firsts(column)]
+    enough = max(2, len(firsts) / 2)
+    is_styled = found and any(n_firsts(column) >= enough for column in sample.columns)
+    return [key] * is_heading + (found if is_styled else [])
 
 
 def filled_down(

@@ -68,6 +68,7 @@ def _wide(layout: str, choices: Choices) -> Plan:
         aside, rest = [], choices.pool
     if layout == "table":  # a few customers or ticket kinds make a category like any other
         aside = [c for c in aside if c.is_unique or not evidence.is_category(c)]
+        aside = [c for c in aside if c.role != "detail" or c.kind == "date"]  # ages may count up
         rest = [column for column in choices.pool if column not in aside]
     if not rest:
         raise MiningError("No column is left to hold the items. Choose them with --columns.")

@@ -73,7 +73,7 @@ class Reader:
         self.sparse: list[Column] = []
         if plan.layout == "long":
             of_baskets = dict.fromkeys(filter(None, [*plan.key, *tested, self._customer]))
-            self.sparse = written_once(plan.key[0], of_baskets)
+            self.sparse = written_once(sample, plan.key[0], of_baskets)
         self._wanted = Wanted(
             tuple(column.index for column in self._columns),
             wide=plan.layout not in ("long", "list"),

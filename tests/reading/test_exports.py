@@ -53,6 +53,16 @@ def test_a_dask_frame_is_refused_since_an_order_may_span_partitions():
         streamed(frame, cluster="any", where="Financial Status = paid", **LINES)
 
 
+def test_an_orders_cell_that_is_seldom_filled_speaks_for_it_too(tmp_path):
+    text = SHOPIFY.replace("a@example.com", "").replace("c@example.com", "")
+    assert sets(read(tmp_path, text, where="Email = b@*", **LINES)) == [{"Mug", "Cap"}]
+
+
+def test_ages_that_count_up_are_no_row_numbers():
+    frame = pd.DataFrame({"age": range(40), "smokes": ["often", "never"] * 20})
+    assert any(item.startswith("age=") for item in sets(read_baskets(frame, layout="table"))[0])
+
+
 def test_a_rows_own_empty_cell_stays_empty(tmp_path):
     baskets = read(tmp_path, SHOPIFY, where="Lineitem sku = M1", **LINES)
     assert sets(baskets) == [{"Mug"}] * 3

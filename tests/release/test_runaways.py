@@ -12,7 +12,9 @@ QUICK = {
     "apriori": "--max-size",
     "son": "--max-size",
     "toivonen": "--max-size",
+    "nested-cell": "8 deep",
     "nested-json": "deep.json",
+    "nested-list": "[[[",
     "huge-line": "line.txt",
     "bomb-line": "line.csv.gz",
 }
