@@ -1,6 +1,7 @@
 """Awkward shapes of data under every algorithm; runaways; and how soon an Interrupt is heard."""
 
 import _thread
+import signal
 import threading
 import time
 
@@ -51,6 +52,7 @@ def interrupt_delay(work, after):
 
 
 def limits():
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     jobs = [
         (datasets.as_baskets(*datasets.load("sparse-10M")), 10_000),
         (datasets.as_baskets(*datasets.survey(5000)), 300),
