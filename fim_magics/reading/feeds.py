@@ -1,8 +1,8 @@
 """Feeds give parts: a reader over a table, or a part that was read at once."""
 
+import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any, Protocol
 
 from fim_magics.reading.parts import Part
@@ -71,10 +71,20 @@ def waves(feeds: Sequence[Feed], run: Run, phase: str) -> Iterator[list[Part]]:
     at_once = run.jobs * min(max(run.memory // (32 * size * run.jobs), 1), 16)
     expected, done = max(sum(feed.size()[1] for feed in feeds), 1), 0
     tasks = ((feed, block) for feed in feeds for block in feed.blocks(size))
+    numbered, reading = enumerate(tasks), threading.Lock()
+
+    def next_part(_: int) -> tuple[int, Part] | None:
+        """One thread reads while the others parse."""
+        with reading:
+            number, task = next(numbered, (0, None))
+        return task and (number, task[0].part(task[1]))
+
     try:
-        while parts := run.map(lambda task: task[0].part(task[1]), islice(tasks, at_once)):
+        while found := dict(filter(None, run.map(next_part, range(at_once)))):
+            parts = [found[number] for number in sorted(found)]
             done += sum(len(part.rows.items) for part in parts)
             run.progress.report(phase, done / expected)
             yield parts
     finally:
-        tasks.close()
+        with reading:
+            tasks.close()

@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.types.misc import unliteral
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -35,9 +34,6 @@ def kernel(function: Function) -> Function:
 def step(function: Function) -> Function:
     """Compile a function that only kernels call. It is inlined, so its arguments are free."""
     compiled = numba.njit(**_POLICY, no_cpython_wrapper=True, forceinline=True)(function)
-    # Numba would compile it again for each integer constant that it is passed.
-    typed = compiled.get_call_template
-    compiled.get_call_template = lambda args, kws: typed(tuple(map(unliteral, args)), kws)
     return cast(Function, compiled)
 
 

@@ -1,5 +1,6 @@
 """One job's threads, stop flag, memory budget and progress."""
 
+import gc
 import os
 import weakref
 from collections import deque
@@ -66,6 +67,7 @@ class Run:
         self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
         event.unregister("numba:compile", self._notice)
+        self._notice.close()
         self.progress.close()
         if isinstance(error, MemoryError):
             raise LimitError(
@@ -165,16 +167,27 @@ class Run:
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]
+    """Says that Numba is compiling, and rests the garbage collector, which would slow it."""
+
     def __init__(self, progress: Progress) -> None:
         self._progress = progress
         self._depth = 0
+        self._paused = False
 
     def on_start(self, _: object) -> None:
         self._depth += 1
-        self._progress.compiling = True
         if self._depth == 1:
+            self._progress.compiling, self._paused = True, gc.isenabled()
+            gc.disable()
             self._progress.draw()
 
     def on_end(self, _: object) -> None:
         self._depth = max(self._depth - 1, 0)
-        self._progress.compiling = self._depth > 0
+        if not self._depth:
+            self.close()
+
+    def close(self) -> None:
+        self._progress.compiling = False
+        if self._paused:
+            self._paused = False
+            gc.enable()
