@@ -47,6 +47,8 @@ class Scanner:
             self.settle(seen, np.append(counts, np.zeros(self.n_items - len(counts), np.int64)))
 
     def settle(self, n_baskets: int, item_counts: Array) -> None:
+        if not n_baskets:
+            raise MiningError("No basket is left to mine. Raise --max-basket, or check the data.")
         if n_baskets > _MOST_BASKETS:
             raise MiningError(
                 f"There are {n_baskets:,} baskets, and counts go up to {_MOST_BASKETS:,}. "
@@ -62,7 +64,13 @@ class Scanner:
 
     def whole(self, purpose: str) -> Sets:
         """A pass that keeps every basket."""
-        return Sets.joined(list(self.scan(purpose)))
+        chunks, held = [], 0
+        for chunk in self.scan(purpose):
+            chunks.append(chunk)
+            held += chunk.nbytes
+            if self.streamed:
+                self.run.require(2 * held, "all the baskets")
+        return Sets.joined(chunks)
 
     def _count_items(self, chunk: Sets, before: Array) -> Array:
         n_items = self.n_items

@@ -61,9 +61,8 @@ def cut_count(counts: Array, k: int) -> int:
 
 def first_chunk(finder: Finder) -> Baskets:
     """Some of a file's baskets, to estimate from."""
-    for chunk in finder.source.scan(finder.run):
-        return Baskets(chunk, finder.source.labels, ancestors=finder.source.ancestors)
-    raise AssertionError("a source has at least one chunk")
+    chunk = next(finder.source.scan(finder.run))
+    return Baskets(chunk, finder.source.labels, ancestors=finder.source.ancestors)
 
 
 class _Trials:

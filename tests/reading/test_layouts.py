@@ -4,6 +4,7 @@ import random
 import pytest
 from reading_helpers import ITEMS, SHOP, notes, read, sets
 
+from fim_magics import mine
 from fim_magics.errors import MiningError
 from fim_magics.shaping import read_baskets
 
@@ -266,6 +267,7 @@ def test_the_real_files_give_their_numbers_and_no_others(shared_data):
             entry["baskets"],
             entry.get("items", baskets.n_items),
         )
+        assert len(mine(baskets, support=entry["min_count"]).itemsets) == entry["itemsets"]
         if options:
             with pytest.raises(MiningError, match="likeliest reading"):
                 read_baskets(path)

@@ -114,3 +114,15 @@ def test_a_read_for_the_labels_counts_too(files):
     result = streamed(files["lines"], algorithm="son", support="5%", exclude="i1")
     assert result.passes == result.source.reads == 3
     assert result.at(support="4%").passes == 2
+
+
+@pytest.mark.parametrize("options", [{}, {"support": 9}, {"support": 9, "algorithm": "toivonen"}])
+def test_a_stream_with_no_basket_left_is_refused(tmp_path, options):
+    with pytest.raises(fm.MiningError, match="No basket is left"):
+        streamed(write(tmp_path, "lines", [[1, 2, 3]] * 80_000), max_basket=2, **options)
+
+
+def test_a_stream_is_never_loaded_past_the_memory(tmp_path):
+    result = streamed(write(tmp_path, "lines", [[1, 2, 3]] * 200_000), support="50%")
+    with pytest.raises(fm.MiningError, match="Holding all the baskets"):
+        result.at(algorithm="eclat")
