@@ -42,7 +42,7 @@ def ours(path, workers=0, **options):
         from distributed import Client, LocalCluster
 
         local = LocalCluster(
-            workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+            n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
         )
         options["cluster"] = Client(local)
     fm.mine(warm_up, **options | {"support": "3%", "memory": "4MB"})
