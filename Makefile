@@ -5,7 +5,7 @@ BENCHMARKS = mining pipeline shapes reading rules analysis explorer streaming
 .PHONY: lab test lint test-oldest notebooks bench
 
 lab: .venv/installed-tutorials
-	$(BIN)/jupyter lab notebooks/01-quickstart.ipynb
+	$(BIN)/jupyter lab --allow-root notebooks/01-quickstart.ipynb
 
 test: lint
 	$(BIN)/pytest --nbval --nbval-current-env tests notebooks
