@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN = .venv/bin
+OLDEST_TESTS ?= --ignore tests/browser --ignore tests/notebooks
 BENCHMARKS = mining pipeline shapes reading rules analysis explorer streaming
 
 .PHONY: lab test lint test-oldest notebooks bench
@@ -16,11 +17,14 @@ lint: .venv/installed-test
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# The widgets of ipywidgets 7 need an older JupyterLab, so the browser tests stay out.
-test-oldest:
+# Colab's versions. Their widgets need an older front end, so the browser tests stay out.
+test-oldest: .venv-oldest/installed
+	.venv-oldest/bin/pytest $(OLDEST_TESTS)
+
+.venv-oldest/installed: pyproject.toml tests/oldest.txt
 	test -x .venv-oldest/bin/python || $(PYTHON) -m venv .venv-oldest
-	.venv-oldest/bin/python -m pip install --quiet --constraint tests/oldest.txt --editable ".[test]"
-	.venv-oldest/bin/pytest --ignore tests/browser
+	.venv-oldest/bin/python -m pip install --quiet --constraint tests/oldest.txt --editable ".[test-core]"
+	touch $@
 
 notebooks: .venv/installed-tutorials
 	$(BIN)/python notebooks/refresh.py

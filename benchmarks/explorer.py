@@ -40,7 +40,7 @@ MOVES = {
     "lift slider": 'control("lift").value = {turn} % 2',
 }
 TURNS = range(1, 8)
-SORT_BY_LAST_COLUMN = 'control("header").index = len(control("header").options) - 1'
+SORT_BY_LAST_COLUMN = 'control("header").children[-1].click()'
 
 
 @contextmanager
@@ -74,11 +74,11 @@ def first_cell(cache: str) -> float:
 
 def first_sorts(kernel: Any) -> dict[str, float]:
     """Add each further measure as a column, and sort by it once: a second sort is cached."""
-    seconds(kernel, 'control("pager").children[3].click()')
+    seconds(kernel, 'control("pager").children[-2].click()')
     times = {}
     for at, measure in enumerate(fm.mine([["a"]]).rules.available_measures):
         if measure not in ("count", "support", "confidence", "lift"):
-            toggle = f'control("columns").index = {at}'
+            toggle = f'control("columns").children[{at}].click()'
             seconds(kernel, toggle)
             times[measure] = seconds(kernel, SORT_BY_LAST_COLUMN)
             seconds(kernel, toggle)

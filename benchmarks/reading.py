@@ -13,7 +13,7 @@ from pyarrow import compute, csv
 
 from benchmarks.datasets import SHARED, cached, synthetic
 from benchmarks.timing import PeakMemory, best_time, in_own_process, table
-from fim_magics.options import Options
+from fim_magics.options.declarations import Options
 from fim_magics.reading import open_source
 from fim_magics.runtime.run import Run
 from fim_magics.shaping import parse_baskets, read_baskets

@@ -1,8 +1,12 @@
 """The errors a user can cause."""
 
+import re
 import reprlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from difflib import get_close_matches
+
+from fim_magics.console import printable
 
 # Unlike repr, this is bounded on a huge or deeply nested value.
 _SHORT = reprlib.Repr()
@@ -11,6 +15,9 @@ _SHORT.maxstring = _SHORT.maxother = 200
 
 class MiningError(Exception):
     """Bad input or an impossible request. The message names the cause and the next step."""
+
+    def __str__(self) -> str:
+        return printable(super().__str__())
 
     def _render_traceback_(self) -> list[str]:
         # IPython shows this in place of a traceback, and the cell still fails.
@@ -21,12 +28,39 @@ class LimitError(MiningError):
     """The job would pass `limit` or `memory`."""
 
 
-def did_you_mean(name: str, choices: Iterable[str]) -> str:
-    """A sentence, with a leading space, that offers the near matches; empty if there are none."""
+def shorten_traceback(interrupt: KeyboardInterrupt) -> None:
+    """Have IPython report an Interrupt in one line. The cell still fails, so Run All stops."""
+    vars(interrupt)["_render_traceback_"] = lambda: ["KeyboardInterrupt: stopped."]
+
+
+@contextmanager
+def brief_interrupt() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt as interrupt:
+        shorten_traceback(interrupt)
+        raise
+
+
+def near_matches(name: str, choices: Iterable[str]) -> list[str]:
+    """Up to three choices that a name may stand for, the likeliest first."""
     folded = {choice.casefold(): choice for choice in choices}
     wanted = name.casefold()[:200]
-    near = get_close_matches(wanted, folded, n=3) or [c for c in folded if wanted in c][:3]
-    return f" Did you mean {' or '.join(repr(folded[c]) for c in near)}?" if near else ""
+    if wanted in folded:
+        return [folded[wanted]]
+    holding = sorted((choice for choice in folded if wanted in choice), key=len) if wanted else []
+    as_word = list(filter(re.compile(rf"(?<![^\W_]){re.escape(wanted)}(?![^\W_])").search, holding))
+    near = [*as_word[:3], *get_close_matches(wanted, folded, n=3)] or holding
+    return [folded[choice] for choice in dict.fromkeys(near)][:3]
+
+
+def offered(choices: Sequence[str]) -> str:
+    """A sentence, with a leading space, that offers these choices; empty if there are none."""
+    return f" Did you mean {' or '.join(map(repr, choices))}?" if choices else ""
+
+
+def did_you_mean(name: str, choices: Iterable[str]) -> str:
+    return offered(near_matches(name, choices))
 
 
 def brief(value: object, width: int = 60) -> str:

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from fim_magics.errors import MiningError, brief, did_you_mean
+from fim_magics.options.command_line import quoted
 from fim_magics.runtime.compile import Array
 
 
@@ -17,11 +18,18 @@ class Labels:
     """The distinct label of each item id: an Arrow array, or any hashable Python objects.
 
     `aliases` are what the data itself calls the items, where `--names` has given them others.
+    `excluded` are the items that `--exclude` took away, so that naming one is no misspelling.
     """
 
-    def __init__(self, values: pa.Array | Sequence[Any], aliases: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        values: pa.Array | Sequence[Any],
+        aliases: Sequence[str] = (),
+        excluded: Sequence[Any] = (),
+    ) -> None:
         self._values = values
         self.aliases = aliases
+        self.excluded = excluded
 
     def __len__(self) -> int:
         return len(self._values)
@@ -66,11 +74,18 @@ class Labels:
         """The labels of some ids, numbered anew."""
         aliases = [self.aliases[i] for i in ids] if self.aliases else ()
         if isinstance(self._values, pa.Array):
-            return Labels(self._values.take(pa.array(ids, pa.int64())), aliases)
-        return Labels(self.take(ids), aliases)
+            return Labels(self._values.take(pa.array(ids, pa.int64())), aliases, self.excluded)
+        return Labels(self.take(ids), aliases, self.excluded)
 
     def extended(self, more: Sequence[str]) -> "Labels":
-        return Labels([*self.objects, *more], [*self.aliases, *more] if self.aliases else ())
+        aliases = [*self.aliases, *more] if self.aliases else ()
+        return Labels([*self.objects, *more], aliases, self.excluded)
+
+    def excluding(self, gone: Array) -> "Labels":
+        """These labels, less those of a mask."""
+        labels = self.subset(np.flatnonzero(~gone))
+        labels.excluded = [*self.excluded, *self.take(np.flatnonzero(gone))]
+        return labels
 
     def has(self, name: object) -> bool:
         return bool(self._matches(name))
@@ -80,12 +95,23 @@ class Labels:
         found: dict[int, None] = {}
         for name in names:
             if not (matches := self._matches(name)):
-                advice = did_you_mean(str(name).strip("* "), self.texts) or " Check its spelling."
-                if "," in str(name) and all(self.has(p.strip()) for p in str(name).split(",")):
-                    advice = f" For several items, repeat {flag}."
-                raise MiningError(f"{flag} names {brief(name)}, which is not an item.{advice}")
+                raise self._refusal(name, flag)
             found |= dict.fromkeys(matches)
         return np.array(list(found), np.int32)
+
+    def _refusal(self, name: object, flag: str) -> MiningError:
+        if Labels(self.excluded).has(name):
+            return MiningError(f"{flag} names {brief(name)}, which --exclude removes. Keep one.")
+        text = str(name).strip("* ")
+        prefix = f"{text}=".casefold()
+        values = (label for label in self.texts if label[: len(prefix)].casefold() == prefix)
+        if "," in text and all(self.has(part.strip()) for part in text.split(",")):
+            advice = f" For several items, repeat {flag}."
+        elif value := next(values, None):
+            advice = f" For every value of that column, write {quoted(value[: len(prefix)] + '*')}."
+        else:
+            advice = did_you_mean(text, self.texts) or " Check its spelling."
+        return MiningError(f"{flag} names {brief(name)}, which is not an item.{advice}")
 
     def mask(self, names: Iterable[object], flag: str) -> Array:
         marked = np.zeros(len(self), bool)

@@ -3,7 +3,7 @@
 import inspect
 import textwrap
 
-from fim_magics.options import DECLARATIONS, DEFAULTS, Options
+from fim_magics.options.declarations import DECLARATIONS, DEFAULTS, Options
 from fim_magics.reading import open_source
 from fim_magics.results.files import FilePath
 from fim_magics.results.result import Result, refuse_impossible
@@ -21,10 +21,14 @@ def mine(source: object, **options: object) -> Result:
     >>> len(result.itemsets), len(result.rules)
     (3, 2)
     """
-    checked = Options().updated(options)
-    refuse_impossible(checked)
-    with Run(checked) as run:
-        result = Result.of(open_source(source, checked, run), checked, run)
+    return run_job(source, Options().updated(options))
+
+
+def run_job(source: object, options: Options) -> Result:
+    """As `mine`, with options that are already checked."""
+    refuse_impossible(options)
+    with Run(options) as run:
+        result = Result.of(open_source(source, options, run), options, run)
     # Their time and their errors belong to this call, not to whatever first shows the result.
     _ = result.check, result.comparison
     return result

@@ -3,21 +3,26 @@
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, cast
 
+from fim_magics.console import printable
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
 class Showable:
-    """Shows itself: as text in a terminal, and as HTML and a widget too in a notebook."""
+    """Shows itself: as text in a terminal, and as HTML or a widget in a notebook."""
 
     def __str__(self) -> str:
-        return str(_display().as_text(self))
+        return printable(_display().as_text(self))
 
     def __repr__(self) -> str:
         return str(self)
 
     def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> dict[str, Any]:
         return dict(_display().as_bundle(self))
+
+    def _ipython_display_(self) -> None:
+        _display().show_live(self)
 
 
 def plot(table: object, kind: str | None) -> "Figure":

@@ -6,8 +6,6 @@ from pathlib import Path
 import nbformat
 from nbclient import NotebookClient
 
-WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
-
 
 def refresh(path: Path) -> None:
     notebook = nbformat.read(path, as_version=4)
@@ -19,12 +17,6 @@ def refresh(path: Path) -> None:
         record_timing=False,
         coalesce_streams=True,
     ).execute()
-    for cell in notebook.cells:
-        if cell.cell_type == "code":
-            # A finished progress bar is an empty output. A widget with no kernel hides its table.
-            cell.outputs = [output for output in cell.outputs if output.get("data") != {}]
-            for output in cell.outputs:
-                output.get("data", {}).pop(WIDGET_VIEW, None)
     notebook.metadata = {
         "kernelspec": notebook.metadata.kernelspec,
         "language_info": {"name": "python"},

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 import fim_magics as fm
-from fim_magics.options import ALGORITHMS
+from fim_magics.options.declarations import ALGORITHMS
 
 EXACT = [name for name in ALGORITHMS if name != "sample"]
 LESKOVEC = ["mcb", "mpj", "mb", "cj", "mpb", "mcbj", "cbj", "bc"]

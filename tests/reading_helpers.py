@@ -1,6 +1,6 @@
 """What the tests of reading and shaping share."""
 
-from fim_magics.options import Options
+from fim_magics.options.declarations import Options
 from fim_magics.reading import open_source
 from fim_magics.reading.stream import Stream
 from fim_magics.runtime.run import Run

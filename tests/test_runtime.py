@@ -82,3 +82,35 @@ def test_a_forked_process_can_mine(tmp_path):
             print(before, *pool.map(n_itemsets, [2]))
     """
     assert python(code, tmp_path) == "3 1"
+
+
+@pytest.mark.parametrize(
+    ("groups", "files"),
+    [
+        ("0::/job/step", {"job/cpu.max": "100000 100000", "job/step/memory.max": "1000000"}),
+        (
+            "5:cpu,cpuacct:/slurm/job\n4:memory:/slurm/job/step\n0::/",
+            {
+                "cpu/cpu.cfs_quota_us": "-1",
+                "cpu/cpu.cfs_period_us": "100000",
+                "cpu/slurm/job/cpu.cfs_quota_us": "50000",
+                "cpu/slurm/job/cpu.cfs_period_us": "100000",
+                "memory/memory.limit_in_bytes": "9223372036854771712",
+                "memory/slurm/job/memory.limit_in_bytes": "1000000",
+            },
+        ),
+    ],
+    ids=["version 2", "version 1"],
+)
+def test_a_cgroup_limits_cores_and_memory(tmp_path, groups, files):
+    for name, text in (files | {"own": groups}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text + "\n")
+    code = """
+        from pathlib import Path
+        from fim_magics.runtime import machine
+
+        machine._CGROUP, machine._OWN_GROUPS = Path("."), Path("own")
+        print(machine.cores(), machine.usable_memory())
+    """
+    assert python(code, tmp_path) == "1 1000000"

@@ -15,9 +15,9 @@ from fim_magics.algorithms.scanner import Scanner
 from fim_magics.algorithms.task import Task, TooManyItemsets, room_for_itemsets
 from fim_magics.algorithms.trace import Recorder
 from fim_magics.errors import LimitError
+from fim_magics.options.thresholds import Amount
 from fim_magics.runtime.run import Run
 from fim_magics.sets import Sets
-from fim_magics.thresholds import Amount
 
 _LEAST_LOCAL_COUNT = 5
 # From this local count on, a chunk finds few sets by chance.

@@ -5,10 +5,10 @@ from typing import Any, Literal
 
 from fim_magics.algorithms.trace import Recorder
 from fim_magics.errors import LimitError
-from fim_magics.options import Options
+from fim_magics.options.declarations import Options
+from fim_magics.options.thresholds import Amount
 from fim_magics.runtime.compile import Array, step
 from fim_magics.runtime.run import Run
-from fim_magics.thresholds import Amount
 
 Kind = Literal["all", "closed", "maximal"]
 ANY_SIZE = 2**30

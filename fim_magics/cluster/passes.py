@@ -18,7 +18,7 @@ from fim_magics.cluster.connection import connected
 from fim_magics.cluster.spreading import spread
 from fim_magics.cluster.work import Job, Mined, Narrow, ids_in, numbered
 from fim_magics.errors import LimitError
-from fim_magics.options import Options
+from fim_magics.options.declarations import Options
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 from fim_magics.sets import Sets

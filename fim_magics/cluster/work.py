@@ -14,7 +14,7 @@ from fim_magics.algorithms.task import Task, room_for_itemsets
 from fim_magics.baskets import Baskets
 from fim_magics.errors import LimitError
 from fim_magics.labels import Labels
-from fim_magics.options import Options
+from fim_magics.options.declarations import Options
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 from fim_magics.sets import Sets

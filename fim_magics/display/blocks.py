@@ -4,10 +4,12 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from fim_magics.display.markup import (
+    WHOLE,
     escaped,
     html_table,
     items_html,
     items_text,
+    name_html,
     plain,
     text_table,
 )
@@ -25,18 +27,25 @@ class Block(NamedTuple):
         return {"text/plain": self.text, "text/html": f"<div>\n{self.html}\n</div>"}
 
 
+NOTHING = Block("", "")
+
+
 def line(text: str, strong: bool = False) -> Block:
     html = f"<b>{escaped(text)}</b>" if strong else escaped(text)
-    return Block(plain(text), f'<p style="margin:0.4em 0">{html}</p>')
+    return Block(plain(text), f'<div style="margin:0.4em 0">{html}</div>')
 
 
-def cell(text: object, width: int = 60) -> Block:
-    return Block(plain(text, width), f"<bdi>{escaped(text, width)}</bdi>")
+def code(text: str) -> Block:
+    return Block(plain(text), f'<div style="margin:0.4em 0"><code>{escaped(text)}</code></div>')
+
+
+def cell(text: object, width: int = WHOLE) -> Block:
+    return Block(plain(text, width), name_html(plain(text, width)))
 
 
 def items(labels: Sequence[object], most: int = _MOST_ITEMS) -> Block:
     more = f" and {len(labels) - most:,} more" if len(labels) > most else ""
-    return Block(items_text(labels[:most]) + more, items_html(labels[:most]) + more)
+    return Block(items_text(labels[:most], WHOLE) + more, items_html(labels[:most], WHOLE) + more)
 
 
 def bar(share: float) -> Block:

@@ -15,7 +15,7 @@ def check_block(check: Check) -> Block:
         return verdict
     rows = [
         [
-            blocks.cell(difference.pattern),
+            blocks.cell(difference.pattern, 200),
             difference.what,
             *("absent" if v is None else str(v) for v in (difference.ours, difference.theirs)),
         ]

@@ -1,21 +1,29 @@
-"""Users' text and numbers, as they are shown. Text stays text in every form."""
+"""Users' text and numbers, as they are shown. Text stays text in every form.
+
+JupyterLab's HTML export prints any tag as text but for div, span, pre, code, table, tr, td and b,
+so a static form uses only those, or `unless_sanitised`.
+"""
 
 import html
 import math
 import re
 import unicodedata
+from base64 import b64encode
 from collections.abc import Iterable, Sequence
+
+# The longest label that reading allows.
+WHOLE = 10_000
 
 _UNSHOWABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
-def plain(value: object, width: int = 10_000) -> str:
+def plain(value: object, width: int = WHOLE) -> str:
     """On one line and at most so long, with control characters spelled out."""
     text = _UNSHOWABLE.sub(lambda match: ascii(match[0])[1:-1], str(value)[: width + 1])
     return text if len(text) <= width else text[: width - 1] + "…"
 
 
-def escaped(value: object, width: int = 10_000) -> str:
+def escaped(value: object, width: int = WHOLE) -> str:
     """As HTML. An element around each `$` and backslash keeps MathJax from typesetting them."""
     return re.sub(r"[$\\]", r"<span>\g<0></span>", html.escape(plain(value, width)))
 
@@ -31,8 +39,26 @@ def items_text(labels: Iterable[object], width: int = 60) -> str:
 
 
 def items_html(labels: Iterable[object], width: int = 60) -> str:
-    # <bdi> keeps a right-to-left name from reordering its neighbours.
-    return ", ".join(f"<bdi>{escaped(items_text([label], width))}</bdi>" for label in labels)
+    return ", ".join(name_html(items_text([label], width)) for label in labels)
+
+
+def name_html(text: str) -> str:
+    # `dir` keeps a right-to-left name from reordering its neighbours.
+    return f'<span dir="auto">{escaped(text)}</span>'
+
+
+def unless_sanitised(html: str) -> str:
+    """HTML that a sanitised export hides, rather than print its tags.
+
+    The export keeps the class, which its style sheet hides, and drops the style that undoes that.
+    """
+    return f'<div class="lm-Widget lm-mod-hidden" style="display:block !important">{html}</div>'
+
+
+def svg_image(svg: str, about: str) -> str:
+    """For pages that strip inline SVG, which would leave its labels behind as a jumble."""
+    source = f"data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}"
+    return unless_sanitised(f'<img alt="{attribute(about)}" src="{source}">')
 
 
 def counted(number: int, noun: str) -> str:
@@ -78,18 +104,18 @@ def text_table(header: Sequence[str], rows: Sequence[Sequence[str]], n_left: int
 def html_table(header: Sequence[str], rows: Sequence[Sequence[str]], n_left: int) -> str:
     """A table of ready HTML cells, which needs no style sheet."""
 
-    def row_html(cells: Sequence[str], tag: str) -> str:
-        sides = ("left" if at < n_left else "right" for at in range(len(cells)))
-        return "".join(
-            f'<{tag} style="text-align:{side}">{cell}</{tag}>'
-            for side, cell in zip(sides, cells, strict=True)
-        )
+    def side(at: int) -> str:
+        return f"text-align:{'left' if at < n_left else 'right'}"
 
-    body = "".join(f"<tr>{row_html(row, 'td')}</tr>\n" for row in rows)
-    return (
-        '<table style="margin-left:0;table-layout:auto">\n'
-        f"<thead><tr>{row_html(header, 'th')}</tr></thead>\n<tbody>\n{body}</tbody></table>"
+    headings = "".join(
+        f'<td role="columnheader" style="{side(at)}"><b>{cell}</b></td>'
+        for at, cell in enumerate(header)
     )
+    lines = [f'<tr class="fim-headings" style="border-bottom:1px solid #9e9e9e">{headings}</tr>']
+    for row in rows:
+        cells = "".join(f'<td style="{side(at)}">{cell}</td>' for at, cell in enumerate(row))
+        lines.append(f"<tr>{cells}</tr>")
+    return "\n".join(['<table style="margin-left:0;table-layout:auto">', *lines, "</table>"])
 
 
 def _cells_wide(text: str) -> int:

@@ -9,6 +9,7 @@ from fim_magics.baskets import Baskets
 from fim_magics.display import blocks
 from fim_magics.display.blocks import Block
 from fim_magics.display.markup import counted, percent
+from fim_magics.display.names import short_names
 from fim_magics.labels import Labels
 from fim_magics.runtime.compile import Array
 
@@ -34,7 +35,7 @@ def profile(baskets: Baskets) -> Block:
 
 def shape(baskets: Baskets) -> Block:
     if not len(baskets):
-        return Block("", "")
+        return blocks.NOTHING
     sizes = baskets.sets.sizes()
     item_counts = np.bincount(baskets.sets.items, minlength=baskets.n_items)
     summary = (
@@ -59,12 +60,14 @@ def top_items(labels: Labels, counts: Array, n_baskets: int) -> Block:
     ids = commonest(counts, labels, _TOP_ITEMS)
     rows = [
         [
-            blocks.cell(label, 40),
+            blocks.cell(name),
             f"{count:,}",
             percent(count / n_baskets),
             blocks.bar(count / counts[ids[0]]),
         ]
-        for label, count in zip(labels.take(ids), counts[ids].tolist(), strict=True)
+        for name, count in zip(
+            short_names(labels.take(ids), labels, 40), counts[ids].tolist(), strict=True
+        )
     ]
     return blocks.table(["top items", "baskets", "support", ""], rows)
 
@@ -95,5 +98,11 @@ def _largest(baskets: Baskets, sizes: Array) -> Block:
         key = f"#{row + 1:,}" if baskets.keys is None else baskets.keys[row].as_py()
         ids = baskets.sets.row(row)
         labels = baskets.labels.take(ids[baskets.labels.order(ids)])
-        rows.append([blocks.cell(key, 30), blocks.items(labels, most=4), f"{len(ids):,}"])
+        rows.append(
+            [
+                blocks.cell(key, 30),
+                blocks.items(short_names(labels, baskets.labels), most=4),
+                f"{len(ids):,}",
+            ]
+        )
     return blocks.table(["largest baskets", "items", "size"], rows, n_left=2)

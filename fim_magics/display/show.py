@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING, Any
 from fim_magics.algorithms.trace import Trace
 from fim_magics.baskets import Baskets
 from fim_magics.display.blocks import Block
-from fim_magics.display.command import ORIGINS
 from fim_magics.display.profile import profile
-from fim_magics.display.summary import lone_table_block, result_block, steps_block
+from fim_magics.display.summary import lone_table_block, steps_block, view_block
+from fim_magics.display.view import View
+from fim_magics.errors import brief_interrupt
 from fim_magics.results.result import Result
 from fim_magics.results.table import Table
-from fim_magics.runtime.progress import in_notebook
+from fim_magics.runtime.notebook import in_notebook
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -25,16 +26,25 @@ def as_text(shown: Shown) -> str:
 
 
 def as_bundle(shown: Shown) -> dict[str, Any]:
-    """One output with every form, from which a front end takes the richest that it can draw."""
-    if isinstance(shown, Result) and in_notebook():
-        origin = ORIGINS.get(shown)
-        if origin is None or not origin.static:
-            return explore(shown)._repr_mimebundle_()
-    if isinstance(shown, Trace) and in_notebook():
-        from fim_magics.display.steps import stepper
+    with brief_interrupt():
+        return _static(shown).bundle()
 
-        return stepper(shown)._repr_mimebundle_()
-    return _static(shown).bundle()
+
+def show_live(shown: Shown) -> None:
+    """Display a widget, or raise NotImplementedError, on which IPython turns to the static form."""
+    with brief_interrupt():
+        if in_notebook() and isinstance(shown, Result) and not _is_static(shown):
+            explore(shown)._ipython_display_()
+        elif in_notebook() and isinstance(shown, Trace):
+            from fim_magics.display.steps import stepper
+
+            stepper(shown)._ipython_display_()
+        else:
+            raise NotImplementedError
+
+
+def _is_static(result: Result) -> bool:
+    return result.options.line is not None and result.options.line.static
 
 
 def explore(result: Result) -> "Explorer":
@@ -54,4 +64,4 @@ def _static(shown: Shown) -> Block:
         return profile(shown)
     if isinstance(shown, Trace):
         return steps_block(shown)
-    return result_block(shown) if isinstance(shown, Result) else lone_table_block(shown)
+    return view_block(View(shown), 10) if isinstance(shown, Result) else lone_table_block(shown)

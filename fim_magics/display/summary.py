@@ -6,12 +6,14 @@ from fim_magics.display.blocks import Block
 from fim_magics.display.learning import check_block, comparison_block
 from fim_magics.display.markup import counted, percent
 from fim_magics.display.profile import headline, notes_block
-from fim_magics.display.tables import rules_to_show, table_block
-from fim_magics.options import PATTERNS, THRESHOLDS
+from fim_magics.display.tables import table_block
+from fim_magics.display.view import View
+from fim_magics.options.declarations import PATTERNS, THRESHOLDS
 from fim_magics.results.result import Result
 from fim_magics.results.table import Table
 
 ALGORITHM_NAMES = {"fpgrowth": "FP-Growth", "pcy": "PCY", "son": "SON"}
+_SHORT_TABLE = 30
 INEXACT = "Mined from a sample, so some frequent itemsets may be missing. The counts are exact."
 
 
@@ -24,18 +26,26 @@ def notes_of(result: Result) -> list[str]:
     return [*[INEXACT] * (not result.exact), *result.notes]
 
 
-def result_block(result: Result) -> Block:
-    rules, no_rules = rules_to_show(result)
+def view_block(view: View, n_rows: int, on_top: Block = blocks.NOTHING) -> Block:
+    """A result as its view arranges it: `n_rows` of each table, or all of a short one."""
+
+    def page(name: str, table: Table) -> Block:
+        listing = view.listing(name, table)
+        is_short = len(table) <= _SHORT_TABLE and not listing.start
+        shown = len(table) if is_short else n_rows
+        return table_block(view.arranged(name, table), shown, listing.start, listing.columns)
+
+    result = view.result
     top = [
         blocks.line(result_headline(result), strong=True),
         blocks.line(_settings(result)),
         notes_block(notes_of(result)),
     ]
-    parts = [blocks.stacked(top), table_block(result.itemsets, whole_up_to=30, first=10)]
-    if rules is None:
-        parts.append(blocks.line(f"{no_rules} Raise a threshold, or ask for result.rules."))
-    elif len(rules):
-        parts.append(table_block(rules, whole_up_to=30, first=10))
+    parts = [blocks.stacked(top), on_top, page("itemsets", result.itemsets)]
+    if view.rules is None:
+        parts.append(blocks.line(f"{view.no_rules} Raise a threshold, or ask for result.rules."))
+    elif len(view.rules):
+        parts.append(page("rules", view.rules))
     else:
         parts.append(blocks.line(result.advice()))
     if result.trace is not None:
@@ -55,7 +65,9 @@ def steps_block(trace: Trace) -> Block:
 
 def lone_table_block(table: Table) -> Block:
     top = blocks.line(headline(table.description, table.n_baskets, len(table.labels)))
-    return blocks.stacked([top, table_block(table, whole_up_to=60, first=20)])
+    return blocks.stacked(
+        [top, table_block(table, len(table) if len(table) <= 2 * _SHORT_TABLE else 20)]
+    )
 
 
 def _settings(result: Result) -> str:

@@ -1,10 +1,12 @@
 """Itemsets and rules as static tables, and how each measure is written."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from fim_magics.display import blocks
 from fim_magics.display.blocks import Block
 from fim_magics.display.markup import counted, number, percent
+from fim_magics.display.names import short_names
 from fim_magics.results.measures import MEASURES
 from fim_magics.results.result import Result
 from fim_magics.results.rules import Rules
@@ -53,18 +55,25 @@ def written(measure: str, value: Any) -> str:
     )
 
 
-def table_block(table: Table, whole_up_to: int, first: int) -> Block:
-    """A count and the rows: all of a short table, or the first of a long one."""
-    shown = len(table) if len(table) <= whole_up_to else first
+def table_block(
+    table: Table, n_rows: int, start: int = 0, columns: Sequence[str] | None = None
+) -> Block:
+    """A count, and so many rows from `start` on."""
+    stop = min(start + n_rows, len(table))
     title = counted(len(table), noun_of(table))
-    if not shown:
+    if not stop:
         return blocks.line(title, strong=True)
-    if shown < len(table):
-        title += f", the first {shown} by {heading(table.sorted_by[0])}"
-    sides, columns = sides_of(table), default_columns(table)
+    if stop - start < len(table):
+        measure, ascending = table.sorted_by
+        which = f"{start + 1:,} to {stop:,}" if start else f"the first {stop}"
+        title += f", {which} by {heading(measure)}{', lowest first' if ascending else ''}"
+    sides, columns = sides_of(table), columns or default_columns(table)
     rows = [
-        [*(blocks.items(row[side]) for side in sides), *(written(m, row[m]) for m in columns)]
-        for row in table.page(0, shown, columns)
+        [
+            *(blocks.items(short_names(row[side], table.labels)) for side in sides),
+            *(written(measure, row[measure]) for measure in columns),
+        ]
+        for row in table.page(start, stop, columns)
     ]
     header = [*sides.values(), *map(heading, columns)]
     return blocks.stacked([blocks.line(title, strong=True), blocks.table(header, rows, len(sides))])

@@ -6,10 +6,10 @@ from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
-from fim_magics.display.command import ORIGINS, command
 from fim_magics.display.tables import default_columns, rules_to_show
 from fim_magics.results.result import Result
 from fim_magics.results.table import Table
+from fim_magics.runtime.notebook import current_shell
 
 PAGE_ROWS = 15
 _LEAST_FIRST = ("fisher_p",)
@@ -49,7 +49,7 @@ class View:
         self.result = result
         self.rules, self.no_rules = rules_to_show(result)
         self.changes: dict[str, Any] = {}
-        self._origin = ORIGINS.get(result)
+        self._first = result
         self._listings: dict[str, Listing] = {}
 
     def change(self, **options: Any) -> None:
@@ -90,7 +90,12 @@ class View:
         return self._listings[name]
 
     def command(self) -> str:
-        return command(self._origin, self.changes | self._pinned())
+        """The line that reproduces the view, or else a call of `at` on the first result."""
+        line, changes = self._first.options.line, self.changes | self._pinned()
+        if line is not None and line.can_state(changes):
+            return str(line.updated(changes))
+        keywords = ", ".join(f"{name}={value!r}" for name, value in changes.items())
+        return _variable_of(self._first) + (f".at({keywords})" if changes else "")
 
     def _pinned(self) -> dict[str, Any]:
         """The thresholds that were picked automatically, which must not move with a filter."""
@@ -100,3 +105,9 @@ class View:
         if options.confidence is None:
             pinned["confidence"] = str(self.result.confidence)
         return pinned
+
+
+def _variable_of(result: Result) -> str:
+    """The name under which the notebook holds a result, or nothing."""
+    variables = dict(getattr(current_shell(), "user_ns", {}))
+    return next((n for n, v in variables.items() if v is result and not n.startswith("_")), "")

@@ -5,6 +5,8 @@ from typing import Any
 from fim_magics.magic.completion import add_completion
 from fim_magics.magic.magics import MineMagics
 from fim_magics.magic.mending import mend_cell
+from fim_magics.magic.showing import ShowResults
+from fim_magics.runtime.notebook import watch_cells
 
 
 def load_ipython_extension(shell: Any) -> None:
@@ -13,4 +15,6 @@ def load_ipython_extension(shell: Any) -> None:
         return
     shell.register_magics(MineMagics(shell))
     shell.input_transformers_cleanup.append(mend_cell)
+    shell.ast_transformers.append(ShowResults())
     add_completion(shell)
+    watch_cells(shell)

@@ -1,20 +1,30 @@
-"""Tab completion of flags, choices, paths and variables."""
+"""Tab completion of flags, choices, paths, variables, columns and items."""
 
 import glob
 import os
 import re
+from collections.abc import Mapping, Sized
+from contextlib import suppress
 from typing import Any
 
+import numpy as np
 from IPython.core import completer
 
-from fim_magics.display.command import quoted
-from fim_magics.magic.flags import FLAGS, SPELLINGS
+from fim_magics.errors import MiningError
+from fim_magics.magic.arguments import keywords_of, source_of
+from fim_magics.magic.line import parse_line
 from fim_magics.magic.mending import LINE_MAGIC
+from fim_magics.options.command_line import quoted
+from fim_magics.options.declarations import DECLARATIONS, READING, Options
+from fim_magics.options.flags import FLAGS, SPELLINGS
+from fim_magics.reading import CellText
+from fim_magics.reading.glimpse import column_names, first_baskets
 from fim_magics.results.measures import MEASURES
 
 _MAGIC_LINE = rf"\s*%%mine\s|{LINE_MAGIC}"
 # The word under the cursor, which an open quote may have begun, and the flag before it.
 _LAST_WORD = re.compile(r"""(?:\s(?P<flag>-[\w-]+)(?:\s+|=)|\s)(?P<word>["'][^"'\s][^"']*|\S*)$""")
+_MOST_NAMES = 200
 
 
 def add_completion(shell: Any) -> None:
@@ -22,13 +32,14 @@ def add_completion(shell: Any) -> None:
         shell.set_hook("complete_command", _complete_symbol, re_key=_MAGIC_LINE)
         return
 
-    # Unlike the hook, a matcher can silence Python's own names, and put quotes round a path.
+    # Unlike the hook, a matcher can silence Python's own names, and put quotes round a word.
     def match_mine(context: Any) -> dict[str, Any]:
         above = context.full_text.split("\n")[: context.cursor_line]
-        text = "\n".join([*above, context.text_until_cursor]).replace("\\\n", " ")
-        word, matches = _matches(text.rpartition("\n")[2], shell)
+        before = "\n".join([*above, context.text_until_cursor])
+        line = before.replace("\\\n", " ").rpartition("\n")[2]
+        word, matches = _matches(line, context.full_text[len(before) :], shell)
         return {
-            "completions": [completer.SimpleCompletion(_typed(m), type="param") for m in matches],
+            "completions": [completer.SimpleCompletion(m, type="param") for m in matches],
             "matched_fragment": word,
             "suppress": True,
             "ordered": True,
@@ -39,44 +50,87 @@ def add_completion(shell: Any) -> None:
 
 def _complete_symbol(shell: Any, event: Any) -> list[str]:
     """The hook replaces only `event.symbol`, the end of the word, so each match is cut to that."""
-    word, matches = _matches(event.text_until_cursor, shell)
-    return [match[len(word.lstrip("\"'")) - len(event.symbol) :] for match in matches]
+    line = event.text_until_cursor
+    word, matches = _matches(line, event.line[len(line) :], shell)
+    kept = word[: len(word) - len(event.symbol)]
+    return [match[len(kept) :] for match in matches if match.startswith(kept)]
 
 
-def _typed(match: str) -> str:
-    """A folder's quote stays open, for the rest of the path."""
-    if " " not in match:
-        return match
-    return quoted(match)[:-1] if match.endswith("/") else quoted(match)
-
-
-def _matches(line: str, shell: Any) -> tuple[str, list[str]]:
-    """The line's last word, and what it could become."""
-    last = _LAST_WORD.search(line) if re.match(_MAGIC_LINE, line) else None
-    if last is None:
+def _matches(line: str, rest: str, shell: Any) -> tuple[str, list[str]]:
+    """The last word of the line up to the cursor, and what it could become, ready to type."""
+    magic = re.match(_MAGIC_LINE, line)
+    last = _LAST_WORD.search(line) if magic else None
+    if magic is None or last is None:
         return "", []
-    start = last["word"].lstrip("\"'")
-    candidates = _candidates(start, SPELLINGS.get(last["flag"], ""), shell)
-    return last["word"], [match for match in candidates if match.startswith(start)]
+    start, option = last["word"].lstrip("\"'"), SPELLINGS.get(last["flag"], "")
+    variables = shell.user_ns
+    metavar = FLAGS[option].metavar if option else ""
+    if start.startswith("$"):
+        public = (n for n in variables if n not in shell.user_ns_hidden and not n.startswith("_"))
+        matches = _starting(start, sorted(f"${name}" for name in public))
+    elif last["word"].startswith("-"):
+        matches = _starting(start, _long_flags(negated=start.startswith("--no")))
+    elif metavar in ("COLUMN", "TEST", "ITEM"):
+        after, _, below = rest.replace("\\\n", " ").partition("\n")
+        others = f"{line[magic.end() : last.start()]} {after.partition(' ')[2]}"
+        names = _names_in_data(others, below if "%%" in magic[0] else "", metavar, variables)
+        matches = list(map(quoted, _holding(start, names)))
+    elif metavar in ("", "SOURCE"):
+        matches = _paths(start)
+    elif option == "min":
+        matches = _starting(start, [f"{name.replace(' ', '_')}=" for name in MEASURES])
+    else:
+        matches = _starting(start, list(FLAGS[option].choices))
+    # IPython turns to Python's names unless there is some match, so the word matches itself.
+    return last["word"], matches or [last["word"]]
 
 
-def _candidates(word: str, option: str, shell: Any) -> list[str]:
-    if word.startswith("$"):
-        hidden = shell.user_ns_hidden
-        return sorted(f"${n}" for n in shell.user_ns if n not in hidden and not n.startswith("_"))
-    if word.startswith("-"):
-        negated = word.startswith("--no")
-        return [
-            flag
-            for flag in SPELLINGS
-            if flag.startswith("--") and (negated or not flag.startswith("--no-"))
-        ]
-    if option == "min":
-        return [f"{measure}=" for measure in MEASURES]
-    if option and FLAGS[option].choices:
-        return list(FLAGS[option].choices)
-    if option and FLAGS[option].metavar not in ("", "SOURCE"):
-        return []
-    start = os.path.expanduser(word)
-    paths = sorted(glob.glob(glob.escape(start) + "*"))
-    return [word + path[len(start) :] + "/" * os.path.isdir(path) for path in paths]
+def _starting(start: str, candidates: list[str]) -> list[str]:
+    return [candidate for candidate in candidates if candidate.startswith(start)]
+
+
+def _holding(text: str, names: list[str]) -> list[str]:
+    """The names that start with the text, in any letter case; or else those that hold it."""
+    text = text.casefold()
+    holding = [name for name in names if text in name.casefold() and name.isprintable()]
+    return ([name for name in holding if name.casefold().startswith(text)] or holding)[:_MOST_NAMES]
+
+
+def _long_flags(negated: bool) -> list[str]:
+    long = (flag for flag in SPELLINGS if flag.startswith("--"))
+    return [flag for flag in long if negated or not flag.startswith("--no-")]
+
+
+def _paths(start: str) -> list[str]:
+    """A folder's quote stays open, for the rest of the path."""
+    expanded, matches = os.path.expanduser(start), []
+    for path in sorted(glob.glob(glob.escape(expanded) + "*")):
+        typed = start + path[len(expanded) :] + ("/" if os.path.isdir(path) else "")
+        if " " in typed:
+            typed = quoted(typed)[:-1] if typed.endswith("/") else quoted(typed)
+        matches.append(typed)
+    return matches
+
+
+def _names_in_data(
+    line: str, body: str, metavar: str, variables: Mapping[str, object]
+) -> list[str]:
+    """The columns or the commonest items of the line's source; none if it cannot be read yet."""
+    # A look would use up an iterator.
+    variables = {name: v for name, v in variables.items() if not hasattr(v, "__next__")}
+    with suppress(MiningError):
+        parsed = parse_line(line)
+        wanted = {name for name, declared in DECLARATIONS.items() if declared.group == READING}
+        parsed.values = {name: words for name, words in parsed.values.items() if name in wanted}
+        parsed.switches = {name: on for name, on in parsed.switches.items() if name in wanted}
+        source = source_of(parsed, body, variables)
+        options = Options().updated(keywords_of(parsed, variables))
+        is_at_hand = isinstance(source, Sized | os.PathLike | CellText)
+        if not is_at_hand or hasattr(source, "__dask_graph__"):
+            return []
+        if metavar != "ITEM":
+            return column_names(source, options)
+        baskets = first_baskets(source, options)
+        counts = baskets.sets.item_counts(baskets.n_items)
+        return list(baskets.labels.texts[np.argsort(-counts, kind="stable")])
+    return []

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from fim_magics.errors import MiningError, brief, did_you_mean
-from fim_magics.magic.flags import FLAGS, SPELLINGS
-from fim_magics.options import flag_of
+from fim_magics.options.command_line import Variable
+from fim_magics.options.declarations import flag_of
+from fim_magics.options.flags import FLAGS, SPELLINGS
 
 _CLOSERS = {'"': '"', "'": "'", "“": "”", "\N{LEFT SINGLE QUOTATION MARK}": "’"}
 _OPENERS = "".join(_CLOSERS)
@@ -29,6 +30,11 @@ class Word(NamedTuple):
     text: str
     typed: str
 
+    def as_offered(self) -> str | Variable:
+        """The word for a line that is offered back."""
+        is_variable = self.typed.startswith("$") and self.typed[1:].isidentifier()
+        return Variable(self.typed[1:]) if is_variable else self.text
+
     def value(self, variables: Mapping[str, object]) -> object:
         """The object that `$name` stands for, or else the text."""
         name = self.typed[1:]
@@ -48,12 +54,16 @@ class Word(NamedTuple):
 
 @dataclass
 class Line:
-    """A line, sorted out. `follows` tells which flag's words came just before a source."""
+    """A line, sorted out.
+
+    `follows` has, for each source, the flag before it and all the words since that flag. They
+    explain a value that should have been quoted.
+    """
 
     sources: list[Word] = field(default_factory=list)
     values: dict[str, list[Word]] = field(default_factory=dict)
     switches: dict[str, bool] = field(default_factory=dict)
-    follows: dict[Word, str] = field(default_factory=dict)
+    follows: dict[Word, tuple[str, list[Word]]] = field(default_factory=dict)
 
 
 def join_continued(line: str, body: str) -> tuple[str, str]:
@@ -74,15 +84,17 @@ def _ends_in_comment(line: str) -> bool:
 def parse_line(text: str) -> Line:
     line = Line()
     words = _words(text)
-    last_flag = ""
+    last_flag, since_flag = "", list[Word]()
     for word in words:
         if word.typed.startswith("#"):
             break
         if flag := _FLAG.fullmatch(word.typed):
             last_flag = _read_flag(flag, words, line)
+            since_flag = line.values.get(last_flag, [])[-1:]
         else:
             line.sources.append(word)
-            line.follows[word], last_flag = last_flag, ""
+            since_flag.append(word)
+            line.follows[word] = last_flag, since_flag
     return line
 
 

@@ -1,10 +1,9 @@
 """The magic itself, and its `%config` defaults."""
 
 import keyword
-import os
 import re
 from collections.abc import Mapping
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
 from IPython.core.magic import (
@@ -16,18 +15,19 @@ from IPython.core.magic import (
 )
 from traitlets import TraitType
 
-from fim_magics.display.command import ORIGINS, Origin, quoted
-from fim_magics.errors import MiningError, brief
-from fim_magics.magic.flags import FLAGS, help_text, meaning_of
-from fim_magics.magic.line import Line, Word, join_continued, parse_line
-from fim_magics.mining import mine
-from fim_magics.option_values import several
-from fim_magics.options import DECLARATIONS, Options, flag_of
-from fim_magics.reading import CellText
+from fim_magics.console import printable
+from fim_magics.errors import MiningError, brief, brief_interrupt
+from fim_magics.magic.arguments import keywords_of, source_of
+from fim_magics.magic.line import Line, join_continued, parse_line
+from fim_magics.mining import run_job
+from fim_magics.options.command_line import CommandLine
+from fim_magics.options.declarations import DECLARATIONS, Options, flag_of
+from fim_magics.options.flags import FLAGS, help_text, meaning_of
 from fim_magics.results.result import Result
+from fim_magics.runtime.notebook import running_cell
 
 
-class _Default(TraitType[object, object]):
+class _Default(TraitType):  # type: ignore[type-arg]  # not generic before traitlets 5.10
     """A `%config` value: checked when it is set, and kept as it was given."""
 
     def validate(self, obj: object, value: object) -> object:
@@ -54,20 +54,28 @@ class MineMagics(_Defaults):  # type: ignore[misc]
         line, body = join_continued(line, cell or "")
         parsed = parse_line(line)
         if parsed.switches.pop("help", False):
-            print(help_text())
+            print(printable(help_text()))
             return None
         variables = {**self.shell.user_ns, **(local_ns or {})}
+        flags = {name: [w.as_offered() for w in words] for name, words in parsed.values.items()}
+        typed = CommandLine(tuple(w.as_offered() for w in parsed.sources), flags | parsed.switches)
         static = parsed.switches.pop("static", bool(self.static))
         output = _output_name(parsed)
-        source = _source(parsed, body, variables)
-        given = _keywords(parsed, variables)
+        source = source_of(parsed, body, variables)
+        given = keywords_of(parsed, variables)
         defaults = self._defaults_beside(given)
+        stored_in = output or _assigned_name(line, running_cell())
+        typed = replace(
+            typed.updated({"output": stored_in or None}),
+            configured=frozenset(defaults),
+            static=static,
+        )
         try:
-            result = mine(source, **defaults, **given)
+            with brief_interrupt():
+                result = run_job(source, replace(Options().updated(defaults | given), line=typed))
         except MiningError as error:
             _blame_defaults(error, defaults)
             raise
-        ORIGINS[result] = _origin(parsed, frozenset(defaults), static)
         if output:
             self.shell.user_ns[output] = result
         return result
@@ -110,79 +118,8 @@ def _output_name(line: Line) -> str:
     return name
 
 
-def _keywords(line: Line, variables: Mapping[str, object]) -> dict[str, Any]:
-    keywords: dict[str, Any] = dict(line.switches)
-    for name, words in line.values.items():
-        values = [word.value(variables) for word in words]
-        # A generator would be spent by the first look at it.
-        values = [tuple(v) if hasattr(v, "__next__") else v for v in values]  # type: ignore[arg-type]
-        keywords[name] = values[0] if len(values) == 1 else _merged(values)
-    return keywords
-
-
-def _merged(values: list[object]) -> list[object]:
-    """The values of a repeated flag, where a variable may hold several."""
-    groups = (v.items() if isinstance(v, Mapping) else several(v, "") for v in values)
-    return [value for group in groups for value in group]
-
-
-def _source(line: Line, body: str, variables: Mapping[str, object]) -> object:
-    has_body = any(row.strip() and not row.lstrip().startswith("#") for row in body.splitlines())
-    if not line.sources:
-        if body.strip():
-            return CellText(body)
-        raise MiningError(
-            "There are no baskets to mine. Name a file (%mine orders.csv) or a variable "
-            "(%mine $orders), or type a basket a line under %%mine."
-        )
-    for word in line.sources:
-        _refuse_stray(word, line, variables, is_alone=len(line.sources) == 1 and not has_body)
-    if has_body:
-        raise MiningError(
-            f"Both {brief(line.sources[0].text)} and the cell's body give baskets. Remove one."
-        )
-    sources = [word.value(variables) for word in line.sources]
-    if len(sources) == 1:
-        return sources[0]
-    paths = [Path(source) for source in sources if isinstance(source, str | os.PathLike)]
-    if len(paths) < len(sources):
-        typed = " ".join(word.typed for word in line.sources)
-        raise MiningError(f"Only files can be mined together, not {brief(typed)}. Name one source.")
-    return paths
-
-
-def _refuse_stray(word: Word, line: Line, variables: Mapping[str, object], is_alone: bool) -> None:
-    """Explain a word that names no file, where it is a known slip."""
-    if word.typed.startswith("$") or os.path.exists(os.path.expanduser(word.text)):
-        return
-    missing = f"There is no file {brief(word.text)}."
-    name, equals, value = word.typed.partition("=")
-    joined = " ".join(source.text for source in line.sources)
-    flag = line.follows[word]
-    if equals and name in FLAGS:
-        raise MiningError(f"{missing} For the option, write {flag_of(name)} {value}.")
-    if os.path.exists(os.path.expanduser(joined)):
-        raise MiningError(f"{missing} Quote a name that holds spaces: {quoted(joined)}.")
-    if flag and not is_alone and not re.search(r"[*/\\]|\.[a-zA-Z]", word.text):
-        advice = (
-            "takes one value: quote one that holds spaces"
-            if FLAGS[flag].metavar
-            else "takes no value"
-        )
-        more = ", and repeat the flag for more" * FLAGS[flag].repeats
-        raise MiningError(f"{brief(word.text)} is left over. {flag_of(flag)} {advice}{more}.")
-    if word.text.strip("{}") in variables:
-        raise MiningError(f"{missing} For the variable, write ${word.text.strip('{}')}.")
-
-
-def _origin(line: Line, configured: frozenset[str], static: bool) -> Origin:
-    flags = {
-        name: " ".join(f"{FLAGS[name].short or flag_of(name)} {_retyped(w)}" for w in words)
-        for name, words in line.values.items()
-    } | {name: flag_of(name if on else f"no_{name}") for name, on in line.switches.items()}
-    sources = [word.typed for word in line.sources]
-    return Origin(" ".join(["%mine", *sources]) if sources else "%%mine", flags, configured, static)
-
-
-def _retyped(word: Word) -> str:
-    return word.typed if word.typed.startswith("$") else quoted(word.text)
+def _assigned_name(line: str, cell: str) -> str:
+    """The `shop` of `shop = %mine …`. An offered line must keep it fresh, as it does for `-o`."""
+    pattern = rf"^\s*([^\W\d]\w*)\s*=\s*%mine\s+{re.escape(line.strip())}\s*$"
+    match = re.search(pattern, cell.replace("\\\n", " "), re.M)
+    return match[1] if match else ""

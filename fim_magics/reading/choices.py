@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from fim_magics.errors import MiningError
-from fim_magics.options import Options
+from fim_magics.options.declarations import Options
 from fim_magics.reading import evidence
 from fim_magics.reading.sample import (
     Column,

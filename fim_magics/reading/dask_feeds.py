@@ -6,12 +6,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from fim_magics.errors import MiningError
-from fim_magics.options import Options
+from fim_magics.options.declarations import Options
 from fim_magics.reading.arrow_tables import MemoryTable
 from fim_magics.reading.frames import frame_table
 from fim_magics.reading.objects import collection_part
 from fim_magics.reading.parts import Part
-from fim_magics.reading.plan import Command
 from fim_magics.reading.reader import Reader
 from fim_magics.reading.sample import SAMPLE_ROWS
 from fim_magics.reading.tables import refuse_table_options
@@ -75,7 +74,7 @@ def dask_partitions(source: Any, options: Options, run: Run) -> list[DaskPartiti
     for partition in partitions:
         head = run.call(_head, partition, scheduler)
         if len(head):
-            reader = Reader(_table(head), options, Command("", options))
+            reader = Reader(_table(head), options)
             if reader.sparse:
                 raise MiningError(
                     f"The Dask frame has {reader.sparse[0].name} only on each basket's first row. "

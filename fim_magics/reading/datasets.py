@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from fim_magics.errors import MiningError, brief
-from fim_magics.options import Options
+from fim_magics.options.command_line import CommandLine
+from fim_magics.options.declarations import Options
 from fim_magics.reading import frames
 from fim_magics.reading.dask_feeds import DaskPartition, dask_partitions
 from fim_magics.reading.feeds import Feed, Ready
@@ -17,7 +18,6 @@ from fim_magics.reading.files import File, find_files, is_path, members, names_f
 from fim_magics.reading.formats import Content, open_file, typed_feed
 from fim_magics.reading.notes import some
 from fim_magics.reading.objects import collection_part
-from fim_magics.reading.plan import Command, quoted
 from fim_magics.reading.reader import Reader
 from fim_magics.reading.sample import is_all_flags
 from fim_magics.reading.tables import Table, needs_table, refuse_options, refuse_table_options
@@ -27,6 +27,7 @@ from fim_magics.reading.typed import CellText, is_notation, without_comments
 from fim_magics.runtime.run import Run
 
 LARGEST_CELL = 1 << 25
+_MOST_PATHS_ON_A_LINE = 5
 _CELL_HEAD = 1 << 16
 _NOT_FOR_OBJECTS = ("sep", "header", "encoding", "sheet")
 
@@ -54,6 +55,10 @@ class Dataset:
         return (*self.remarks, *dict.fromkeys(note for feed in self.feeds for note in feed.notes))
 
     @property
+    def readers(self) -> list[Reader]:
+        return [feed for feed in self.feeds if isinstance(feed, Reader)]
+
+    @property
     def by_key(self) -> bool:
         return any(feed.by_key for feed in self.feeds)
 
@@ -77,17 +82,23 @@ class Dataset:
 
 def open_dataset(source: Any, options: Options, run: Run) -> Dataset:
     if isinstance(source, CellText):
-        return Dataset([_cell_feed(source.text, options, run)])
+        return Dataset([_cell_feed(source.text, _with_line(options, ()), run)])
     if names_files(source):
-        words = [quoted(os.fsdecode(name)) for name in ([source] if is_path(source) else source)]
-        start = f"%mine {' '.join(words)}" if len(words) <= 5 else ""
-        return _of_files(find_files(source), Command(start, options), run)
+        paths = tuple(map(os.fsdecode, [source] if is_path(source) else source))
+        if len(paths) <= _MOST_PATHS_ON_A_LINE:
+            options = _with_line(options, paths)
+        return _of_files(find_files(source), options, run)
     if isinstance(source, io.IOBase):
-        return _of_files(members(file_of(source)), Command("", options), run)
+        return _of_files(members(file_of(source)), options, run)
     refuse_options(options, _NOT_FOR_OBJECTS, "data that is not a file or a cell")
     if options.cluster is not None and hasattr(source, "__dask_graph__"):
         return Dataset(dask_partitions(source, options, run))
     return Dataset([_object_feed(source, options, run)])
+
+
+def _with_line(options: Options, paths: tuple[str, ...]) -> Options:
+    """For a call from Python, add the line that would do the same, so that one can be offered."""
+    return replace(options, line=options.line or CommandLine(paths, options.given()))
 
 
 def file_of(stream: Any) -> File:
@@ -96,16 +107,16 @@ def file_of(stream: Any) -> File:
     return File(name, content=content if isinstance(content, bytes) else content.encode())
 
 
-def _of_files(files: list[File], command: Command, run: Run) -> Dataset:
+def _of_files(files: list[File], given: Options, run: Run) -> Dataset:
     feeds: list[Feed] = []
     contents, empty = [], []
     for file in files:
         first = feeds[0] if feeds and isinstance(feeds[0], Reader) else None
-        content, options = _open_like(file, first, command, run)
+        content, options = _open_like(file, first, given, run)
         if isinstance(content.data, Ready):
             feeds.append(content.data)
         elif content.data.sample.rows:
-            feeds.append(Reader(content.data, _declared(content, options), command, len(feeds)))
+            feeds.append(Reader(content.data, _declared(content, options), len(feeds)))
         else:
             empty.append(content.data.name)
         contents.append(content)
@@ -125,19 +136,18 @@ def _of_files(files: list[File], command: Command, run: Run) -> Dataset:
 
 
 def _open_like(
-    file: File, first: Reader | None, command: Command, run: Run
+    file: File, first: Reader | None, given: Options, run: Run
 ) -> tuple[Content, Options]:
     """A further file is read as the first was, though its columns may be in another order."""
-    options = command.options
     if first is None:
-        return open_file(file, command, run), options
+        return open_file(file, given, run), given
     plan, table = first.plan, first.table
-    options = replace(options, layout=plan.layout)
+    options = replace(given, layout=plan.layout)
     if plan.by_key:
         options = replace(options, basket=tuple(column.name for column in plan.key))
     if plan.layout in ("long", "list"):
         options = replace(options, item=plan.items[0].name, columns=())
-    content = open_file(file, command, run)
+    content = open_file(file, given, run)
     other = content.data
     if isinstance(table, TextTable) and isinstance(other, TextTable):
         # A short file may show too little to be judged by itself.
@@ -150,9 +160,7 @@ def _open_like(
             )
             changes |= {"header": True} if known else {}
         if changes:
-            content = open_file(
-                file, replace(command, options=replace(command.options, **changes)), run
-            )
+            content = open_file(file, replace(given, **changes), run)
     return content, options
 
 
@@ -183,7 +191,7 @@ def _cell_feed(body: str, options: Options, run: Run) -> Feed:
     head = content.decode() if complete else body[: body.rfind("\n", 0, _CELL_HEAD) + 1]
     table = TextTable(Text(File("the cell", content=content), "utf-8"), head, complete, options)
     if table.sample.rows:
-        reader = Reader(table, options, Command("%%mine", options))
+        reader = Reader(table, options)
         plan = reader.plan
         if tabular or table.sample.header or plan.layout != "lines" or plan.key or plan.notes:
             reader.name = ""
@@ -212,7 +220,7 @@ def _object_feed(source: Any, options: Options, run: Run) -> Feed:
     ):
         if not table.sample.rows or not table.sample.columns:
             raise MiningError(f"The {table.name} has no rows of data. Check what made it.")
-        return Reader(table, options, Command("", options))
+        return Reader(table, options)
     if not isinstance(source, Iterable) or isinstance(source, bytes):
         raise MiningError(
             f"Cannot read baskets from {brief(source)}. Give a file's name, a frame, or a list "

@@ -7,10 +7,11 @@ import zipfile
 from typing import Any
 
 from fim_magics.errors import MiningError, brief, did_you_mean
+from fim_magics.options.command_line import how_to_run
+from fim_magics.options.declarations import Options
 from fim_magics.reading.files import File
 from fim_magics.reading.items import CELL_BORDER
 from fim_magics.reading.notes import some
-from fim_magics.reading.plan import Command
 from fim_magics.reading.values import cell_text
 from fim_magics.reading.words import folded
 from fim_magics.runtime.run import Run
@@ -18,7 +19,7 @@ from fim_magics.runtime.run import Run
 _EXCEL_DIGITS = 1e15
 
 
-def sheet_as_text(file: File, command: Command, run: Run) -> File:
+def sheet_as_text(file: File, options: Options, run: Run) -> File:
     """The sheet as a file in memory, which is named after it if the workbook has others."""
     try:
         import python_calamine
@@ -35,7 +36,7 @@ def sheet_as_text(file: File, command: Command, run: Run) -> File:
     def convert() -> File:
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             book = python_calamine.CalamineWorkbook.from_filelike(content)
-            sheet = _chosen_sheet(book, file.name, command)
+            sheet = _chosen_sheet(book, file.name, options)
         run.require(50 * sheet.height * sheet.width, file.name)
         text = io.StringIO()
         csv.writer(text, delimiter=CELL_BORDER).writerows(map(_texts, _unmerged(sheet)))
@@ -50,8 +51,8 @@ def sheet_as_text(file: File, command: Command, run: Run) -> File:
         ) from None
 
 
-def _chosen_sheet(book: Any, name: str, command: Command) -> Any:
-    names, wanted = book.sheet_names, command.options.sheet
+def _chosen_sheet(book: Any, name: str, options: Options) -> Any:
+    names, wanted = book.sheet_names, options.sheet
     if wanted is not None:
         for candidate in names:
             if folded(candidate) == folded(wanted):
@@ -68,7 +69,7 @@ def _chosen_sheet(book: Any, name: str, command: Command) -> Any:
         listed = some([sheet.name for sheet in (largest, *rivals)], 12)
         raise MiningError(
             f"{name} has data on several sheets: {listed}.\n"
-            f"For the largest, {command.advice({'sheet': largest.name})}"
+            f"For the largest, {how_to_run(options, {'sheet': largest.name})}"
         )
     return largest
 

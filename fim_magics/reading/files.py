@@ -15,7 +15,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 from typing import IO, Any
 
-from fim_magics.errors import LimitError, MiningError, brief, did_you_mean
+from fim_magics.errors import LimitError, MiningError, brief, near_matches, offered
 from fim_magics.reading.notes import some
 
 MOST_EXPANSION = 500
@@ -157,7 +157,8 @@ def _stamp(path: Path) -> tuple[int, ...]:
         status = path.stat()
     except OSError:
         return ()
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    # Not ctime: a backup, a sync client or chmod changes that, and leaves the content alone.
+    return status.st_size, status.st_mtime_ns
 
 
 def is_path(source: object) -> bool:
@@ -212,13 +213,26 @@ def _paths(name: str) -> list[Path]:
         return found
     if os.path.exists(full):
         raise MiningError(f"{brief(name)} is not an ordinary file. Save its content to one.")
-    folder = os.path.dirname(full) or "."
-    readable = os.path.isdir(folder) and os.access(folder, os.R_OK)
-    advice = did_you_mean(os.path.basename(full), os.listdir(folder)[:5000] if readable else [])
     raise MiningError(
         f"There is no file {brief(name, 200)}."
-        + (advice or f" Check its name; the current folder is {Path.cwd()}.")
+        + (offered(_similar_paths(name)) or f" Check its name; the current folder is {Path.cwd()}.")
     )
+
+
+def _similar_paths(name: str) -> list[str]:
+    """Paths that exist and are spelled like this one, in its last part or in any folder."""
+    found = [""]
+    for part in PurePath(name).parts:
+        folder, found = found[0], [os.path.join(found[0], part)]
+        if not os.path.exists(os.path.expanduser(found[0])):
+            try:
+                entries = os.listdir(os.path.expanduser(folder) or ".")[:5000]
+            except OSError:
+                return []
+            found = [os.path.join(folder, entry) for entry in near_matches(part, entries)]
+        if not found:
+            break
+    return [path for path in found if path]
 
 
 def members(file: File) -> list[File]:

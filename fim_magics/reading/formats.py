@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field, replace
 
 from fim_magics.errors import MiningError
-from fim_magics.options import Options
+from fim_magics.options.declarations import Options
 from fim_magics.reading.arff import arff_heading, sparse_baskets
 from fim_magics.reading.arrow_tables import MemoryTable, ParquetTable
 from fim_magics.reading.dialect import Dialect
@@ -14,7 +14,6 @@ from fim_magics.reading.files import File
 from fim_magics.reading.items import CELL_BORDER, given_separator
 from fim_magics.reading.json_files import JsonLinesTable, is_json_lines, json_data
 from fim_magics.reading.objects import collection_part, keyed_part
-from fim_magics.reading.plan import Command
 from fim_magics.reading.tables import Table, needs_table, refuse_options, refuse_table_options
 from fim_magics.reading.text import LONGEST_LINE, Text
 from fim_magics.reading.text_table import TextTable
@@ -42,11 +41,11 @@ class Content:
     names: dict[str, str] = field(default_factory=dict)
 
 
-def open_file(file: File, command: Command, run: Run) -> Content:
-    options, start = command.options, file.start()
+def open_file(file: File, options: Options, run: Run) -> Content:
+    start = file.start()
     if start.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
         refuse_options(options, ("sep", "encoding"), "a workbook")
-        text = Text(sheet_as_text(file, command, run), "utf-8")
+        text = Text(sheet_as_text(file, options, run), "utf-8")
         return Content(TextTable(text, *_head(text), options, dialect=Dialect(CELL_BORDER)))
     refuse_options(options, ("sheet",), f"{file.name}, which is no workbook")
     if start.startswith(b"PAR1") and (file.suffix == ".parquet" or not start[4:5].isalnum()):

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from fim_magics.errors import MiningError
-from fim_magics.options import Options
+from fim_magics.options.declarations import Options
 from fim_magics.reading.arrow_tables import MemoryTable, n_sample_rows, sample_of
 from fim_magics.reading.matrices import dense_part, holds_flags, sparse_part
 from fim_magics.reading.meanings import role

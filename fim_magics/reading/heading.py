@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from fim_magics.options import Options
+from fim_magics.options.declarations import Options
 from fim_magics.reading.meanings import is_known, role
 from fim_magics.reading.sample import (
     NUMERIC,

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from fim_magics.errors import MiningError
-from fim_magics.options import Options
+from fim_magics.options.declarations import Options
 from fim_magics.reading import evidence
 from fim_magics.reading.choices import Choices, choices_of, list_columns
 from fim_magics.reading.notes import some

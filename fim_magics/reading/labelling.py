@@ -7,7 +7,7 @@ import numpy as np
 
 from fim_magics.baskets import Baskets
 from fim_magics.errors import MiningError
-from fim_magics.options import Options
+from fim_magics.options.declarations import Options
 from fim_magics.reading.bins import Cut, binned, column_cuts
 from fim_magics.reading.datasets import Dataset
 from fim_magics.reading.files import find_files
@@ -25,7 +25,7 @@ class Labelling:
 
     def __init__(self, dataset: Dataset, options: Options, run: Run) -> None:
         self._ignore_case = options.ignore_case
-        readers = [feed for feed in dataset.feeds if isinstance(feed, Reader)]
+        readers = dataset.readers
         self._cuts: dict[str, Cut] = {}
         self._columns: list[str] = []
         tables = [reader for reader in readers if reader.plan.layout == "table"]

@@ -1,19 +1,17 @@
 """Side tables, such as names and taxonomies: a file or a frame, read whole as text."""
 
 from collections.abc import Callable, Collection
-from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
 
 from fim_magics.errors import MiningError, brief
-from fim_magics.options import Options
+from fim_magics.options.declarations import Options
 from fim_magics.reading.datasets import object_table
 from fim_magics.reading.feeds import Ready
 from fim_magics.reading.files import find_files, is_path
 from fim_magics.reading.formats import open_file
 from fim_magics.reading.notes import some
-from fim_magics.reading.plan import Command
 from fim_magics.reading.sample import Column, Sample
 from fim_magics.reading.tables import Table, Wanted
 from fim_magics.reading.values import cell_text
@@ -77,7 +75,7 @@ def _table(source: Any, flag: str, run: Run) -> Table:
         raise MiningError(f"{flag} takes a dict, a frame or a file, not {brief(source)}.")
     files = find_files(source)
     # Asking for columns keeps a file of `id: name` from being read as baskets.
-    data = open_file(files[0], Command("", replace(Options(), layout="long")), run).data
+    data = open_file(files[0], Options(layout="long"), run).data
     if len(files) > 1 or isinstance(data, Ready):
         raise MiningError(f"{flag} takes one file that holds a table, not {brief(source)}.")
     return data

@@ -1,14 +1,12 @@
 """How a table is to be read, and the refusal given when that is not clear."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from fim_magics.errors import MiningError
-from fim_magics.options import DECLARATIONS, Options, flag_of
+from fim_magics.options.command_line import how_to_run
+from fim_magics.options.declarations import Options
 from fim_magics.reading.sample import Column, Sample
-from fim_magics.thresholds import Ratio, Support
 
 _COLUMNS_SHOWN = 12
 
@@ -36,63 +34,22 @@ class UnclearError(MiningError):
 
     def __init__(self, cause: str, **likeliest: object) -> None:
         super().__init__(cause)
-        self.likeliest = likeliest
+        self.likeliest = {name: _by_name(value) for name, value in likeliest.items()}
 
-    def explained(self, name: str, sample: Sample, command: "Command") -> MiningError:
+    def explained(self, name: str, sample: Sample, options: Options) -> MiningError:
         columns = [column.shown() for column in sample.columns[:_COLUMNS_SHOWN]]
         if len(sample.columns) > _COLUMNS_SHOWN:
             columns.append(f"and {len(sample.columns) - _COLUMNS_SHOWN:,} more")
         return MiningError(
             f"Cannot tell how to read {name}: {self}. Its columns are {', '.join(columns)}.\n"
-            f"For the likeliest reading, {command.advice(self.likeliest)}"
+            f"For the likeliest reading, {how_to_run(options, self.likeliest)}"
         )
 
 
-@dataclass(frozen=True)
-class Command:
-    """The user's line. `start` is the magic and its file; empty for a Python object."""
-
-    start: str
-    options: Options
-
-    def advice(self, changes: Mapping[str, object]) -> str:
-        """The end of a sentence: the line to paste, or the flags to add."""
-        if not self.start:
-            return f"add: {_flags(changes)}"
-        given = self.options.given()
-        if "where" in changes:
-            changes = {**changes, "where": (*self.options.where, changes["where"])}
-        return f"run: {self.start} {_flags({**given, **changes})}"
-
-
-def quoted(value: object) -> str:
-    """A value as the magic's line takes it."""
-    text = str(value)
-    return (
-        text
-        if re.fullmatch(r"[\w./:=,%~*][\w./:=,%~*-]*", text)
-        else '"' + text.replace('"', '""') + '"'
-    )
-
-
-def _flags(options: Mapping[str, object]) -> str:
-    words = []
-    for name, given in options.items():
-        if isinstance(given, bool):
-            words.append(flag_of(name if given else f"no_{name}"))
-            continue
-        values: Any = given if isinstance(given, tuple | list) else [given]
-        if name == "min":
-            values = [f"{measure}={floor}" for measure, floor in values]
-        elif not DECLARATIONS[name].repeats and len(values) > 1:
-            values = [",".join(map(str, values))]
-        for value in values:
-            value = value.name if isinstance(value, Column) else value
-            written = isinstance(value, str | int | float | Support | Ratio) or hasattr(
-                value, "__fspath__"
-            )
-            words.append(f"{flag_of(name)} {quoted(value) if written else '$' + name}")
-    return " ".join(words)
+def _by_name(value: object) -> object:
+    if isinstance(value, list | tuple):
+        return list(map(_by_name, value))
+    return value.name if isinstance(value, Column) else value
 
 
 def as_ranges(columns: Sequence[Column]) -> list[str]:

@@ -1,6 +1,7 @@
 """A table with its plan: blocks of rows go in, and parts come out."""
 
 import copy
+import operator
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,8 +11,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fim_magics.errors import MiningError, brief
-from fim_magics.options import Options
+from fim_magics.errors import MiningError, brief, did_you_mean
+from fim_magics.options.command_line import how_to_run
+from fim_magics.options.declarations import Options
 from fim_magics.reading import layouts
 from fim_magics.reading.columns import (
     differs_from_above,
@@ -28,7 +30,7 @@ from fim_magics.reading.items import separator_name
 from fim_magics.reading.meanings import TOTAL
 from fim_magics.reading.notes import EMPTY_ROW, NO_ITEM, NO_KEY, Tally
 from fim_magics.reading.parts import Part
-from fim_magics.reading.plan import Command, Plan, UnclearError
+from fim_magics.reading.plan import Plan, UnclearError
 from fim_magics.reading.rows import as_sets
 from fim_magics.reading.sample import NUMERIC, Column
 from fim_magics.reading.tables import Table, Wanted
@@ -51,13 +53,13 @@ _ROUNDED_ID = re.compile(r"\d([.,]\d+)?E\+[1-9]\d", re.I)
 
 
 class Reader:
-    def __init__(self, table: Table, options: Options, command: Command, origin: int = 0) -> None:
+    def __init__(self, table: Table, options: Options, origin: int = 0) -> None:
         self.table, self.origin, self.name = table, origin, table.name
         sample = table.sample
         try:
             self.plan: Plan = infer(sample, options)
         except UnclearError as doubt:
-            raise doubt.explained(table.name, sample, command) from None
+            raise doubt.explained(table.name, sample, options) from None
         self._customer = self._name = None
         if options.customer is not None:
             self._customer = sample.find(options.customer, "--customer")
@@ -66,7 +68,7 @@ class Reader:
             if self.plan.layout != "long":
                 raise MiningError("--names can name a column only in the layout long. Give a file.")
         self._tests = [self._decided(parse_test(test, sample)) for test in options.where]
-        self._quantity, self._returns_note = self._watched_quantity(command)
+        self._quantity, self._returns_note = self._watched_quantity(options)
         plan, tested = self.plan, [test.column for test in self._tests]
         columns = [*plan.items, *plan.key, *tested, self._customer, self._name, self._quantity]
         self._columns = list(dict.fromkeys(column for column in columns if column))
@@ -96,18 +98,34 @@ class Reader:
         return self.table.notes + self.plan.notes
 
     def _decided(self, test: Test) -> Test:
-        if not test.is_undecided:
-            return test
-        wanted = Wanted((test.column.index,))
-        grids = (self.table.grid(block, wanted)[0] for block in self.table.blocks(1 << 20, wanted))
-        return test.decided_by(grid.column(test.column.index) for grid in grids)
+        return test.decided_by(self._cells(test.column)) if test.is_undecided else test
 
-    def _watched_quantity(self, command: Command) -> tuple[Column | None, str]:
+    def _cells(self, column: Column) -> Iterator[pa.Array]:
+        """One whole column, a block at a time."""
+        wanted = Wanted((column.index,))
+        for block in self.table.blocks(1 << 20, wanted):
+            yield self.table.grid(block, wanted)[0].column(column.index)
+
+    def misspelt_values(self) -> list[str]:
+        """For a table that gave no basket: a sentence on each `=` test whose value no row has."""
+        tests = [test for test in self._tests if test.compare is operator.eq]
+        return list(filter(None, (test.misspelling(self._cells(test.column)) for test in tests)))
+
+    def idle_tests(self, tally: Tally) -> list[str]:
+        """A note on each `!=` test that dropped no row, if the first rows hold a value like its."""
+        return [
+            f"--where {brief(test.written)} dropped no row.{near}"
+            for test in self._tests
+            if test.compare is operator.ne and test.names_text and not tally[test.dropped]
+            if (near := did_you_mean(test.text, test.column.values))
+        ]
+
+    def _watched_quantity(self, options: Options) -> tuple[Column | None, str]:
         """A quantity column whose negative values would be counted as purchases, and its note."""
         tested = [test.column for test in self._tests]
         for column in self.table.sample.columns if self.plan.layout == "long" else ():
             if column.role == "quantity" and column.kind in NUMERIC and column not in tested:
-                advice = command.advice({"where": f"{column.name} > 0"})
+                advice = how_to_run(options, {"where": f"{column.name} > 0"})
                 kept = f"Kept {{rows}} with a negative {column.name}, as returns have."
                 return column, f"{kept} To drop them, {advice}"
         return None, ""
@@ -184,9 +202,7 @@ class Reader:
         grid, tally = block if self.sparse else self._grid(block)
         for test in self._tests:
             passed = test.passes(grid.column(test.column.index), tally)
-            tally[f"Dropped {{rows}} by --where {brief(test.written)}."] += grid.n - int(
-                passed.sum()
-            )
+            tally[test.dropped] += grid.n - int(passed.sum())
             grid = grid.filter(passed)
         part = self._long(grid, tally) if self.plan.layout == "long" else self._row_each(grid)
         return replace(part.pruned(), tally=part.tally + tally, origin=self.origin)

@@ -32,6 +32,7 @@ def data_notes(
         *dataset.notes,
         *encoding_notes(dataset.encodings, words),
         *tally_notes(census.tally),
+        *(note for reader in dataset.readers[:1] for note in reader.idle_tests(census.tally)),
         *census.notes,
         *[_ALL_SINGLE] * (1 < census.n_baskets == census.n_items),
         *label_notes(words, ignore_case),
@@ -43,9 +44,9 @@ def check_found(dataset: Dataset, census: Census, words: Words) -> None:
     check_lengths(words)
     if not census.n_baskets:
         name = dataset.feeds[0].name or "The data"
-        advice = (
-            " ".join(tally_notes(census.tally)) or "Give one basket a line, or a list of lists."
-        )
+        misspelt = dataset.readers[0].misspelt_values() if dataset.readers else []
+        advice = " ".join([*tally_notes(census.tally), *misspelt])
+        advice = advice or "Give one basket a line, or a list of lists."
         raise MiningError(f"{name} holds no baskets. {advice}")
 
 

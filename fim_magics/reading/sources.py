@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 
 from fim_magics.baskets import Baskets, Source
 from fim_magics.errors import LimitError, MiningError
-from fim_magics.options import Options
+from fim_magics.options.declarations import Options
 from fim_magics.reading.datasets import Dataset, open_dataset
 from fim_magics.reading.feeds import Ready, waves
 from fim_magics.reading.labelling import Labelling
@@ -36,15 +37,15 @@ def open_source(source: object, options: Options, run: Run, *, may_stream: bool 
     may_stream &= not any(isinstance(feed, Ready) for feed in dataset.feeds)
     if not may_stream or (options.cluster is None and _bytes_to_mine(dataset) <= run.memory):
         try:
-            return _loaded(dataset, labelling, options, run)
+            return loaded(dataset, labelling, options, run)
         except _TooLargeError as error:
             if not may_stream:  # otherwise the first rows were no guide to the rest
                 raise LimitError(str(error)) from None
     return _streamed(dataset, labelling, options, run)
 
 
-class _TooLargeError(Exception):
-    pass
+class _TooLargeError(LimitError):
+    """The baskets outgrew the memory while they were read."""
 
 
 def _bytes_to_mine(dataset: Dataset) -> int:
@@ -53,9 +54,15 @@ def _bytes_to_mine(dataset: Dataset) -> int:
     return 16 * n_items + (96 if dataset.by_key else 32) * n_baskets
 
 
-def _loaded(dataset: Dataset, labelling: Labelling, options: Options, run: Run) -> Baskets:
+def loaded(
+    dataset: Dataset,
+    labelling: Labelling,
+    options: Options,
+    run: Run,
+    most_waves: int | None = None,
+) -> Baskets:
     parts, held = [], 0
-    for wave in waves(dataset.feeds, run, "Reading"):
+    for wave in islice(waves(dataset.feeds, run, "Reading"), most_waves):
         parts += wave
         held += sum(part.nbytes for part in wave)
         if 2.5 * held > max(run.free, LEAST_MEMORY):

@@ -71,6 +71,11 @@ class Recoding:
         new_ids = np.where(kept, np.cumsum(kept) - 1, -1)
         return cls.renumbering(template, new_ids, template.labels.subset(np.flatnonzero(kept)))
 
+    @classmethod
+    def excluding(cls, template: Baskets, names: Iterable[object]) -> "Recoding":
+        gone = template.labels.mask(names, "--exclude")
+        return replace(cls.keeping(template, ~gone), labels=template.labels.excluding(gone))
+
     def __call__(self, baskets: Baskets, tally: Tally) -> Baskets:
         if isinstance(self.targets, Sets):
             each = self.targets.take(baskets.sets.items)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from fim_magics.errors import MiningError
-from fim_magics.options import READING, SHAPING, Options, flag_of
+from fim_magics.options.declarations import READING, SHAPING, Options, flag_of
 from fim_magics.reading.grids import Grid
 from fim_magics.reading.notes import Tally
 from fim_magics.reading.sample import Sample

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fim_magics.errors import MiningError, brief
-from fim_magics.options import Options
+from fim_magics.options.declarations import Options
 from fim_magics.reading.dialect import COMMENT, Dialect, first_rows, is_footer, sniff
 from fim_magics.reading.grids import Cells, Columns, Grid, split_cells
 from fim_magics.reading.heading import Heading, aligned, find_heading

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from fim_magics.errors import MiningError, brief
+from fim_magics.errors import MiningError, brief, did_you_mean
 from fim_magics.reading.notes import Tally, some
 from fim_magics.reading.sample import Column, Sample
 from fim_magics.reading.values import NO, UNKNOWN, YES, convention, parse_date, parse_number
@@ -22,24 +22,50 @@ _COMPARISONS = {
     "<": operator.lt, "<=": operator.le, "≤": operator.le,
     ">": operator.gt, ">=": operator.ge, "≥": operator.ge,
 }  # fmt: skip
+_MOST_VALUES_COMPARED = 50_000
 _SIGN = re.compile(r"[=!<>≠≤≥]+")
 _JOINED = re.compile(r"\s(and|or|&&?|\|\|?)\s.*[=<>]", re.I)
 
 
 @dataclass(frozen=True)
 class Test:
-    """`parse` reads a cell as a number or a date; None for a test of text.
+    """One test as it was `written`, with its value as `text`.
 
+    `parse` reads a cell as a number or a date; None for a test of text.
     `other_way` is whether the column has decimal commas, or the day first; None if not known.
     """
 
     written: str
+    text: str
     column: Column
     compare: Callable[[Any, Any], bool]
     value: Any
     parse: Callable[[str, bool], Any] | None = None
     other_way: bool | None = None
     whole_day: bool = False
+
+    @property
+    def dropped(self) -> str:
+        """The sentence under which the rows that fail are tallied."""
+        return f"Dropped {{rows}} by --where {brief(self.written)}."
+
+    @property
+    def names_text(self) -> bool:
+        return self.parse is None and isinstance(self.value, str)
+
+    def misspelling(self, columns: Iterable[pa.Array]) -> str:
+        """If no cell of the column has this test's text, a sentence that offers what it has."""
+        if not self.names_text:
+            return ""
+        seen: dict[str, None] = {}
+        for column in columns:
+            texts = _texts(column)[1]
+            if any(map(self._text_passes, texts)):
+                return ""
+            if len(seen) < _MOST_VALUES_COMPARED:
+                seen |= dict.fromkeys(texts)
+        advice = did_you_mean(self.text, seen) or f" It holds {some(seen)}."
+        return f"No row has {brief(self.text)} in {self.column.name}.{advice}"
 
     @property
     def is_undecided(self) -> bool:
@@ -118,7 +144,7 @@ def parse_test(written: object, sample: Sample) -> Test:
     if not is_quoted and _JOINED.search(value):
         raise MiningError(f"--where takes one test, not {brief(written)}. Give --where for each.")
     column = sample.find(_bare(written[: sign.start()]), "--where")
-    test = Test(written, column, _COMPARISONS[sign[0]], _bare(value).casefold())
+    test = Test(written, _bare(value), column, _COMPARISONS[sign[0]], _bare(value).casefold())
     value = _bare(value)
     if column.is_flag and value.lower() in ("true", "false") and sign[0][0] in "=!":
         return replace(test, value=value.lower() == "true")

@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import replace
 from decimal import ROUND_FLOOR, Context, Decimal
 
-from fim_magics.errors import MiningError
-from fim_magics.options import Options, flag_of
+from fim_magics.errors import MiningError, brief
+from fim_magics.options.declarations import Options, flag_of
 from fim_magics.results.judging import LATER_TESTS, measure_rules
 from fim_magics.results.measures import MEASURES, Measure, measure_named
 from fim_magics.results.rule_search import NO_FLOOR, UNASKED_EFFORT, batches, tests_of
@@ -20,6 +20,13 @@ def advice_for(view: View, options: Options, run: Run) -> str:
     """Why there is no rule under these options, whose confidence is settled, and what to set."""
     if view.options.max_size == 1:
         return "A rule needs two items. Raise --max-size."
+    labels = view.store.mined.labels
+    sides = {*labels.find(options.lhs, "--lhs"), *labels.find(options.rhs, "--rhs")}
+    if options.lhs and options.rhs and len(sides) == 1:
+        return (
+            f"--lhs and --rhs both name only {brief(labels.objects[sides.pop()])}, and no rule has "
+            "an item on both sides. Remove one."
+        )
     if view.store.sizes(view.rows).max(initial=0) < 2:
         if view.options.top and len(view.rows):
             return "The most frequent itemsets are single items. Raise --top, or add --min-size 2."

@@ -11,7 +11,8 @@ import numpy as np
 
 from fim_magics.baskets import Baskets, Source
 from fim_magics.errors import LimitError, MiningError
-from fim_magics.options import Options, flag_of
+from fim_magics.options.declarations import Options, flag_of
+from fim_magics.options.thresholds import Ratio
 from fim_magics.results.itemsets import Itemsets
 from fim_magics.results.measures import DEFAULT_RULE_MEASURES
 from fim_magics.results.rules import Rules
@@ -19,7 +20,6 @@ from fim_magics.runtime.machine import format_bytes
 from fim_magics.runtime.run import Run
 from fim_magics.search import search
 from fim_magics.sets import Sets
-from fim_magics.thresholds import Ratio
 
 # Rules are checked as they stand before these, which mlxtend has nothing like.
 UNCHECKED = ("min", "non_redundant", "significant", "best")
@@ -29,6 +29,7 @@ _MEASURES = tuple(name for name in DEFAULT_RULE_MEASURES if name not in ("intere
 _MOST_ITEMSETS = 500_000
 _MOST_SPLITS = 3_000_000
 _COPIES_OF_MATRIX = 3
+_QUICK_WORK = 1000
 
 Itemset = frozenset[Any]
 
@@ -80,11 +81,21 @@ def check(
     options = replace(itemsets.options, confidence=confidence)
     try:
         with Run(options) as run:
-            run.progress.report("Checking against mlxtend")
-            frequent = _frequent(source, itemsets, run)
-        ours = rules().to_pandas(ordered=False)
+            return _compared(source, itemsets, rules, options, run)
     except LimitError as error:
         return Check(declined=str(error))
+
+
+def _compared(
+    source: Source, itemsets: Itemsets, rules: Callable[[], Rules], options: Options, run: Run
+) -> Check:
+    # mlxtend reports nothing while it works, so a job of any size says beforehand what it is at.
+    is_slow = len(itemsets) + source.estimate()[1] > _QUICK_WORK
+    report = run.progress.announce if is_slow else run.progress.report
+    report("Checking the itemsets against mlxtend")
+    frequent = _frequent(source, itemsets, run)
+    report("Checking the rules against mlxtend", 0.5)
+    ours = rules().to_pandas(ordered=False)
     expected = _constrained(frequent, itemsets)
     frame = itemsets.to_pandas(ordered=False)
     found = {(row["itemsets"],): row for row in frame.to_dict("records")}

@@ -11,7 +11,7 @@ from fim_magics.algorithms.lookup import build_index, rows_of
 from fim_magics.algorithms.patterns import Patterns
 from fim_magics.baskets import Source
 from fim_magics.errors import MiningError
-from fim_magics.options import ALGORITHMS, DECLARATIONS, Options
+from fim_magics.options.declarations import ALGORITHMS, DECLARATIONS, Options
 from fim_magics.results.view import View, without
 from fim_magics.runtime.run import Run
 from fim_magics.search import search

@@ -11,7 +11,7 @@ from fim_magics.algorithms.patterns import Patterns
 from fim_magics.baskets import Baskets
 from fim_magics.errors import MiningError, brief
 from fim_magics.labels import Labels
-from fim_magics.options import READING, SHAPING, flag_of
+from fim_magics.options.declarations import READING, SHAPING, flag_of
 from fim_magics.reading import open_source
 from fim_magics.results.judging import measure_rules
 from fim_magics.results.measures import Measure

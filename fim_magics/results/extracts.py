@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fim_magics.options import Options
+from fim_magics.options.declarations import Options
 from fim_magics.results.customers import customers_of, has_customers
 from fim_magics.results.store import Known, Store
 from fim_magics.results.view import DATA_OPTIONS, View
@@ -49,7 +49,7 @@ def excluding(loaded: Store, options: Options) -> Store:
     mined = replace(
         mined,
         patterns=known.take(np.arange(kept.sum())),
-        labels=mined.labels.subset(np.flatnonzero(~gone)),
+        labels=mined.labels.excluding(gone),
         item_counts=mined.item_counts[~gone],
     )
     customers = None if loaded.customers is None else loaded.customers[kept]

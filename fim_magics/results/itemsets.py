@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from fim_magics.algorithms.patterns import Patterns
-from fim_magics.options import Options
+from fim_magics.options.declarations import Options
 from fim_magics.results.customers import customers_of
 from fim_magics.results.measures import Measure
 from fim_magics.results.order import Key, label_ranks

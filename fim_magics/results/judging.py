@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from fim_magics.options import Options
+from fim_magics.options.declarations import Options
+from fim_magics.options.thresholds import Ratio
 from fim_magics.results.customers import customers_of
 from fim_magics.results.fisher import log_fisher_p, log_significance_bars
 from fim_magics.results.measures import MEASURES, Counts, Measure, measure_named
@@ -12,7 +13,6 @@ from fim_magics.results.simpler import best_simpler, non_redundant_mask
 from fim_magics.results.store import RuleRows, Store
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
-from fim_magics.thresholds import Ratio
 
 # The options that each rule passes or fails on its own, whatever other rules there are.
 SIDE_TESTS = ("lhs", "rhs", "max_lhs", "max_rhs")

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from fim_magics.errors import MiningError, brief, did_you_mean
+from fim_magics.options.thresholds import Ratio
 from fim_magics.results.fisher import log_fisher_p
 from fim_magics.runtime.compile import Array
-from fim_magics.thresholds import Ratio
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ from fim_magics import showable
 from fim_magics.algorithms.trace import Trace
 from fim_magics.baskets import Source
 from fim_magics.errors import LimitError, MiningError
-from fim_magics.options import READING, Options, flag_of
+from fim_magics.options.declarations import READING, Options, flag_of
+from fim_magics.options.thresholds import Ratio
 from fim_magics.results import check as checking
 from fim_magics.results.advice import advice_for
 from fim_magics.results.comparison import Comparison, compare
@@ -28,7 +29,6 @@ from fim_magics.results.view import DATA_OPTIONS, View, differing, in_groups, ob
 from fim_magics.runtime.run import Run
 from fim_magics.search import search
 from fim_magics.shaping import shape
-from fim_magics.thresholds import Ratio
 
 if TYPE_CHECKING:
     import pandas as pd

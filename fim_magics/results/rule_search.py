@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from fim_magics.errors import LimitError
-from fim_magics.options import DEFAULTS, Options
+from fim_magics.options.declarations import DEFAULTS, Options
+from fim_magics.options.thresholds import Ratio
 from fim_magics.results.judging import LATER_TESTS, RULE_TESTS, passing
 from fim_magics.results.order import rule_keys, window
 from fim_magics.results.splits import Shape, TooManyRules, splits
@@ -16,7 +17,6 @@ from fim_magics.results.view import View, differing, only
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.machine import format_bytes
 from fim_magics.runtime.run import Run
-from fim_magics.thresholds import Ratio
 
 # The most rules to try when nobody is waiting for the rules themselves.
 UNASKED_EFFORT = 20_000_000

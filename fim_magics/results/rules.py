@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from fim_magics import option_values
 from fim_magics.baskets import Baskets
 from fim_magics.errors import MiningError, brief
-from fim_magics.options import Options
+from fim_magics.options import parsers
+from fim_magics.options.declarations import Options
 from fim_magics.reading.stream import Stream
 from fim_magics.results.asked import baskets_of
 from fim_magics.results.evaluation import measure_elsewhere
@@ -92,7 +92,7 @@ class Rules(Table):
 
         A file or a frame is read and shaped as the mined data was, but for the `options` given.
         """
-        more = () if measures is None else option_values.several(measures, "measures")
+        more = () if measures is None else parsers.several(measures, "measures")
         chosen = self._measures([*_COMPARED, *map(str, more)])
         with Run(self.options) as run:
             table = self._in_order(True, run)
@@ -110,7 +110,7 @@ class Rules(Table):
         import pandas as pd
 
         store, by = self._view.store, self._measure(by).name
-        k = option_values.whole(1)(k, "k")
+        k = parsers.whole(1)(k, "k")
         with Run(self.options) as run:
             if by not in self._recommenders:
                 ranked = self.sort(by, by == "fisher_p")._in_order(True, run)

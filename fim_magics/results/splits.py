@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fim_magics.algorithms.lookup import expect
-from fim_magics.options import Options
+from fim_magics.options.declarations import Options
 from fim_magics.results.finder import ANTECEDENT, CONSEQUENT, NEITHER, Finder, locate, place
 from fim_magics.results.lookups import Lookups
 from fim_magics.results.store import RuleRows, Store

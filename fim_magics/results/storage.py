@@ -13,13 +13,13 @@ import pyarrow as pa
 from fim_magics.algorithms.patterns import Patterns
 from fim_magics.errors import MiningError, brief
 from fim_magics.labels import Labels
-from fim_magics.options import LEARNING, RESOURCES, Options
+from fim_magics.options.declarations import LEARNING, RESOURCES, Options
+from fim_magics.options.thresholds import Amount, Ratio, Support
 from fim_magics.results.files import FilePath, path_of, reason_of, replacing
 from fim_magics.results.store import Known, Origin, Store
 from fim_magics.results.view import in_groups
 from fim_magics.search.mined import Mined
 from fim_magics.sets import Sets
-from fim_magics.thresholds import Amount, Ratio, Support
 
 VERSION = 1
 
@@ -124,14 +124,14 @@ def _store_of(table: pa.Table, facts: dict[str, Any]) -> Store:
     customers = None
     if "customers" in table.column_names:
         customers = table["customers"][n_items : n_items + n_itemsets].to_numpy().astype(np.int64)
+    options = Options().updated({k: _restored(v) for k, v in facts["options"].items()})
     mined = Mined(
         patterns=Patterns(known.between(0, n_itemsets), counts[n_items : n_items + n_itemsets]),
-        labels=Labels(labels, facts["aliases"]),
+        labels=Labels(labels, facts["aliases"], options.exclude),
         item_counts=counts[:n_items],
         trace=None,
         **{name: facts[name] for name in _FACTS},
     )
-    options = Options().updated({k: _restored(v) for k, v in facts["options"].items()})
     origin = Origin(None, facts["description"], tuple(facts["notes"]), ancestors)
     return Store(mined, options, origin, Known(Patterns(known, counts[n_items:])), customers)
 

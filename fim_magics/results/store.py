@@ -12,7 +12,7 @@ from fim_magics.algorithms.lookup import SetIndex, build_index, rows_of
 from fim_magics.algorithms.patterns import Patterns
 from fim_magics.baskets import Baskets, Source
 from fim_magics.errors import LimitError, MiningError
-from fim_magics.options import Options
+from fim_magics.options.declarations import Options
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 from fim_magics.search import count, search

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 import pyarrow as pa
 
-from fim_magics import option_values, showable
+from fim_magics import showable
 from fim_magics.errors import MiningError
 from fim_magics.labels import Labels
-from fim_magics.options import Options, flag_of
+from fim_magics.options import parsers
+from fim_magics.options.declarations import Options, flag_of
 from fim_magics.results import export
 from fim_magics.results.customers import has_customers, require_customers
 from fim_magics.results.files import FilePath
@@ -125,14 +126,14 @@ class Table(Viewed, ABC):
         table = copy(self)
         table.sorted_by = (
             self._measure(measure).name,
-            option_values.switch(ascending, "ascending"),
+            parsers.switch(ascending, "ascending"),
         )
         return table
 
     def head(self, n: int = 10) -> Self:
         """The first `n` rows."""
         with Run(self.options) as run:
-            return self._between(0, option_values.whole(0)(n, "head()"), run)
+            return self._between(0, parsers.whole(0)(n, "head()"), run)
 
     def column(self, measure: str) -> Array:
         """One measure of every row, unsorted: in the order of `to_arrow(ordered=False)`."""
@@ -149,15 +150,22 @@ class Table(Viewed, ABC):
     def page(self, start: int, stop: int, measures: MeasureNames = None) -> list[dict[str, Any]]:
         """The rows from `start` up to `stop`: items as tuples of labels, then the measures."""
         chosen = self._measures(self.measures if measures is None else measures)
-        start, stop = (option_values.whole(0)(bound, "page()") for bound in (start, stop))
+        start, stop = (parsers.whole(0)(bound, "page()") for bound in (start, stop))
         with Run(self.options) as run:
-            rows = self._between(start, stop, run)
-            columns: dict[str, list[Any]] = {}
-            for name, sets in rows._sets(True, run).items():
-                labels = self.labels.take(sets.items)
-                ends = zip(sets.offsets[:-1].tolist(), sets.offsets[1:].tolist(), strict=True)
-                columns[name] = [tuple(labels[first:last]) for first, last in ends]
-            columns |= {name: v.tolist() for name, v in rows._measured(chosen, run).items()}
+            return self._between(start, stop, run)._records(chosen, run)
+
+    def rows_at(self, positions: Array, measures: MeasureNames) -> list[dict[str, Any]]:
+        """As `page`, for the rows at some positions of `column`."""
+        with Run(self.options) as run:
+            return self._take(positions)._records(self._measures(measures), run)
+
+    def _records(self, chosen: list[Measure], run: Run) -> list[dict[str, Any]]:
+        columns: dict[str, list[Any]] = {}
+        for name, sets in self._sets(True, run).items():
+            labels = self.labels.take(sets.items)
+            ends = zip(sets.offsets[:-1].tolist(), sets.offsets[1:].tolist(), strict=True)
+            columns[name] = [tuple(labels[first:last]) for first, last in ends]
+        columns |= {name: v.tolist() for name, v in self._measured(chosen, run).items()}
         return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
     def to_arrow(self, *, measures: MeasureNames = None, ordered: bool = True) -> pa.Table:
@@ -213,11 +221,11 @@ class Table(Viewed, ABC):
         return measure
 
     def _measures(self, names: MeasureNames) -> list[Measure]:
-        named = map(self._measure, option_values.several(names, "measures"))
+        named = map(self._measure, parsers.several(names, "measures"))
         return list(dict.fromkeys(named))
 
     def _with_defaults(self, names: MeasureNames) -> list[Measure]:
-        more = () if names is None else option_values.several(names, "measures")
+        more = () if names is None else parsers.several(names, "measures")
         return self._measures([*self.measures, *map(str, more)])
 
     def _order(self, start: int, stop: int, run: Run) -> Array:
@@ -237,7 +245,7 @@ class Table(Viewed, ABC):
         return self._take(self._order(start, stop, run))
 
     def _in_order(self, ordered: bool, run: Run) -> Self:
-        if not option_values.switch(ordered, "ordered"):
+        if not parsers.switch(ordered, "ordered"):
             return self
         run.progress.report("Sorting")
         return self._between(0, len(self), run)

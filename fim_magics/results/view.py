@@ -9,13 +9,20 @@ import numpy as np
 from fim_magics.algorithms.lattice import closed_mask, maximal_mask
 from fim_magics.algorithms.lookup import rows_of
 from fim_magics.errors import MiningError
-from fim_magics.options import ALGORITHM, DECLARATIONS, DEFAULTS, SHAPING, Options, flag_of
+from fim_magics.options.declarations import (
+    ALGORITHM,
+    DECLARATIONS,
+    DEFAULTS,
+    SHAPING,
+    Options,
+    flag_of,
+)
+from fim_magics.options.thresholds import Support
 from fim_magics.results.store import Store
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 from fim_magics.search import search
 from fim_magics.search.constraints import wanted
-from fim_magics.thresholds import Support
 
 
 def in_groups(*groups: str) -> tuple[str, ...]:

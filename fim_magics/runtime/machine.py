@@ -9,12 +9,24 @@ from pathlib import Path
 import psutil
 
 _CGROUP = Path("/sys/fs/cgroup")
+_OWN_GROUPS = Path("/proc/self/cgroup")
 
 
 def cores() -> int:
     count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    quotas = [math.ceil(n[0] / n[1]) for n in _cgroup_numbers("cpu.max") if len(n) == 2]
-    return min([count or 1, *quotas])
+    return min([count or 1, *_cpu_quotas()])
+
+
+@cache
+def _cpu_quotas() -> list[int]:
+    limits = [
+        *(_numbers(group / "cpu.max") for group in _groups("")),
+        *(
+            _numbers(group / "cpu.cfs_quota_us") + _numbers(group / "cpu.cfs_period_us")
+            for group in _groups("cpu")
+        ),
+    ]
+    return [math.ceil(limit[0] / limit[1]) for limit in limits if len(limit) == 2]
 
 
 def usable_memory() -> int:
@@ -29,18 +41,29 @@ def usable_memory() -> int:
 
 @cache
 def _installed_memory() -> int:
-    limits = [psutil.virtual_memory().total]
-    for name in ("memory.max", "memory/memory.limit_in_bytes"):
-        limits += [numbers[0] for numbers in _cgroup_numbers(name) if numbers]
-    return int(min(limits))
+    files = [
+        *(group / "memory.max" for group in _groups("")),
+        *(group / "memory.limit_in_bytes" for group in _groups("memory")),
+    ]
+    return int(min([psutil.virtual_memory().total, *(n for f in files for n in _numbers(f))]))
 
 
-@cache
-def _cgroup_numbers(name: str) -> list[list[int]]:
-    """The numbers in a control file, for this process's group and each group above it."""
-    own = Path(_text(Path("/proc/self/cgroup")).rpartition("::/")[2].strip())
-    texts = [_text(_CGROUP / group / name) for group in (own, *own.parents)]
-    return [[int(word) for word in text.split() if word.isdecimal()] for text in texts]
+def _groups(controller: str) -> list[Path]:
+    """The folder of this process's cgroup, and of each above it.
+
+    Version 1 has a tree for each controller. Version 2 has one tree, whose controller is "".
+    """
+    for line in _text(_OWN_GROUPS).splitlines():
+        _, controllers, group = line.split(":", 2)
+        if controller in controllers.split(","):
+            own = Path(group.lstrip("/"))
+            return [_CGROUP / controller / folder for folder in (own, *own.parents)]
+    return []
+
+
+def _numbers(path: Path) -> list[int]:
+    """The numbers in a control file. "max" and -1, which mean no limit, are left out."""
+    return [int(word) for word in _text(path).split() if word.isdecimal()]
 
 
 def _text(path: Path) -> str:

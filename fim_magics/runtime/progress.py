@@ -9,6 +9,14 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, Protocol
 
+from fim_magics.runtime.notebook import (
+    TransientOutput,
+    current_shell,
+    in_notebook,
+    is_watched,
+    watch_cells,
+)
+
 _DELAY_SECONDS = 0.5
 _REDRAW_SECONDS = 0.1
 
@@ -20,6 +28,7 @@ class Bar(Protocol):
 
 
 _chosen_bar: ContextVar[Bar | None] = ContextVar("bar", default=None)
+_current: ContextVar["Progress | None"] = ContextVar("progress", default=None)
 
 
 @contextmanager
@@ -40,34 +49,42 @@ class Progress:
         self.share = 0.0
         self.compiling = False
         self._owner = threading.get_ident()
-        self._started = time.monotonic()
+        self._bar = _chosen_bar.get()
+        # A chosen bar spans several runs, so it decides for itself when to appear.
+        self._due = time.monotonic() + (0 if self._bar else _DELAY_SECONDS)
         self._next_draw = 0.0
-        self._bar: Bar | None = None
+        # The progress of a job that this one is a part of, whose bar serves both.
+        self._outer: Progress | None = None
 
     def report(self, phase: str, share: float = 0.0) -> None:
         self.phase, self.share = phase, share
         self.draw()
 
+    def announce(self, phase: str, share: float = 0.0) -> None:
+        """Draw at once, before a long call that can report nothing while it runs."""
+        self._due = self._next_draw = 0.0
+        self.report(phase, share)
+
     def draw(self) -> None:
         now = time.monotonic()
-        slow = self.compiling or now - self._started >= _DELAY_SECONDS
+        slow = self.compiling or now >= self._due
         if not slow or now < self._next_draw or threading.get_ident() != self._owner:
             return
         self._next_draw = now + _REDRAW_SECONDS
-        if self._bar is None:
-            self._bar = _chosen_bar.get() or (_NotebookBar() if in_notebook() else _TerminalBar())
+        owner = self._outer or self
+        if owner._bar is None:
+            owner._bar = _NotebookBar() if in_notebook() else _TerminalBar()
         phase = "Compiling (first use only)" if self.compiling else self.phase
-        self._bar.show(phase, min(self.share, 1.0))
+        owner._bar.show(phase, min(self.share, 1.0))
+
+    def open(self) -> None:
+        self._outer = _current.get() if self._bar is None else None
+        self._token = _current.set(self._outer or self)
 
     def close(self) -> None:
+        _current.reset(self._token)
         if self._bar is not None:
             self._bar.close()
-
-
-def in_notebook() -> bool:
-    """Whether this process is a Jupyter kernel."""
-    ipython = sys.modules.get("IPython")
-    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
 
 
 def bar_html(phase: str, share: float) -> str:
@@ -77,18 +94,19 @@ def bar_html(phase: str, share: float) -> str:
 
 
 class _NotebookBar:
-    """An output that starts and ends empty. tqdm's widget would stay in the saved notebook."""
+    """tqdm's widget would stay in the saved notebook."""
 
     def __init__(self) -> None:
-        from IPython.display import display
-
-        self._output = display({}, raw=True, display_id=True)
+        watch_cells(current_shell())
+        self._output = TransientOutput() if is_watched() else None
 
     def show(self, phase: str, share: float) -> None:
-        self._output.update({"text/html": bar_html(phase, share)}, raw=True)
+        if self._output:
+            self._output.show(bar_html(phase, share))
 
     def close(self) -> None:
-        self._output.update({}, raw=True)
+        if self._output:
+            self._output.close()
 
 
 class _TerminalBar:

@@ -15,8 +15,8 @@ import numpy as np
 from numba.core import event
 from numpy.typing import DTypeLike
 
-from fim_magics.errors import LimitError
-from fim_magics.options import Options
+from fim_magics.errors import LimitError, shorten_traceback
+from fim_magics.options.declarations import Options
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.machine import cores, format_bytes, usable_memory
 from fim_magics.runtime.progress import Progress
@@ -60,6 +60,7 @@ class Run:
         self._notice = _CompileNotice(self.progress)
 
     def __enter__(self) -> Self:
+        self.progress.open()
         event.register("numba:compile", self._notice)
         return self
 
@@ -69,6 +70,8 @@ class Run:
         event.unregister("numba:compile", self._notice)
         self._notice.close()
         self.progress.close()
+        if isinstance(error, KeyboardInterrupt):
+            shorten_traceback(error)
         if isinstance(error, MemoryError):
             raise LimitError(
                 "The machine ran out of memory. Raise --support, or set --memory below "

@@ -5,10 +5,10 @@ from math import ceil, comb
 
 from fim_magics.algorithms.task import TooManyItemsets, room_for_itemsets
 from fim_magics.errors import LimitError, MiningError
-from fim_magics.options import Options
+from fim_magics.options.declarations import Options
+from fim_magics.options.thresholds import Amount
 from fim_magics.search.finder import Finder
 from fim_magics.search.fitting import count_within, first_chunk
-from fim_magics.thresholds import Amount
 
 # Enough to be useful, and few enough to find within a second.
 _SUGGESTED_ITEMSETS = 200_000

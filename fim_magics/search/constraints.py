@@ -9,7 +9,7 @@ from fim_magics.algorithms.patterns import Patterns
 from fim_magics.algorithms.task import ANY_SIZE
 from fim_magics.baskets import Source
 from fim_magics.labels import Labels
-from fim_magics.options import Options
+from fim_magics.options.declarations import Options
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 from fim_magics.sets import Sets, offsets_of

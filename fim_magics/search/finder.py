@@ -10,12 +10,12 @@ from fim_magics.algorithms.trace import Recorder
 from fim_magics.baskets import Baskets, Source
 from fim_magics.cluster import Cluster
 from fim_magics.errors import LimitError
-from fim_magics.options import Options
+from fim_magics.options.declarations import Options
+from fim_magics.options.thresholds import Amount
 from fim_magics.runtime.run import Run
 from fim_magics.search.choice import ALGORITHMS, DEPTH_FIRST, fastest
 from fim_magics.search.constraints import Focus, Focused, size_range, wanted
 from fim_magics.sets import Sets
-from fim_magics.thresholds import Amount
 
 _FIRST_BUDGET = 1 << 18
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from fim_magics.baskets import Baskets
 from fim_magics.errors import LimitError
-from fim_magics.options import ALGORITHM, DEFAULTS, Options
+from fim_magics.options.declarations import ALGORITHM, DEFAULTS, Options
+from fim_magics.options.thresholds import Amount
 from fim_magics.runtime.compile import Array
 from fim_magics.search.finder import Finder
-from fim_magics.thresholds import Amount
 
 _AUTOMATIC_ITEMSETS = 1000
 _LEAST_AUTOMATIC_COUNT = 2

@@ -8,7 +8,8 @@ from fim_magics.algorithms.trace import TooMuchToShow
 from fim_magics.baskets import Baskets, Source
 from fim_magics.cluster import Cluster
 from fim_magics.errors import LimitError
-from fim_magics.options import Options
+from fim_magics.options.declarations import Options
+from fim_magics.options.thresholds import Amount
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 from fim_magics.search.advice import advised
@@ -18,7 +19,6 @@ from fim_magics.search.fitting import automatic_count, cut_count, top_count
 from fim_magics.search.mined import Mined
 from fim_magics.search.tracing import trace_of
 from fim_magics.sets import Sets
-from fim_magics.thresholds import Amount
 
 # Up to these sizes, `--explain` shows every step.
 _EXPLAINED_BASKETS, _EXPLAINED_ITEMS, _EXPLAINED_ITEMSETS = 40, 26, 300

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from fim_magics.errors import MiningError, brief, did_you_mean
-from fim_magics.options import Options
+from fim_magics.options.declarations import Options
 from fim_magics.reading.lookups import Key, Lookup, key_maker
 from fim_magics.reading.notes import some
 from fim_magics.reading.sample import Column

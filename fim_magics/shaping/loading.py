@@ -2,7 +2,7 @@
 
 from fim_magics.baskets import Baskets
 from fim_magics.errors import MiningError, brief
-from fim_magics.options import READING, SHAPING, Options, flag_of
+from fim_magics.options.declarations import READING, SHAPING, Options, flag_of
 from fim_magics.reading import CellText, open_source
 from fim_magics.runtime.run import Run
 from fim_magics.shaping.pipeline import shape

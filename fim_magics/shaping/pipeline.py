@@ -2,7 +2,7 @@
 
 from fim_magics.baskets import Baskets, Source
 from fim_magics.errors import MiningError
-from fim_magics.options import Options, flag_of
+from fim_magics.options.declarations import Options, flag_of
 from fim_magics.reading.notes import Tally
 from fim_magics.reading.sources import cannot_stream
 from fim_magics.reading.steps import Recoding, Step, applied_whole, template_of
@@ -45,7 +45,7 @@ def _steps(
 
     def drop(names: list[object]) -> None:
         if names:
-            add(Recoding.keeping(template, ~template.labels.mask(names, "--exclude")))
+            add(Recoding.excluding(template, names))
 
     # A name that is no item of the data may be that of an ancestor or an absence.
     later = [
@@ -80,5 +80,5 @@ def _shaped_whole(
     if options.transpose:
         shaped = swapped(shaped, run)
     if keys:
-        shaped = Recoding.keeping(shaped, ~shaped.labels.mask(keys, "--exclude"))(shaped, Tally())
+        shaped = Recoding.excluding(shaped, keys)(shaped, Tally())
     return shaped

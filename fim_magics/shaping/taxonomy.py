@@ -8,7 +8,7 @@ import numpy as np
 
 from fim_magics.baskets import Baskets
 from fim_magics.errors import MiningError
-from fim_magics.options import Options
+from fim_magics.options.declarations import Options
 from fim_magics.reading.frames import comes_from
 from fim_magics.reading.lookups import Key, Lookup, key_maker
 from fim_magics.reading.notes import counted, some

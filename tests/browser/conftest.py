@@ -4,7 +4,8 @@ import os
 import shutil
 
 import pytest
-from browser.lab import Lab, running_server
+from browser.lab import Lab, screenshot
+from browser.server import running_server
 
 
 @pytest.fixture(scope="session")
@@ -22,14 +23,37 @@ def chromium():
 
 
 @pytest.fixture(scope="session")
-def open_lab(chromium, tmp_path_factory):
-    home = tmp_path_factory.mktemp("lab")
-    with running_server(home) as url:
-        yield Lab(chromium, url, home)
+def server(tmp_path_factory):
+    with running_server("jupyterlab", tmp_path_factory.mktemp("lab")) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def open_lab(chromium, server):
+    lab = Lab(chromium, server, "test.ipynb")
+    lab.run("%load_ext fim_magics")
+    return lab
 
 
 @pytest.fixture
-def lab(open_lab):
+def lab(open_lab, request):
     """An empty notebook, whose kernel has loaded the magic."""
     open_lab.clear()
-    return open_lab
+    yield open_lab
+    screenshot(open_lab.page, request.node.name)
+    open_lab.page.set_viewport_size({"width": 1200, "height": 1200})
+
+
+@pytest.fixture
+def open_notebook(chromium, server, request):
+    """Opens a notebook with a kernel of its own."""
+    opened = []
+
+    def open_notebook(name):
+        opened.append(Lab(chromium, server, name))
+        return opened[-1]
+
+    yield open_notebook
+    for lab in opened:
+        screenshot(lab.page, request.node.name)
+        lab.close()

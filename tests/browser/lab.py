@@ -1,81 +1,65 @@
-"""Start JupyterLab with settings of its own, and use a notebook as a person would."""
+"""Use a notebook in JupyterLab or Notebook 7 as a person would."""
 
 import json
 import os
-import secrets
-import subprocess
-import sys
-import time
-from contextlib import contextmanager
+import re
 
 import nbformat
 
-SETTINGS = {
-    "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
-    "apputils-extension/themes": {"adaptive-theme": True},
-    "notebook-extension/tracker": {"windowingMode": "none"},
-}
 
-
-@contextmanager
-def running_server(home):
-    """Yields the notebook's address. Its folder is `home / "work"`."""
-    (home / "work").mkdir()
-    for plugin, values in SETTINGS.items():
-        path = home / "config/lab/user-settings/@jupyterlab" / f"{plugin}.jupyterlab-settings"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps(values))
+def write_notebook(path, *codes):
     kernel = {"name": "python3", "display_name": "Python 3"}
-    notebook = nbformat.v4.new_notebook(metadata={"kernelspec": kernel})
-    nbformat.write(notebook, home / "work/test.ipynb")
-    token = secrets.token_hex()
-    environment = os.environ | {
-        "JUPYTER_CONFIG_DIR": str(home / "config"),
-        "JUPYTER_DATA_DIR": str(home / "data"),
-        "JUPYTER_RUNTIME_DIR": str(home / "runtime"),
-        "IPYTHONDIR": str(home / "ipython"),
-        "JUPYTER_TOKEN": token,
-    }
-    arguments = [
-        "--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0", "--expose-app-in-browser",
-        "--LabApp.extension_manager=readonly", "--LabApp.news_url=None",
-    ]  # fmt: skip
-    with (home / "server.log").open("w") as log:
-        server = subprocess.Popen(
-            [sys.executable, "-m", "jupyterlab", *arguments],
-            cwd=home / "work", env=environment, stdout=log, stderr=log,
-        )  # fmt: skip
-    try:
-        yield f"http://127.0.0.1:{_port(server, home)}/lab/tree/test.ipynb?token={token}"
-    finally:
-        server.terminate()
-        server.wait(30)
+    cells = list(map(nbformat.v4.new_code_cell, codes))
+    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel}), path)
 
 
-def _port(server, home):
-    record = home / f"runtime/jpserver-{server.pid}.json"
-    deadline = time.monotonic() + 90
-    while server.poll() is None and time.monotonic() < deadline:
-        if record.exists() and "is running at" in (home / "server.log").read_text():
-            return json.loads(record.read_text())["port"]
-        time.sleep(0.1)
-    raise RuntimeError((home / "server.log").read_text())
+def new_page(browser):
+    from playwright.sync_api import expect
+
+    expect.set_options(timeout=30_000)
+    page = browser.new_page(viewport={"width": 1200, "height": 1200})
+    page.set_default_timeout(60_000)
+    return page
+
+
+def screenshot(page, name):
+    """For a person to look at, if FIM_SCREENSHOTS names a folder."""
+    if folder := os.environ.get("FIM_SCREENSHOTS"):
+        page.screenshot(path=f"{folder}/{re.sub(r'[^A-Za-z0-9]+', '-', name)}.png")
 
 
 class Lab:
-    def __init__(self, browser, url, home):
-        from playwright.sync_api import expect
+    """One notebook, open in a page of its own."""
 
-        expect.set_options(timeout=30_000)
-        self.folder = home / "work"
-        self.page = browser.new_page(viewport={"width": 1200, "height": 1200})
-        self.page.set_default_timeout(60_000)
-        self.page.goto(url)
-        self.page.wait_for_selector(".jp-Notebook .jp-Cell")
-        self._in_notebook("await app.restored; await panel.sessionContext.ready")
-        if self._in_notebook("return !app.shell.leftCollapsed"):
+    def __init__(self, browser, server, name, route="lab/workspaces/{stem}/tree"):
+        self.server, self.folder, self.path = server, server.folder, server.folder / name
+        if not self.path.exists():
+            write_notebook(self.path)
+        self.page = new_page(browser)
+        self.page.goto(server.url(f"{route.format(stem=self.path.stem)}/{name}"))
+        self._await_notebook()
+        if self._in_notebook("return app.shell.leftCollapsed === false"):
             self.command("application:toggle-left-area")
-        self.run("%load_ext fim_magics")
+
+    def _await_notebook(self):
+        self.page.wait_for_selector(".jp-Notebook .jp-Cell")
+        self.page.evaluate("() => window.jupyterapp.restored")
+        self.page.wait_for_function("() => window.jupyterapp.shell.currentWidget?.sessionContext")
+        self._in_notebook("await panel.sessionContext.ready")
+
+    def reload(self):
+        self.page.reload()
+        self._await_notebook()
+
+    def close(self):
+        self._in_notebook("await panel.sessionContext.shutdown()")
+        self.page.close()
+
+    def output(self, index):
+        return self.page.locator(".jp-Notebook .jp-Cell").nth(index).locator(".jp-OutputArea")
+
+    def select(self, index):
+        self._in_notebook("notebook.deselectAll(); notebook.activeCellIndex = argument", index)
 
     def _in_notebook(self, script, argument=None):
         return self.page.evaluate(
@@ -113,8 +97,18 @@ class Lab:
         return cell.locator(".jp-OutputArea")
 
     def run_again(self, index):
-        self._in_notebook("notebook.deselectAll(); notebook.activeCellIndex = argument", index)
+        self.select(index)
         self.command("notebook:run-cell")
+
+    def interrupt(self):
+        self.command("notebook:interrupt-kernel")
+
+    def pause_for_undo(self):
+        """Edits made in quick succession would be undone as one."""
+        self._in_notebook("model.clearUndoHistory()")
+
+    def restart(self):
+        self._in_notebook("await panel.sessionContext.restartKernel()")
 
     def value(self, expression):
         """What the kernel makes of a Python expression, passed through JSON."""
@@ -129,4 +123,7 @@ class Lab:
 
     def saved(self):
         self._in_notebook("await panel.context.save()")
-        return (self.folder / "test.ipynb").read_text()
+        return self.path.read_text(encoding="utf-8")
+
+    def saved_outputs(self, index):
+        return nbformat.reads(self.saved(), 4).cells[index].outputs

@@ -31,8 +31,18 @@ class Driver:
         self[name].value = text
 
     def pick(self, name, start):
-        buttons = self[name]
-        buttons.index = next(i for i, o in enumerate(buttons.options) if o.startswith(start))
+        next(b for b in self[name].children if b.description.startswith(start)).click()
+
+    def labels(self, name):
+        return [button.description for button in self[name].children if hasattr(button, "click")]
+
+    def open_every_tab(self):
+        for tab in self["tabs"].children:
+            tab.click()
+            assert self.status() == ""
+
+    def command(self):
+        return self.soup("command").code.get_text()
 
     def soup(self, name):
         return BeautifulSoup(self[name].value, "html.parser")

@@ -21,10 +21,10 @@ def many_baskets(n=1200):
 
 def test_it_opens_on_the_rules_with_live_counts():
     ui = explore()
-    assert ui["tabs"].options[:2] == ("Rules 6", "Itemsets 7")
+    assert ui.labels("tabs")[:2] == ["Rules 6", "Itemsets 7"]
     assert ui.rows()[0] == ["j", "c", "3", "37.5%", "75.0%", "1.20"]
     ui["confidence"].value = 80
-    assert ui["tabs"].options[0] == "Rules 2"
+    assert ui.labels("tabs")[0] == "Rules 2"
     assert [row[:2] for row in ui.rows()] == [["c", "b"], ["m", "b"]]
 
 
@@ -68,13 +68,13 @@ def test_an_interrupt_keeps_the_last_good_table(monkeypatch):
 
     monkeypatch.setattr(fm.Result, "at", interrupted)
     ui.type("support-box", "1")
-    assert "Interrupted" in ui.status()
+    assert "Stopped" in ui.status()
     assert len(ui.rows()) == 6
 
 
 def test_a_change_that_cannot_be_drawn_is_undone(monkeypatch):
-    ui = explore()
-    before, page = (ui.rows(), ui["command"].value, ui["tabs"].options), fm.Rules.page
+    ui = explore(confidence=None)
+    before, page = (ui.rows(), ui.command(), ui.labels("tabs")), fm.Rules.page
 
     def interrupted_once(*_):
         monkeypatch.setattr(fm.Rules, "page", page)
@@ -82,16 +82,16 @@ def test_a_change_that_cannot_be_drawn_is_undone(monkeypatch):
 
     monkeypatch.setattr(fm.Rules, "page", interrupted_once)
     ui.type("support-box", "1")
-    assert (ui.rows(), ui["command"].value, ui["tabs"].options) == before
+    assert (ui.rows(), ui.command(), ui.labels("tabs")) == before
     assert ui.explorer.support == 3
 
 
 def test_sorting_and_paging():
     ui = explore(many_baskets(), support=60, confidence=0.1)
-    assert ui["back"].disabled
+    assert ui["previous"].disabled
     ui.pick("header", "count")
     ui.pick("header", "count")
-    assert "count\N{NO-BREAK SPACE}▲" in ui["header"].options
+    assert "count\N{NO-BREAK SPACE}▲" in ui.labels("header")
     counts = []
     while not ui["next"].disabled:
         counts += [int(row[2]) for row in ui.rows()]
@@ -99,6 +99,10 @@ def test_sorting_and_paging():
     counts += [int(row[2]) for row in ui.rows()]
     assert counts == sorted(ui.explorer.rules.column("count")) != []
     assert counts == list(ui.explorer.rules.to_pandas()["count"])
+    ui["first"].click()
+    assert ui["range"].value.startswith("1–15 of")
+    ui["last"].click()
+    assert [int(row[2]) for row in ui.rows()] == counts[-len(ui.rows()) :]
     ui["confidence"].value = 20
     assert ui["range"].value.startswith("1–15 of")
 
@@ -108,19 +112,19 @@ def test_every_measure_is_a_column_that_explains_itself(tab):
     ui = explore()
     ui.pick("tabs", tab)
     ui["Columns"].click()
-    for at, label in enumerate(ui["columns"].options):
-        if not label.startswith("✓"):
-            ui["columns"].index = at
+    for button in ui["columns"].children:
+        if not button.description.startswith("✓"):
+            button.click()
     measures = getattr(ui.explorer, tab.lower()).available_measures
     assert ui.status() == ""
-    assert len(ui.rows()[0]) == len(ui["header"].options) > len(measures)
-    assert all(ui["header"].tooltips[-len(measures) :])
+    assert len(ui.rows()[0]) == len(ui["header"].children) > len(measures)
+    assert all(button.tooltip for button in ui["header"].children[-len(measures) :])
 
 
 def test_a_rule_opens_to_a_sentence_and_its_counts():
     detail = explore().soup("rows").select_one(".fim-detail")
     assert detail.p.get_text().startswith("3 of the 4 baskets with j also have c.")
-    assert [td.get_text() for td in detail.select("tbody td")] == [
+    assert [td.get_text() for td in detail.select("tr + tr td")] == [
         *("if", "3", "1", "4"), *("not if", "2", "2", "4"), *("all", "5", "3", "8"),
     ]  # fmt: skip
 
@@ -137,8 +141,8 @@ def test_a_picker_finds_one_item_among_70000():
     ui = explore(baskets, support=2)
     assert len(ui["then"].options) <= 300
     ui.type("then", "DUCT 7")
-    assert ui["suggestions"].options[0] == "Product 7 XL"
-    ui["suggestions"].index = 0
+    assert ui.labels("suggestions")[0] == "Product 7 XL"
+    ui.pick("suggestions", "Product 7 XL")
     assert [row[:2] for row in ui.rows()] == [["tea", "Product 7 XL"]]
     ui.pick("chosen", "then: Product 7 XL")
     assert len(ui.rows()) == 2
@@ -184,11 +188,11 @@ def test_try_a_basket():
     ui = explore()
     ui.pick("tabs", "Try")
     ui.type("add", "c")
-    rows = [[td.get_text() for td in tr] for tr in ui.soup("advice").select("tbody tr")]
+    rows = [[td.get_text() for td in tr] for tr in ui.soup("advice").select("tr + tr")]
     assert rows == [["b", "c", "4", "80.0%", "1.07"], ["j", "c", "3", "60.0%", "1.20"]]
     ui.type("add", "m")
     ui.type("without", "m")
-    assert (ui.status(), len(ui.soup("advice").select("tbody tr"))) == ("", 2)
+    assert (ui.status(), len(ui.soup("advice").select("tr + tr"))) == ("", 2)
     ui.pick("basket", "c")
     assert "Put items" in ui["advice"].value
 
@@ -198,7 +202,7 @@ def test_customers_are_a_column_when_known():
 
     orders = pd.DataFrame({"o": [1, 1, 2, 2, 3, 3], "i": list("ababab"), "c": list("xxxxyy")})
     ui = explore(orders, basket="o", item="i", customer="c")
-    assert ui["header"].options[-1] == "customers"
+    assert ui.labels("header")[-1] == "customers"
     assert ui.rows()[0][-1] == "2"
 
 
@@ -232,12 +236,6 @@ def test_odd_names_stay_text(tmp_path):
     assert not any(cell.startswith("=") for cell in cells)
 
 
-def open_every_tab(ui):
-    for at in range(1, len(ui["tabs"].options)):
-        ui["tabs"].index = at
-        assert ui.status() == ""
-
-
 def test_a_loaded_result_is_explored_without_its_data(tmp_path):
     fm.mine(SHOP, support=2, confidence=0.5).save(tmp_path / "shop.fim")
     ui = Driver(fm.load(tmp_path / "shop.fim").explore())
@@ -247,7 +245,7 @@ def test_a_loaded_result_is_explored_without_its_data(tmp_path):
     assert (ui.explorer.support, ui.status()) == (2, "")
     ui.type("support-box", "1")
     assert ui.status()
-    open_every_tab(ui)
+    ui.open_every_tab()
     assert "not saved" in ui["report"].value
 
 
@@ -258,7 +256,7 @@ def test_a_streamed_result_is_explored(tmp_path):
     assert not isinstance(ui.explorer.result.source, fm.Baskets)
     ui.type("support-box", "25%")
     assert len(ui.explorer.itemsets) == len(fm.mine(SHOP, support=2).itemsets)
-    open_every_tab(ui)
+    ui.open_every_tab()
     assert "not in memory" in ui["report"].value
 
 
@@ -271,7 +269,7 @@ def test_compare_opens_on_a_table_and_a_chart():
 
 def test_explain_opens_on_steps_that_follow_the_support():
     ui = explore(algorithm="apriori", explain=True)
-    assert ui["tabs"].value == "Steps"
+    assert ui["on"].description == "Steps"
     before = ui["slide"].value
     ui.type("support-box", "2")
     assert ui["slide"].value != before
@@ -305,7 +303,7 @@ def test_the_view_equals_a_fresh_run_of_its_line(run, flags, moves):
     for name, value in moves:
         ui[name].value = value
         assert "Error" not in ui.status()
-    fresh = run(ui.soup("command").get_text())
+    fresh = run(ui.command())
     assert ui.explorer.itemsets.to_pandas().equals(fresh.itemsets.to_pandas())
     assert ui.explorer.rules.to_pandas().equals(fresh.rules.to_pandas())
 
@@ -337,3 +335,84 @@ def test_the_line_reproduces_any_change_made_from_python(run, options):
     fresh = run(explorer.command)
     assert fresh.itemsets.to_pandas().equals(explorer.itemsets.to_pandas())
     assert fresh.rules.to_pandas().equals(explorer.rules.to_pandas())
+
+
+DAIRY = [["butter", "butter milk", "jam", "tea"]] * 3
+
+
+def test_a_late_click_on_a_chip_removes_no_other():
+    ui = explore(exclude=["m", "c", "p"])
+    first, second, _ = ui["chosen"].children
+    for chip in (first, first, second):
+        chip.click()
+    assert ui.labels("chosen") == ["without: p ✕"]
+
+    ui.pick("tabs", "Try")
+    for item in "bjm":
+        ui.type("add", item)
+    chip = ui["basket"].children[0]
+    chip.click()
+    chip.click()
+    assert ui.labels("basket") == ["j ✕", "m ✕"]
+
+
+@pytest.mark.parametrize("excluded", ["butter", "b*r"])
+@pytest.mark.parametrize("box", ["if", "then", "without", "add"])
+def test_an_excluded_item_is_neither_misspelt_nor_another(box, excluded):
+    ui = explore(DAIRY, exclude=excluded)
+    ui.pick("tabs", "Try")
+    ui.type(box, "Butter")
+    assert ui.status() == "'butter' is chosen under “without”. Remove it there first."
+    assert ui.labels("chosen") == [f"without: {excluded} ✕"]
+    assert ui.labels("basket") == []
+
+
+def test_a_chosen_item_cannot_be_excluded():
+    ui = explore(DAIRY, rhs="jam")
+    ui.type("without", "jam")
+    assert ui.status() == "'jam' is chosen under “then”. Remove it there first."
+
+
+def test_long_names_that_differ_late_look_different():
+    names = [f"{'very ' * 14}long {colour} {'tail ' * 20}end" for colour in ("red", "blue")]
+    ui = explore([[name, "z"] for name in names], support=1)
+    shown = sorted(row[0] for row in ui.rows() if row[1] == "z")
+    assert [("blue" in name, len(name) <= 60) for name in shown] == [(True, True), (False, True)]
+    assert {b.get_text() for b in ui.soup("rows").select(".fim-detail p b")} == {*names, "z"}
+    assert all(name in str(ui.explorer.result) for name in shown)
+    ui.type("if", "very")
+    assert set(ui.labels("suggestions")) == {*names, "✕"}
+    ui.pick("suggestions", names[1])
+    assert ui.labels("chosen") == [f"if: {names[1]} ✕"]
+
+
+def test_a_count_may_group_its_thousands():
+    ui = explore(SHOP * 300)
+    ui.type("support-box", "1,000")
+    assert ui.explorer.support == 1000
+
+
+@pytest.mark.parametrize("size", ["2-999", "999+"])
+def test_a_huge_size_does_not_stretch_the_slider(size):
+    ui = explore()
+    ui.type("size-box", size)
+    assert ui["size"].max <= 3
+    ui.type("size-box", "")
+    assert (ui["size"].max, ui["size"].value) == (2, (1, 2))
+
+
+@pytest.mark.parametrize("cell", ["%mine shop.csv -o shop", "shop = %mine shop.csv\nshop"])
+def test_the_line_keeps_the_variable_fresh(run, shell, cell):
+    explorer = run(cell).explore()
+    explorer.support = 1
+    run(explorer.command)
+    assert shell.user_ns["shop"].min_count == 1
+
+
+def test_a_python_result_is_named_as_the_notebook_holds_it(run, shell):
+    run(f"import fim_magics as fm\nweek = fm.mine({SHOP}, support=3, confidence=0.5)")
+    explorer = shell.user_ns["week"].explore()
+    explorer.support = 4
+    assert explorer.command == "week.at(support=4)"
+    run("del week")
+    assert explorer.command == ".at(support=4)"

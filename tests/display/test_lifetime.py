@@ -1,8 +1,12 @@
+"""The two outputs of a widget, and when its widgets are freed."""
+
 import gc
 import weakref
+from types import SimpleNamespace
 
 import ipywidgets
 import pytest
+from bs4 import BeautifulSoup
 from display.driver import Driver
 
 CELL = "%%mine -s 2\na b\na b c\nb c"
@@ -10,10 +14,15 @@ VIEW = "application/vnd.jupyter.widget-view+json"
 
 
 @pytest.fixture
-def notebook(shell):
-    """The shell, passing for a kernel."""
-    shell.kernel = None
-    shell.parent_header = {}
+def notebook(shell, monkeypatch):
+    """The shell, passing for a kernel. `outputs` holds what it displayed, as a page would."""
+    shell.request, shell.outputs = {}, {}
+
+    def publish(data, transient=None, **_):
+        shell.outputs[(transient or {}).get("display_id", len(shell.outputs))] = data
+
+    shell.kernel = SimpleNamespace(get_parent=lambda: shell.request)
+    monkeypatch.setattr(shell.display_pub, "publish", publish)
     return shell
 
 
@@ -22,16 +31,40 @@ def live_widgets():
     return module._instances if hasattr(module, "_instances") else ipywidgets.Widget.widgets
 
 
-def test_one_output_holds_the_widget_and_the_static_forms(notebook, run):
-    assert set(run(CELL)._repr_mimebundle_()) == {VIEW, "text/html", "text/plain"}
+def test_the_widget_and_its_still_are_two_outputs(notebook, run):
+    run(CELL)
+    widget, still = notebook.outputs.values()
+    assert set(widget) == {VIEW, "text/plain"}
+    assert set(still) == {"text/html", "text/plain"}
+    assert still["text/plain"].endswith("\n%%mine -s 2 -c 50%")
+
+
+def test_the_still_is_the_view_last_on_screen(notebook, run):
+    run("wide = [list('abcde')] * 2 + [list('abc')]\nshop = %mine $wide -s 2 -c 0.1")
+    ui = Driver(run("shop.explore()"))
+    ui["confidence"].value = 70
+    ui["Columns"].click()
+    ui.pick("columns", "jaccard")
+    ui.pick("header", "count")
+    ui["next"].click()
+    page = BeautifulSoup(list(notebook.outputs.values())[-1]["text/html"], "html.parser")
+    rules = [[td.get_text() for td in tr] for tr in page.select("table")[-1].select("tr + tr")]
+    assert rules == ui.rows()
+    assert "16 to 30 by count" in page.get_text()
+    assert page.code.get_text() == "%mine $wide -s 2 -c 70% -o shop"
+
+    ui.pick("tabs", "Try")
+    ui.type("add", "d")
+    assert "For a basket of d\nrecommend" in list(notebook.outputs.values())[-1]["text/plain"]
 
 
 @pytest.mark.parametrize(
     "cell", ["%mine shop.csv --static", "%config MineMagics.static = True\n%mine shop.csv"]
 )
-def test_static_makes_no_widget(notebook, run, cell):
+def test_static_makes_no_widget(notebook, run, capsys, cell):
     before = set(live_widgets())
-    assert set(run(cell)._repr_mimebundle_()) == {"text/html", "text/plain"}
+    run(cell)
+    assert "4 baskets" in capsys.readouterr().out
     assert set(live_widgets()) <= before
 
 
@@ -44,28 +77,24 @@ def test_200_runs_leave_the_widget_count_flat(notebook, run):
     assert len(set(live_widgets()) - before) == one_explorer > 0
 
 
-def test_a_cell_frees_its_explorer_when_edited_or_deleted(notebook, run):
+def test_a_cell_frees_its_explorer_when_edited_or_long_deleted(notebook, run):
     before = set(live_widgets())
 
     def explore_in(cell_id, **metadata):
-        notebook.parent_header = {"metadata": {"cellId": cell_id, **metadata}}
+        notebook.request = {"metadata": {"cellId": cell_id, **metadata}}
         run("result = %mine shop.csv -s 1\nexplorer = result.explore()")
         return notebook.user_ns["explorer"]
 
     ui = Driver(explore_in("first"))
-    for at in range(5):
-        ui["tabs"].index = at
+    ui.open_every_tab()
     ui.explorer.support = 2
     view = weakref.ref(ui.explorer.result)
-    second = explore_in("second")
-    assert ui.explorer.comm is not None
-    notebook.parent_header = {"metadata": {"cellId": "first"}}
-    run("'edited'")
-    assert ui.explorer.comm is None
-    assert second.comm is not None
+    notebook.request = {"metadata": {"cellId": "first"}}
+    run("del explorer")
+    assert set(live_widgets()) <= before
     del ui
     gc.collect()
     assert view() is None
-    notebook.parent_header = {"metadata": {"cellId": "third", "deletedCells": ["second"]}}
-    run("1")
-    assert set(live_widgets()) <= before
+
+    explorers = [explore_in(str(n), deletedCells=[str(n - 1)]) for n in range(13)]
+    assert [explorer.comm is None for explorer in explorers] == [True] * 2 + [False] * 11

@@ -1,10 +1,12 @@
 import random
 from itertools import combinations
 
+import numpy as np
 import pytest
 from bs4 import BeautifulSoup
 from display.driver import ODD_NAMES, SHOP, Driver
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.patches import FancyBboxPatch, PathPatch
 
 import fim_magics as fm
 from fim_magics.display.plots.canvas import drawing, themed_svg
@@ -23,10 +25,33 @@ def test_items_are_those_of_the_table(shop):
     assert len(shop.rules.filter(confidence=0.8).plot("items").axes[0].patches) == 3
 
 
-def test_scatter_has_a_dot_a_rule(shop):
+def tips(figure):
+    svg = BeautifulSoup(themed_svg(figure), "html.parser")
+    return {title.get_text() for title in svg.select(".fim-mark > title")}
+
+
+def test_scatter_has_a_dot_for_each_support_and_confidence(shop):
     dots = shop.rules.plot().axes[0].collections[0].get_offsets().tolist()
-    frame = shop.rules.to_pandas()
-    assert sorted(dots) == sorted(frame[["support", "confidence"]].to_numpy().tolist())
+    frame = shop.rules.to_pandas()[["support", "confidence"]].drop_duplicates()
+    assert sorted(dots) == sorted(frame.to_numpy().tolist())
+
+
+@pytest.mark.parametrize("kind", ["scatter", "graph", "matrix"])
+def test_each_mark_names_its_rule_and_numbers(shop, kind):
+    assert tips(shop.rules.filter(lhs="j").plot(kind)) == {
+        "j → c\n3 baskets (37.5%) · confidence 75.0% · lift 1.20"
+    }
+    named = {tip.partition("\n")[0] for tip in tips(shop.rules.filter(max_rhs=1).plot(kind))}
+    assert named >= {"j → c", "c → j"}
+    assert len(named) == (4 if kind == "scatter" else 6)
+
+
+def test_the_scatter_names_a_rule_that_stands_apart():
+    rng = random.Random(0)
+    baskets = [rng.sample(range(12), 4) for _ in range(400)] + [["odd", "one"]] * 30
+    key = fm.mine(baskets, support=25, confidence=0.1).rules.plot().get_supxlabel().splitlines()
+    assert "30 baskets (6.98%) · confidence 100% · lift 14.33 (highest lift)" in key[0]
+    assert len(key) <= 5
 
 
 def test_a_large_scatter_is_binned():
@@ -46,23 +71,46 @@ def test_the_matrix_puts_each_rule_at_its_sides(shop):
     axes = shop.rules.plot("matrix").axes[0]
     lefts = [label.get_text() for label in axes.get_yticklabels()]
     rights = [label.get_text() for label in axes.get_xticklabels()]
-    cells = {lefts[int(y)] + rights[int(x)] for x, y in axes.collections[0].get_offsets()}
-    assert cells == {"jc", "cj", "cb", "bc", "mb", "bm"}
+    lefts_at = dict(zip(axes.get_yticks(), lefts, strict=True))
+    cells = {
+        lefts_at[text.get_position()[1]] + rights[text.get_position()[0]]: text.get_text()
+        for text in axes.texts
+    }
+    assert cells == {
+        "jc": "75.0%", "cj": "60.0%", "cb": "80.0%", "bc": "66.7%", "mb": "80.0%", "bm": "66.7%",
+    }  # fmt: skip
 
 
+@pytest.mark.parametrize("kind", ["graph", "matrix"])
 @pytest.mark.parametrize(
     "stem", ["WHITE HANGING HEART T-LIGHT HOLDER", "mushroom marmalade", "苹果" * 9]
 )
-def test_the_labels_of_a_graph_do_not_overlap(stem):
+def test_labels_are_whole_and_do_not_overlap(stem, kind):
     rng = random.Random(0)
     baskets = [[f"{n} {stem}" for n in rng.sample(range(30), 5)] for _ in range(300)]
-    figure = fm.mine(baskets, support=3, confidence=0.1).rules.plot("graph")
+    figure = fm.mine(baskets, support=3, confidence=0.1).rules.plot(kind)
+    axes = figure.axes[0]
+    ticks = [*axes.get_xticklabels(), *axes.get_yticklabels()] if axes.axison else []
     with drawing():
         FigureCanvasAgg(figure).draw()
-        labels = [t for t in figure.axes[0].texts if t.get_text() and t.get_alpha() != 0]
-        boxes = [label.get_window_extent() for label in labels]
+        boxes = [label.get_window_extent() for label in (*axes.texts, *ticks)]
     assert len(boxes) > 10
     assert not any(first.overlaps(second) for first, second in combinations(boxes, 2))
+    assert not any("…" in label.get_text() for label in (*axes.texts, *ticks))
+
+
+def test_no_line_of_a_graph_passes_behind_a_box():
+    rng = random.Random(0)
+    baskets = [rng.sample(range(12), 6) for _ in range(100)]
+    patches = fm.mine(baskets, support=5, confidence=0.5).rules.plot("graph").axes[0].patches
+    boxes = [patch.get_bbox().padded(-1) for patch in patches if isinstance(patch, FancyBboxPatch)]
+    curves = [
+        curve for patch in patches if isinstance(patch, PathPatch)
+        for curve, _ in patch.get_path().iter_bezier()
+    ]  # fmt: skip
+    points = np.concatenate([curve(np.linspace(0, 1, 30)) for curve in curves])
+    assert len(curves) > len(boxes) > 5
+    assert not any(box.count_contains(points) for box in boxes)
 
 
 @pytest.mark.filterwarnings("error")
@@ -72,7 +120,8 @@ def test_one_rule_or_odd_names_draw_without_a_warning(kind):
     assert rules.head(1).plot(kind)._repr_png_().startswith(b"\x89PNG")
     svg = BeautifulSoup(themed_svg(rules.plot(kind)), "html.parser")
     assert not svg.select("img, style")
-    assert ("$5 off $10" in svg.get_text()) == (kind in ("items", "graph", "matrix"))
+    drawn = " ".join(text.get_text() for text in svg.select("text"))
+    assert ("$5 off $10" in drawn) == (kind in ("items", "graph", "matrix"))
 
 
 def test_a_plot_that_cannot_be_drawn_says_why(shop):

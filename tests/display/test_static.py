@@ -1,5 +1,7 @@
+import io
 import math
 import re
+import sys
 
 import pytest
 from bs4 import BeautifulSoup
@@ -8,6 +10,7 @@ from display.driver import ODD_NAMES, SHOP
 import fim_magics as fm
 from fim_magics.display.learning import check_block
 from fim_magics.display.markup import number, percent
+from fim_magics.options.declarations import ALGORITHMS
 from fim_magics.results.check import Check, Difference
 
 
@@ -38,7 +41,7 @@ def test_every_output_starts_with_how_the_data_was_read():
     result = fm.mine(baskets, support=1)
     for shown in (baskets, result, result.itemsets, result.rules):
         assert str(shown).startswith(f"{baskets.description} · 2 baskets · 3 items")
-        assert html_of(shown).p.get_text() == str(shown).splitlines()[0]
+        assert html_of(shown).div.div.get_text() == str(shown).splitlines()[0]
 
 
 @pytest.mark.parametrize("options", [{}, {"compare": True}, {"check": True}, {"explain": True}])
@@ -50,8 +53,8 @@ def test_two_runs_give_the_same_output(options):
 def test_a_large_result_shows_only_its_first_rows():
     result = fm.mine([list(range(10))] * 2, support=2)
     assert "57,002 rules, the first 10 by lift" in str(result)
-    assert len(html_of(result).select("tbody tr")) == 20
-    assert len(html_of(result.rules.head(50)).select("tbody tr")) == 50
+    assert len(html_of(result).select("tr + tr")) == 20
+    assert len(html_of(result.rules.head(50)).select("tr + tr")) == 50
 
 
 def test_an_empty_result_says_what_would_fill_it():
@@ -93,3 +96,32 @@ def test_numbers_are_short_and_never_mislead():
     assert shares == ["0%", "100%", "99.9%", "58.6%", "1.04%", "0.00123%"]
     numbers = [number(value) for value in (3.0296, -0.04, 9.12e-31, math.inf, 12345.6, 0)]
     assert numbers == ["3.03", "−0.040", "9.1e-31", "∞", "12,346", "0.00"]
+
+
+def every_static_form():
+    names = [[name, "z"] for name in ODD_NAMES]
+    yield from (fm.read_baskets(names), fm.mine(names, support=1, compare=True, check=True))
+    for algorithm in ALGORITHMS:
+        yield fm.mine(SHOP, support=3, algorithm=algorithm, explain=True)
+
+
+def test_a_sanitised_export_prints_no_tag():
+    from nbconvert.filters import clean_html
+
+    for shown in every_static_form():
+        page, exported = html_of(shown), BeautifulSoup(clean_html(html_of(shown)), "html.parser")
+        for hidden in exported.select(".lm-mod-hidden"):
+            hidden.decompose()
+        assert exported.get_text().split() == page.get_text().split()
+
+
+@pytest.mark.parametrize("encoding", ["cp932", "cp1252", "ascii"])
+def test_everything_prints_on_a_console_that_lacks_our_signs(monkeypatch, run, encoding):
+    console = io.TextIOWrapper(io.BytesIO(), encoding)
+    monkeypatch.setattr(sys, "stdout", console)
+    print(*every_static_form(), fm.MiningError("a → b …"))
+    run("%mine --help")
+    console.seek(0)
+    escapes = set(re.findall(r"\\(?:x..|u....|U........)", console.read()))
+    # Only the users' own letters are left to be escaped.
+    assert escapes <= {ascii(char)[1:-1] for char in "".join(ODD_NAMES)}

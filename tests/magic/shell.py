@@ -1,5 +1,7 @@
 """Fixtures that run cells in a real IPython shell."""
 
+import atexit
+
 import pytest
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
@@ -15,6 +17,8 @@ def shell(tmp_path, monkeypatch):
     shell = InteractiveShell.instance(config=Config({"HistoryManager": {"enabled": False}}))
     shell.run_line_magic("load_ext", "fim_magics")
     yield shell
+    # Or each shell would collect garbage when the tests end, for over a minute in all.
+    atexit.unregister(shell.atexit_operations)
     InteractiveShell.clear_instance()
 
 

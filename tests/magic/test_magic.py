@@ -3,16 +3,30 @@ import re
 from pathlib import Path
 
 import IPython
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from IPython.core.completer import provisionalcompleter
 
 import fim_magics as fm
-from fim_magics.magic.flags import FLAGS, SPELLINGS, meaning_of, usage_of
-from fim_magics.options import ALGORITHMS, DECLARATIONS, flag_of
+from fim_magics.options.declarations import ALGORITHMS, DECLARATIONS, flag_of
+from fim_magics.options.flags import FLAGS, SPELLINGS, meaning_of, usage_of
 
 BODY = "a b\na b c\nb c\nd\n"
+
+
+SALES = "%mine data/sales.csv"
+AS_TABLE = f"{SALES} --layout table"
+
+
+@pytest.fixture(autouse=True)
+def sales(shell):
+    rows = [f"{n // 2},{['tea pot', 'jam'][n % 2]},{n - 1},Spain" for n in range(1000)]
+    Path("data").mkdir()
+    Path("data/sales.csv").write_text(
+        "\n".join(["Invoice,Item,Quantity,Country", *rows, "500,bread,1,France"])
+    )
 
 
 def counts(result):
@@ -92,6 +106,14 @@ def test_a_price_or_a_quoted_dollar_is_text(run):
         ("orders = []\n%mine $order", "no variable 'order'. Did you mean 'orders'"),
         ("orders = []\n%mine $orders.items", r"not a plain \$variable"),
         ("orders = []\n%mine $orders shop.csv", "Only files can be mined together"),
+        ("%mine shop.csv --rhs milk", "Did you mean 'whole milk'"),
+        ("%mine shop.csv --rhs jam --exclude j*", "'jam', which --exclude removes"),
+        ("%mine data/sale.csv", "Did you mean 'data.+sales.csv'"),
+        ("%mine dta/sales.csv", "Did you mean 'data.+sales.csv'"),
+        (f"{AS_TABLE} --rhs country", r"every value of that column, write Country=\*"),
+        (f'{SALES} --where "Country = Frnace"', "No row has 'Frnace' in Country.*mean 'France'"),
+        (f"{SALES} --where Quantity > 0", 'needs quotes: --where "Quantity > 0"$'),
+        ("%mine --where Country =New Zealand data/sales.csv", '"Country =New Zealand"$'),
         ("%mine shop.csv -o 2nd", "--output takes a variable's name"),
     ],
 )
@@ -168,16 +190,98 @@ def test_an_error_names_the_default_behind_it(run):
         ("%mine ", "data/m", '"data/my file.csv"'),
         ("%mine ", '"data/my f', '"data/my file.csv"'),
         ("%mine ", "$ord", "$orders"),
+        (f"{SALES} --basket ", "in", "Invoice"),
+        ("%mine $frame --item ", "w", '"what sold"'),
+        (f"{SALES} --rhs ", "t", '"tea pot"'),
+        ("%mine shop.csv --rhs ", "mil", '"whole milk"'),
+        (f"{SALES} --rhs ", "lamb", "lamb"),
+        ("%mine absent.csv --basket ", "", ""),
+        ("%mine shop.csv -s ", "", ""),
     ],
 )
 def test_tab_completes(shell, start, word, expected):
-    Path("data").mkdir()
     Path("data/my file.csv").touch()
-    shell.user_ns["orders"] = []
+    shell.user_ns.update(
+        orders=[], frame=pd.DataFrame({"who": [1], "what sold": ["a"]}).iloc[:, 1:]
+    )
     text = start + word
     with provisionalcompleter():
         matches = list(shell.Completer.completions(text, len(text)))
     assert [text[: match.start] + match.text for match in matches] == [start + expected]
+
+
+@pytest.mark.skipif(IPython.version_info < (8, 6), reason="it shows a completer only one line")
+def test_tab_offers_the_items_below_and_spends_no_iterator(shell):
+    def offers(before, after=""):
+        with provisionalcompleter():
+            return [
+                match.text for match in shell.Completer.completions(before + after, len(before))
+            ]
+
+    assert offers("%%mine --lhs ", " -s 2\nif, else\nelse, or") == ["else", "if", "or"]
+    shell.user_ns["once"] = iter([["a"]])
+    assert offers("%mine $once --lhs ") == [""]
+    assert list(shell.user_ns["once"]) == [["a"]]
+
+
+def test_tab_offers_columns_on_any_version(shell):
+    text = f"{SALES} --basket In"
+    with provisionalcompleter():
+        assert "Invoice" in [match.text for match in shell.Completer.completions(text, len(text))]
+
+
+@pytest.mark.parametrize(
+    "cell", [SALES, "import pandas\ndf = pandas.read_csv('data/sales.csv')\n%mine $df"]
+)
+def test_a_note_offers_the_whole_line(run, shell, cell):
+    note = run(f"{cell} -a toivonen --sample 50% --static -o shop").notes[0]
+    line = note.partition("run: ")[2]
+    flags = '-a toivonen --sample 50% --where "Quantity > 0" -o shop --static'
+    assert line == f"{cell.splitlines()[-1]} {flags}"
+    run(line)
+    assert shell.user_ns["shop"].n_baskets == 500
+
+
+def test_a_refusal_offers_the_whole_line(run, shell):
+    Path("bits.csv").write_text("1,0,1\n0,0,1\n1,1,0\n")
+    with pytest.raises(fm.MiningError) as refusal:
+        run("%mine bits.csv -s 1 -o shop")
+    run(str(refusal.value).partition("run: ")[2])
+    assert shell.user_ns["shop"].n_baskets == 3
+
+
+def test_a_misspelt_value_to_drop_gets_a_note(run):
+    assert "no row. Did you mean 'Spain'?" in str(run(f'{SALES} --where "Country != Spian"'))
+    assert "no row" not in str(run(f'{SALES} --where "Country != Spain"'))
+
+
+def test_one_item_on_both_sides_is_told_so(run):
+    assert "both name only 'jam'" in run("%mine shop.csv --lhs jam --rhs j*").advice()
+    assert len(run("%mine shop.csv --lhs jam --lhs bread --rhs jam").rules) == 1
+
+
+@pytest.mark.parametrize(
+    ("cell", "times"),
+    [
+        ("%mine shop.csv\n1", 1),
+        ("1\n%mine shop.csv", 1),
+        ("for n in (1, 2):\n    %mine shop.csv -s $n", 2),
+        ("%mine shop.csv -o kept\n1", 0),
+        ("kept = %mine shop.csv\n1", 0),
+    ],
+)
+def test_a_result_that_is_not_stored_is_shown(run, capsys, cell, times):
+    run(cell)
+    assert capsys.readouterr().out.count("shop.csv") == times
+
+
+def test_an_interrupt_is_one_line(shell, monkeypatch, capsys):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("fim_magics.magic.magics.run_job", interrupted)
+    assert not shell.run_cell("%mine shop.csv").success
+    assert capsys.readouterr().out.strip() == "KeyboardInterrupt: stopped."
 
 
 def test_python_still_completes(shell):

@@ -71,7 +71,7 @@ def test_a_notebook_reads_with_no_kernel(path):
     code = [cell for cell in notebook.cells if cell.cell_type == "code"]
     # nbval compares nothing in a cell that was never run.
     assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
-    assert not re.search(r"jupyter\.widget|site-packages|NBVAL_|\"stderr\"", text)
+    assert not re.search(r"widget-state|site-packages|NBVAL_|\"stderr\"", text)
     assert str(FOLDER.parent) not in text
     assert all((FOLDER / name).exists() for name in re.findall(r"\]\(([\w-]+\.ipynb)\)", text))
 

@@ -102,7 +102,7 @@ def test_a_compression_bomb_is_refused_before_it_is_unpacked(tmp_path):
 
 def test_a_missing_file_gets_near_names(tmp_path):
     write(tmp_path, LINES, "orders.csv")
-    with pytest.raises(MiningError, match=r"Did you mean 'orders\.csv'"):
+    with pytest.raises(MiningError, match=r"Did you mean '.+orders\.csv'"):
         read_baskets(tmp_path / "order.csv")
 
 

@@ -17,7 +17,7 @@ from reading_helpers import bag, padded, scanned, sets, streamed, write
 
 from fim_magics.baskets import Baskets
 from fim_magics.errors import MiningError
-from fim_magics.options import Options
+from fim_magics.options.declarations import Options
 from fim_magics.reading import open_source, partitions
 from fim_magics.runtime.run import Run
 from fim_magics.shaping import read_baskets, shape
@@ -141,6 +141,14 @@ def test_a_file_that_changed_since_the_last_pass_is_noticed(tmp_path, layout):
     saved(tmp_path, made(1), layout)
     with Run(Options()) as run, pytest.raises(MiningError, match="has changed"):
         next(stream.scan(run))
+
+
+def test_new_permissions_do_not_make_a_changed_file(tmp_path):
+    path = saved(tmp_path, made(0), "lines")
+    stream, baskets = streamed(path)
+    path.chmod(0o400)
+    with Run(Options()) as run:
+        assert sum(chunk.n for chunk in stream.scan(run)) == len(baskets)
 
 
 def test_a_file_that_changes_during_a_pass_is_noticed(tmp_path):

@@ -6,7 +6,7 @@ from itertools import combinations
 import pytest
 
 import fim_magics as fm
-from fim_magics.options import ALGORITHMS, DECLARATIONS
+from fim_magics.options.declarations import ALGORITHMS, DECLARATIONS
 
 BASKETS = ["mcb", "mpj", "mb", "cj", "mpb", "mcbj", "cbj", "bc", "mcb", "mBj"]
 PARENTS = {"m": "soft", "c": "soft", "p": "soft", "j": "soft", "b": "hard"}

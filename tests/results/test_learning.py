@@ -5,7 +5,7 @@ import pytest
 from results import definitions as brute
 
 import fim_magics as fm
-from fim_magics.options import ALGORITHMS
+from fim_magics.options.declarations import ALGORITHMS
 from fim_magics.results import check, comparison, measures
 from fim_magics.results import result as result_module
 from fim_magics.search import search

@@ -10,9 +10,9 @@ from results import definitions as brute
 from scipy.stats import hypergeom
 
 import fim_magics as fm
+from fim_magics.options.thresholds import Ratio
 from fim_magics.results.fisher import log_fisher_p
 from fim_magics.results.measures import MEASURES, Counts, measure_named
-from fim_magics.thresholds import Ratio
 
 FROM_COUNTS = [measure for measure in MEASURES.values() if not measure.needs]
 

@@ -14,7 +14,7 @@ from results import definitions as brute
 from results.definitions import listed
 
 import fim_magics as fm
-from fim_magics.options import DECLARATIONS
+from fim_magics.options.declarations import DECLARATIONS
 from fim_magics.results import export, order
 
 BASKETS = [list(basket) for basket in ["abc", "abd", "ab", "acd", "bc", "ae", "abe", "cd"]]

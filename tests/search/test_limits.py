@@ -10,7 +10,7 @@ import pytest
 from mining_tools import EIGHT, EXACT, letters, mined, random_baskets
 
 import fim_magics as fm
-from fim_magics.options import ALGORITHMS
+from fim_magics.options.declarations import ALGORITHMS
 
 TWINS = [list(range(100))] * 2
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from mining_tools import EIGHT, EXACT, basket_lists, counts_of, letters, mined, random_baskets
 
 import fim_magics as fm
-from fim_magics.thresholds import Amount, Ratio, Support
+from fim_magics.options.thresholds import Amount, Ratio, Support
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ import fim_magics as fm
 from fim_magics.display.steps import static_html, static_text
 from fim_magics.display.steps.deck import slides_of
 from fim_magics.display.steps.widget import slide_html
-from fim_magics.options import ALGORITHMS, HASHING, SAMPLING
+from fim_magics.options.declarations import ALGORITHMS, HASHING, SAMPLING
 
 NAMES = ALGORITHMS[1:]
 FEWER = settings(max_examples=settings().max_examples // 2)

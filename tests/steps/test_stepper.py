@@ -48,11 +48,8 @@ def test_the_step_can_be_set_from_python(result):
     assert shown.step == 6
 
 
-def test_one_output_holds_the_widget_and_the_worked_answer(result):
-    shown = stepper(result.trace)
-    bundle = shown._repr_mimebundle_()
-    assert bundle["application/vnd.jupyter.widget-view+json"]["model_id"] == shown.model_id
-    assert bundle["text/plain"] == static_text(result.trace)
+def test_the_still_of_a_stepper_is_the_worked_answer(result):
+    assert stepper(result.trace)._still().text == static_text(result.trace)
 
 
 def test_closing_frees_every_widget(result):

@@ -1,51 +1,60 @@
 """The explorer: the controls, the tabs and a status line, all drawn from one `View`."""
 
-import time
-from collections.abc import Callable
-from typing import Any
+import threading
+from collections.abc import Hashable
 
-import ipywidgets as widgets
-
-from fim_magics.display.explorer.kit import Kit, Widget, style_sheet, with_view
+from fim_magics.display import blocks
+from fim_magics.display.blocks import Block
 from fim_magics.display.explorer.pickers import Filters
 from fim_magics.display.explorer.sliders import Sliders
-from fim_magics.display.explorer.tabs import Tab, tabs_of
-from fim_magics.display.lifetime import close_with_cell
+from fim_magics.display.explorer.status import Status
+from fim_magics.display.explorer.tab import Tab
+from fim_magics.display.explorer.tabs import tabs_of
+from fim_magics.display.explorer.updates import Overridden, Updates
 from fim_magics.display.markup import escaped
-from fim_magics.display.summary import notes_of, result_block, result_headline
-from fim_magics.display.view import View
+from fim_magics.display.summary import notes_of, result_headline, view_block
+from fim_magics.display.view import PAGE_ROWS, View
+from fim_magics.display.widgets.kit import Action, ButtonRow, Choice, Kit
+from fim_magics.display.widgets.live import LiveView
 from fim_magics.errors import MiningError
 from fim_magics.results.result import Result
 from fim_magics.results.table import Table
-from fim_magics.runtime.progress import bar_html, drawn_on
+from fim_magics.runtime.notebook import is_widget_event
+from fim_magics.runtime.progress import drawn_on
 
-_SLOW_SECONDS = 0.25
 _NOTES_ON_TOP = 3
+_UNSAVED = (
+    "Since the page was reloaded or this cell was moved, the notebook keeps an earlier view. "
+    "To keep this one, run its line."
+)
 
 
-class Explorer(widgets.VBox):  # type: ignore[misc]
+class Explorer(LiveView):
     """Set `support` or `confidence`, or call `set`; `itemsets` and `rules` are the view."""
 
     def __init__(self, result: Result) -> None:
         self._view = view = View(result)
-        self._kit = kit = Kit(self._act)
+        # Made before any widget: it does the slow first work, and a progress bar can be taken
+        # off the page only until a widget opens.
+        self._first_tables: Block | None = view_block(view, PAGE_ROWS)
+        self._turn = threading.RLock()
+        self._updates = Updates(self._perform, lambda busy: self._status.set_busy(busy))
+        kit = Kit(self._act)
         self._head = kit.html("fim-head")
         self._sliders, self._filters = Sliders(kit, view), Filters(kit, view)
-        self._status = _Status(kit.html())
+        self._status = Status(kit, self._updates)
         self._builders = tabs_of(result)
         self._tabs: dict[str, Tab] = {}
         self._open = self._first_tab()
-        self._tab_bar = kit.input(widgets.ToggleButtons, "fim-tabs", self._open_tab)
+        self._tab_bar = ButtonRow(kit, "fim-tabs", self._open_tab)
         self._body = kit.box("fim-body")
         self._command = kit.html("fim-command")
-        self._draw()
         parts = (
-            style_sheet(kit),
             *(self._head, self._sliders.widget, *self._filters.widgets),
-            *(self._tab_bar, self._status.widget, self._body, self._command),
+            *(self._tab_bar.widget, self._status.widget, self._body, self._command),
         )
-        super().__init__(parts, layout=kit.layout, _dom_classes=["fim"])
-        close_with_cell(self.close)
+        super().__init__(kit, parts)
+        self._draw()
 
     @property
     def result(self) -> Result:
@@ -86,53 +95,76 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
 
     def set(self, **options: object) -> None:
         """Change any option that `Result.at` takes. A refusal is raised, and changes nothing."""
-        self._apply(lambda: self._view.change(**options))
-        self._status.say("")
+        with self._turn:
+            self._apply(lambda: self._view.change(**options))
+            self._status.say("")
+            self._update_still()
 
     def close(self) -> None:
+        if hasattr(self, "_updates"):
+            self._updates.stop()
         super().close()
-        if hasattr(self, "_kit"):  # ipywidgets also closes one that failed to start
-            self._kit.close()
 
     def __repr__(self) -> str:
         return f"<Explorer of {result_headline(self.result)}>"
 
-    def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
-        return with_view(self, result_block(self.result).bundle())
+    def _still(self) -> Block:
+        tables = self._first_tables or view_block(
+            self._view, PAGE_ROWS, self._tabs[self._open].still()
+        )
+        return blocks.sections([tables, _foot(self.command)])
 
     def _first_tab(self) -> str:
         if asked := [name for name in ("Check", "Steps", "Compare") if name in self._builders]:
             return asked[0]
         return "Rules" if self._view.rules is not None and len(self._view.rules) else "Itemsets"
 
-    def _open_tab(self, position: int) -> None:
-        self._open = list(self._builders)[position]
+    def _open_tab(self, name: str) -> None:
+        self._open = name
 
-    def _act(self, action: Callable[[], None]) -> None:
+    def _act(self, action: Action, key: Hashable) -> None:
+        """Code that sets a control expects the result at once; a person may want to stop it."""
+        if self._updates.is_idle:
+            self._status.say("")
+        if is_widget_event():
+            self._updates.submit(action, key)
+        else:
+            self._perform(action)
+            self._status.set_busy(False)
+
+    def _perform(self, action: Action) -> None:
         """Do what the user asked. An error raised from a callback would show nowhere."""
-        started = time.monotonic()
-        self._status.say(self._attempt(action))
-        self._sliders.follow_drags(time.monotonic() - started < _SLOW_SECONDS)
+        with self._turn, drawn_on(self._status):
+            self._status.begin()
+            self._report(lambda: self._apply(action))
+            self._sliders.follow_drags(not self._status.is_slow)
+        # The page has its answer by now. The still must be whole, so nothing may stop it.
+        if not self._updates.has_more:
+            with self._turn:
+                self._report(self._update_still)
 
-    def _attempt(self, action: Callable[[], None]) -> str:
+    def _report(self, action: Action) -> None:
         try:
-            with drawn_on(self._status):
-                self._apply(action)
+            action()
+        except Overridden:
+            pass
         except KeyboardInterrupt:
-            return "Interrupted. The table is unchanged."
+            self._status.say("Stopped. The table is unchanged.")
         except MiningError as error:
-            return str(error)
+            self._status.say(str(error))
         except Exception as error:
             self.log.exception("The explorer failed")
-            return f"{type(error).__name__}: {error}"
-        return ""
+            self._status.say(f"{type(error).__name__}: {error}")
 
-    def _apply(self, action: Callable[[], None]) -> None:
+    def _apply(self, action: Action) -> None:
         """Act and draw; if either fails, draw the last good view again."""
         was_open = self._open
+        self._first_tables = None
+        self._revision += 1
         try:
             with self._view.undone_on_failure():
                 action()
+                self._updates.poll()
                 self._draw()
         except BaseException:
             self._open = was_open
@@ -145,35 +177,30 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
             "Rules": " …" if view.rules is None else f" {len(view.rules):,}",
             "Itemsets": f" {len(result.itemsets):,}",
         }
-        names = list(self._builders)
         with self._kit.drawing():
             self._head.value = _head_html(result)
-            self._sliders.draw()
-            self._filters.draw()
-            labels = [name + counts.get(name, "") for name in names]
-            self._kit.label(self._tab_bar, labels, names.index(self._open))
-            self._command.value = f"<code>{escaped(view.command())}</code>"
+            if not self._updates.has_more:  # or they would jump back under the user's hand
+                self._sliders.draw()
+                self._filters.draw()
+            self._tab_bar.show(
+                Choice(name, name + counts.get(name, ""), name == self._open)
+                for name in self._builders
+            )
+            self._command.value = (
+                f'{_foot(view.command()).html}<p class="fim-unsaved fim-warn" '
+                f'data-fim-revision="{self._revision}">{_UNSAVED}</p>'
+            )
             if self._open not in self._tabs:
                 self._tabs[self._open] = self._builders[self._open](self._kit, view)
             self._tabs[self._open].draw()
             self._body.children = (self._tabs[self._open].widget,)
 
 
-class _Status:
-    """One line for a slow run's progress, and then for what went wrong."""
-
-    def __init__(self, widget: Widget) -> None:
-        self.widget = widget
-
-    def say(self, message: str) -> None:
-        html = f'<p class="fim-status" role="alert">{escaped(message)}</p>'
-        self.widget.value = html if message else ""
-
-    def show(self, phase: str, share: float) -> None:
-        self.widget.value = bar_html(phase, share)
-
-    def close(self) -> None:
-        self.say("")
+def _foot(command: str) -> Block:
+    if command.startswith("."):
+        lead = blocks.line("For this view, add to the call that made the result:")
+        return blocks.stacked([lead, blocks.code(command)])
+    return blocks.code(command) if command else blocks.NOTHING
 
 
 def _head_html(result: Result) -> str:
@@ -186,5 +213,5 @@ def _head_html(result: Result) -> str:
     lines = [f'<b>{escaped(source)}</b> <span class="fim-muted">· {escaped(rest)}</span>']
     lines += [f'<span class="fim-warn">Note:</span> {escaped(note)}' for note in notes]
     if result.check is not None:
-        lines.append(f"{'✓ ' * result.check.agrees}{escaped(result.check)}")
+        lines.append(f"{'✓ ' if result.check.agrees else ''}{escaped(result.check)}")
     return "".join(f"<p>{line}</p>" for line in lines)

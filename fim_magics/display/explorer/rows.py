@@ -4,8 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from fim_magics.display import blocks
-from fim_magics.display.markup import attribute, counted, html_table, items_text, percent
+from fim_magics.display.markup import WHOLE, attribute, counted, html_table, items_text, percent
+from fim_magics.display.names import short_names
 from fim_magics.display.tables import sides_of, written
+from fim_magics.labels import Labels
 from fim_magics.results.rules import Rules
 from fim_magics.results.table import Table
 
@@ -25,9 +27,11 @@ def page_html(table: Table, start: int, stop: int, columns: Sequence[str]) -> st
     entries = []
     for row in rows:
         is_thin = is_rules and row["count"] < _FEW_BASKETS and table.n_baskets >= _LARGE_DATA
-        cells = "".join(_items_cell(row[side], name) for side, name in sides_of(table).items())
+        cells = "".join(
+            _items_cell(row[side], name, table.labels) for side, name in sides_of(table).items()
+        )
         cells += "".join(
-            _number_cell(measure, row[measure], full_bars, _MARK * (is_thin and not at))
+            _number_cell(measure, row[measure], full_bars, _MARK if is_thin and not at else "")
             for at, measure in enumerate(columns)
         )
         entries.append(
@@ -39,17 +43,22 @@ def page_html(table: Table, start: int, stop: int, columns: Sequence[str]) -> st
     return "".join(entries)
 
 
-def _items_cell(labels: Sequence[object], name: str) -> str:
-    shown, whole = blocks.items(labels), items_text(labels, width=500)
+def _items_cell(items: Sequence[object], name: str, labels: Labels) -> str:
+    shown, whole = blocks.items(short_names(items, labels)), items_text(items, WHOLE)
     title = f' title="{attribute(whole)}"' if whole != shown.text else ""
     return f'<span class="fim-{name}"{title}>{shown.html}</span>'
+
+
+def cell_class(measure: str) -> str:
+    """The class that gives a measure's heading and its cells one width."""
+    return f"fim-of-{measure.replace(' ', '_')}"
 
 
 def _number_cell(measure: str, value: float, full_bars: Mapping[str, float], mark: str) -> str:
     text = mark + written(measure, value)
     if measure in full_bars:
         text = f'<span class="fim-bar" style="--bar:{value / full_bars[measure]:.0%}">{text}</span>'
-    return f'<span class="fim-of-{measure.replace(" ", "_")}">{text}</span>'
+    return f'<span class="{cell_class(measure)}">{text}</span>'
 
 
 def _detail(row: Mapping[str, Any], n_baskets: int, is_thin: bool) -> str:

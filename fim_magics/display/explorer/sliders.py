@@ -7,14 +7,15 @@ from collections.abc import Callable
 import ipywidgets as widgets
 import numpy as np
 
-from fim_magics.display.explorer.kit import Kit, Widget
 from fim_magics.display.markup import counted, percent
 from fim_magics.display.view import View
+from fim_magics.display.widgets.kit import Kit, Widget, spoken
 from fim_magics.errors import MiningError, brief
 
 _SUPPORT_STOPS = 80
 # The slider reaches this many times below the lowest count seen; the box reaches any count.
 _SUPPORT_REACH = 10
+_MINOR = ("lift", "size")
 _LIFTS = (0, 1, 1.1, 1.2, 1.3, 1.5, 1.75, 2, 2.5, 3, 3.5, 4, 5, 6, 8, 10, 15, 20, 30, 50, 100)
 
 
@@ -22,7 +23,7 @@ class Sliders:
     def __init__(self, kit: Kit, view: View) -> None:
         self._kit, self._view = kit, view
         self._counts: list[int] = []
-        self._largest = 2
+        self._longest_seen = 2
         self._support = self._slider("support", lambda at: view.change(support=self._counts[at]))
         self._confidence = self._slider("confidence", lambda n: view.change(confidence=f"{n}%"))
         self._lift = self._slider(
@@ -39,13 +40,17 @@ class Sliders:
             "lift": self._box("lift", lambda text: view.change(lift=text or None)),
             "size": self._box("size", self._type_size),
         }
-        self._support_note, self._confidence_note = kit.html("fim-support-note"), kit.html()
+        self._support_note, self._confidence_note = (
+            kit.html("fim-support-note"),
+            kit.html("fim-confidence-note"),
+        )
+        self._spoken = kit.html("fim-hidden")
         self.widget = kit.box(
             "fim-sliders",
             *(self._support, self._boxes["support"], self._support_note),
             *(self._lift, self._boxes["lift"]),
             *(self._confidence, self._boxes["confidence"], self._confidence_note),
-            *(self._size, self._boxes["size"]),
+            *(self._size, self._boxes["size"], self._spoken),
         )
 
     def _slider(
@@ -55,16 +60,19 @@ class Sliders:
         kind: type = widgets.IntSlider,
         **traits: object,
     ) -> Widget:
-        classes = f"fim-{name}" + " fim-minor" * (name in ("lift", "size"))
-        return self._kit.input(kind, classes, action, description=name, readout=False, **traits)
+        classes = f"fim-{name} fim-minor" if name in _MINOR else f"fim-{name}"
+        return self._kit.input(
+            kind, classes, action, name, description=name, readout=False, **traits
+        )
 
     def _box(self, name: str, action: Callable[[str], None]) -> Widget:
         return self._kit.input(
             widgets.Text,
-            f"fim-{name}-box" + " fim-minor" * (name in ("lift", "size")),
+            f"fim-{name}-box fim-minor" if name in _MINOR else f"fim-{name}-box",
             lambda text: action(text.strip()),
+            sets=name,
             continuous_update=False,
-            placeholder="any" if name in ("lift", "size") else "",
+            placeholder="any" if name in _MINOR else "",
         )
 
     def follow_drags(self, follow: bool) -> None:
@@ -83,13 +91,41 @@ class Sliders:
         self._confidence_note.value = "automatic" if options.confidence is None else "or more"
         self._lift.value = min(bisect_left(_LIFTS, float(options.lift or 0)), len(_LIFTS) - 1)
         self._boxes["lift"].value = str(options.lift or "")
-        least, most = options.min_size, options.max_size
+        self._draw_size()
+        self._spoken.value = self._spoken_values()
+
+    def _draw_size(self) -> None:
+        result = self._view.result
+        least, most = result.options.min_size, result.options.max_size
         found = int(result.itemsets.column("size").max(initial=0))
-        # The right end means "no upper bound", so it lies beyond any bound that is set.
-        self._size.max = self._largest = max(self._largest, found, least, (most or 0) + 1)
-        self._size.value = (least, most or self._largest)
-        sizes = f"{least}–{most}" if most else f"{least}+" * (least > 1)
-        self._boxes["size"].value = str(least) if least == most else sizes
+        self._longest_seen = longest = max(self._longest_seen, found)
+        # The right end means "no upper bound", so it lies beyond any bound that cuts a size off.
+        self._size.max = end = longest + 1 if most and most >= longest else longest
+        self._size.value = (min(least, end), min(most or end, end))
+        if most:
+            self._boxes["size"].value = str(least) if least == most else f"{least}–{most}"
+        else:
+            self._boxes["size"].value = f"{least}+" if least > 1 else ""
+
+    def _spoken_values(self) -> str:
+        """A handle rests on the stop nearest to a typed value, and there it says that value."""
+        result = self._view.result
+        counts = dict(enumerate(self._counts)) | {self._support.value: result.min_count}
+        supports = {at: counted(count, "basket") for at, count in counts.items()}
+        confidences = {n: f"{n}%" for n in range(101)}
+        confidences[self._confidence.value] = self._boxes["confidence"].value
+        lifts = {at: str(lift or "any") for at, lift in enumerate(_LIFTS)}
+        lifts[self._lift.value] = str(result.options.lift or "any")
+        sizes = {size: counted(size, "item") for size in range(1, self._size.max + 1)}
+        sizes[self._size.max] += " or more"
+        return "".join(
+            [
+                spoken("support", ["support"], supports),
+                spoken("confidence", ["confidence"], confidences),
+                spoken("lift", ["lift"], lifts),
+                spoken("size", ["least size", "greatest size"], sizes),
+            ]
+        )
 
     def _draw_support(self) -> None:
         result = self._view.result
@@ -127,7 +163,7 @@ class Sliders:
             self._view.change(confidence=text)
 
     def _slide_size(self, sizes: tuple[int, int]) -> None:
-        self._set_sizes(sizes[0], sizes[1] if sizes[1] < self._largest else None)
+        self._set_sizes(sizes[0], sizes[1] if sizes[1] < self._size.max else None)
 
     def _type_size(self, text: str) -> None:
         sizes = re.fullmatch(r"(\d{0,4})\s*([-–+]?)\s*(\d{0,4})", text)

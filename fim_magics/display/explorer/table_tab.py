@@ -1,33 +1,47 @@
 """The Rules and Itemsets tabs: a sortable header, a page of rows, and the tools for them."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import ipywidgets as widgets
 
-from fim_magics.display.explorer.kit import Kit, Widget, set_visible
-from fim_magics.display.explorer.rows import page_html
+from fim_magics.display.explorer.rows import cell_class, page_html
+from fim_magics.display.explorer.tab import Tab
 from fim_magics.display.markup import counted, escaped
 from fim_magics.display.tables import heading, noun_of, sides_of
 from fim_magics.display.view import PAGE_ROWS, Listing, View
+from fim_magics.display.widgets.kit import ButtonRow, Choice, Kit, Widget, set_visible
 from fim_magics.errors import MiningError, brief
 from fim_magics.results.measures import MEASURES
 from fim_magics.results.table import Table
 
+_ALL_PAGES = 2**40
+_TURNS = (
+    ("«", "first", -_ALL_PAGES),
+    ("‹", "previous", -1),
+    ("›", "next", 1),
+    ("»", "last", _ALL_PAGES),
+)
 
-class TableTab:
+
+class TableTab(Tab):
     def __init__(self, kit: Kit, view: View, name: str) -> None:
         self._kit, self._view, self._name = kit, view, name
-        self._header = kit.chips("fim-header", self._sort)
+        self._header = ButtonRow(kit, "fim-header", self._sort)
+        self._sides: list[Widget] = []
         self._rows = kit.html("fim-rows")
         self._range = kit.html("fim-range fim-grow")
-        self._back = kit.button("‹", lambda: self._turn(-1), "fim-back")
-        self._next = kit.button("›", lambda: self._turn(1), "fim-next")
-        self._grid = kit.box("fim-table", self._header, self._rows)
+        self._turners = [
+            (
+                pages,
+                kit.button(sign, partial(self._turn, pages), f"fim-turn fim-{way}", f"{way} page"),
+            )
+            for sign, way, pages in _TURNS
+        ]
+        self._grid = kit.box("fim-table", self._header.widget, self._rows)
         self._pager = kit.box(
             "fim-row fim-pager",
-            self._back,
-            self._next,
+            *(button for _, button in self._turners),
             self._range,
             kit.button("Columns", lambda: self._open("columns")),
             kit.button("Save CSV", lambda: self._open("save")),
@@ -52,25 +66,32 @@ class TableTab:
         stop = min(listing.start + PAGE_ROWS, len(table))
         self._rows.value = page_html(table, listing.start, stop, listing.columns)
         self._range.value = f"{listing.start + 1:,}–{stop:,} of {len(table):,}"
-        self._back.disabled, self._next.disabled = listing.start == 0, stop == len(table)
-        measure, ascending = table.sorted_by
-        arrows = {measure: "\N{NO-BREAK SPACE}" + "▼▲"[ascending]}
-        sides = list(sides_of(table).values())
-        self._header.tooltips = [""] * len(sides) + [_help(m) for m in listing.columns]
-        self._kit.label(
-            self._header, sides + [heading(m) + arrows.get(m, "") for m in listing.columns]
-        )
+        for pages, button in self._turners:
+            button.disabled = listing.start == 0 if pages < 0 else stop == len(table)
+        self._draw_header(table, listing)
         # The pager stands above the rows, where it does not move as their height changes.
         children = [self._pager]
         if self._tool == "columns":
-            offered = table.available_measures
-            self._columns.tooltips = [_help(m) for m in offered]
-            ticked = ["✓ " * (m in listing.columns) + heading(m) for m in offered]
-            self._kit.label(self._columns, ticked)
-            children.append(self._columns)
+            self._columns.show(
+                Choice(m, f"✓ {heading(m)}" if on else heading(m), on, _help(m))
+                for m, on in ((m, m in listing.columns) for m in table.available_measures)
+            )
+            children.append(self._columns.widget)
         elif self._tool == "save":
             children.append(self._saver.widget)
         self.widget.children = (*children, self._grid)
+
+    def _draw_header(self, table: Table, listing: Listing) -> None:
+        self._sides = self._sides or [
+            self._kit.html(f"fim-{s}", s) for s in sides_of(table).values()
+        ]
+        measure, ascending = table.sorted_by
+        arrows = {measure: "\N{NO-BREAK SPACE}" + ("▲" if ascending else "▼")}
+        headings = (
+            Choice(m, heading(m) + arrows.get(m, ""), m == measure, _help(m), cell_class(m))
+            for m in listing.columns
+        )
+        self._header.show(headings, first=self._sides)
 
     def _shown(self) -> tuple[Table, Listing]:
         table = self._view.table(self._name)
@@ -78,25 +99,24 @@ class TableTab:
             raise MiningError(self._view.no_rules)
         return table, self._view.listing(self._name, table)
 
-    def _sort(self, position: int) -> None:
+    def _sort(self, measure: str) -> None:
         table, listing = self._shown()
-        if (column := position - len(sides_of(table))) >= 0:
-            listing.sort_by(listing.columns[column], table)
+        listing.sort_by(measure, table)
 
     def _turn(self, pages: int) -> None:
         table, listing = self._shown()
         listing.turn(pages, table)
 
-    def _toggle(self, position: int) -> None:
-        table, listing = self._shown()
-        listing.toggle(table.available_measures[position])
+    def _toggle(self, measure: str) -> None:
+        _, listing = self._shown()
+        listing.toggle(measure)
 
     def _open(self, tool: str) -> None:
         self._tool = "" if tool == self._tool else tool
 
     @cached_property
-    def _columns(self) -> Widget:
-        return self._kit.chips("fim-chips fim-columns", self._toggle)
+    def _columns(self) -> ButtonRow:
+        return ButtonRow(self._kit, "fim-chips fim-columns", self._toggle)
 
     @cached_property
     def _make(self) -> Widget:
@@ -119,12 +139,17 @@ class _Saver:
     def __init__(self, kit: Kit, tab: TableTab, name: str) -> None:
         self._tab = tab
         self._name = kit.input(
-            widgets.Text, "fim-file", lambda _: self._say(""), value=name, continuous_update=False
+            widgets.Text,
+            "fim-file",
+            lambda _: self._say(""),
+            value=name,
+            description="file",
+            continuous_update=False,
         )
         self._replace = kit.button("Replace it", self._write_over, "fim-hidden")
         self._in_the_way: Path | None = None
         self._outcome = kit.html("fim-saved")
-        save = kit.button("Save", self._save)
+        save = kit.button("Save", self._save, "fim-save")
         self.widget = kit.box("fim-row fim-pager", self._name, save, self._outcome, self._replace)
 
     def _save(self) -> None:

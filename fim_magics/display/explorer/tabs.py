@@ -1,30 +1,26 @@
 """The tabs beside the two tables. Each is built when first opened, and drawn only while open."""
 
 from collections.abc import Callable
-from typing import Protocol
 
 import ipywidgets as widgets
 
 from fim_magics.baskets import Baskets
 from fim_magics.display import blocks
-from fim_magics.display.explorer.kit import Kit, Widget
-from fim_magics.display.explorer.pickers import Finder, removable
+from fim_magics.display.blocks import Block
+from fim_magics.display.explorer.pickers import ItemPicker, chip
+from fim_magics.display.explorer.tab import Tab
 from fim_magics.display.explorer.table_tab import TableTab
 from fim_magics.display.learning import check_block, comparison_block
-from fim_magics.display.markup import escaped, plain
+from fim_magics.display.markup import escaped, plain, svg_image
+from fim_magics.display.names import short_names
 from fim_magics.display.profile import notes_block, shape, top_items
 from fim_magics.display.summary import notes_of
 from fim_magics.display.tables import heading, written
 from fim_magics.display.view import View
+from fim_magics.display.widgets.kit import ButtonRow, Kit
 from fim_magics.results.result import Result
 
 _RECOMMENDATIONS = 10
-
-
-class Tab(Protocol):
-    widget: Widget
-
-    def draw(self) -> None: ...
 
 
 def tabs_of(result: Result) -> dict[str, Callable[[Kit, View], Tab]]:
@@ -34,7 +30,7 @@ def tabs_of(result: Result) -> dict[str, Callable[[Kit, View], Tab]]:
         "Itemsets": lambda kit, view: TableTab(kit, view, "itemsets"),
         "Plots": PlotsTab,
         "Try a basket": BasketTab,
-        "Data": lambda kit, view: ReportTab(kit, view, _data_html),
+        "Data": DataTab,
     }
     if result.trace is not None:
         tabs["Steps"] = StepsTab
@@ -49,7 +45,7 @@ def _empty(message: str) -> str:
     return f'<p class="fim-empty">{escaped(message)}</p>'
 
 
-class ReportTab:
+class ReportTab(Tab):
     def __init__(self, kit: Kit, view: View, write: Callable[[Result], str]) -> None:
         self._view, self._write = view, write
         self.widget = kit.html("fim-report")
@@ -58,7 +54,19 @@ class ReportTab:
         self.widget.value = self._write(self._view.result)
 
 
-def _data_html(result: Result) -> str:
+class DataTab(ReportTab):
+    def __init__(self, kit: Kit, view: View) -> None:
+        super().__init__(
+            kit,
+            view,
+            lambda result: blocks.stacked([notes_block(notes_of(result)), _data(result)]).html,
+        )
+
+    def still(self) -> Block:
+        return _data(self._view.result)
+
+
+def _data(result: Result) -> Block:
     if isinstance(result.source, Baskets):
         data = shape(result.source)
     else:
@@ -67,8 +75,7 @@ def _data_html(result: Result) -> str:
         data = blocks.stacked([blocks.line(f"The baskets {where}."), items])
     counters = {"passes": result.passes} | result.counters
     work = " · ".join(f"{heading(name)} {count:,}" for name, count in counters.items())
-    parts = [notes_block(notes_of(result)), data, blocks.line(f"The algorithm's work: {work}")]
-    return blocks.stacked(parts).html
+    return blocks.stacked([data, blocks.line(f"The algorithm's work: {work}")])
 
 
 def _comparison_html(result: Result) -> str:
@@ -86,7 +93,7 @@ def _check_html(result: Result) -> str:
     return "" if result.check is None else check_block(result.check).html
 
 
-class StepsTab:
+class StepsTab(Tab):
     def __init__(self, kit: Kit, view: View) -> None:
         from fim_magics.display.steps.widget import Panel
 
@@ -97,15 +104,16 @@ class StepsTab:
         self._panel.show(self._view.result.trace)
 
 
-class PlotsTab:
+class PlotsTab(Tab):
     def __init__(self, kit: Kit, view: View) -> None:
         from fim_magics.display.plots.kinds import KINDS
 
         self._view = view
         self._kind = kit.input(
-            widgets.ToggleButtons, "fim-kinds", lambda _: None, options=tuple(KINDS)
+            widgets.ToggleButtons, "fim-kinds", lambda _: None, "plot", options=tuple(KINDS)
         )
         self._plot = kit.html("fim-plot")
+        self._svg = ""
         self.widget = kit.box("fim-stack", self._kind, self._plot)
 
     def draw(self) -> None:
@@ -114,55 +122,77 @@ class PlotsTab:
 
         kind = self._kind.options[self._kind.index]
         table = self._view.table("itemsets" if kind in ITEMSET_KINDS else "rules")
+        self._svg = ""
         if table is None:
             self._plot.value = _empty(f"{self._view.no_rules} Raise a threshold to plot them.")
         elif not len(table):
             self._plot.value = _empty(self._view.result.advice())
         else:
-            self._plot.value = themed_svg(figure_of(table, kind))
+            self._svg = themed_svg(figure_of(table, kind))
+            caption = '<p class="fim-tip">Point at a rule for its items and numbers.</p>'
+            self._plot.value = self._svg if kind in ITEMSET_KINDS else self._svg + caption
+
+    def still(self) -> Block:
+        from fim_magics.display.plots.canvas import in_own_colours
+
+        about = f"The {self._kind.value} plot"
+        picture = Block(f"[{about}]", svg_image(in_own_colours(self._svg), about))
+        return picture if self._svg else blocks.NOTHING
 
 
-class BasketTab:
+class BasketTab(Tab):
     """What the rules on show would recommend for a basket."""
 
     def __init__(self, kit: Kit, view: View) -> None:
-        self._kit, self._view = kit, view
+        self._view = view
         self._basket: list[object] = []
-        finder = Finder(kit, view)
-        self._chosen = kit.chips("fim-chips fim-chosen fim-basket", self._remove)
+        picker = ItemPicker(kit, view)
+        self._chosen = ButtonRow(kit, "fim-chips fim-chosen fim-basket", self._remove)
         self._advice = kit.html("fim-advice fim-wide")
-        box = finder.box("add", self._add)
-        self.widget = kit.box("fim-stack", box, finder.suggestions, self._chosen, self._advice)
+        self._offers = blocks.NOTHING
+        box = picker.box("add", self._add)
+        self.widget = kit.box("fim-stack", box, picker.widget, self._chosen.widget, self._advice)
 
     def _add(self, item: object) -> None:
         labels = self._view.result.labels
         named = labels.take(labels.find([item], "The box"))
         self._basket += [label for label in named if label not in self._basket]
 
-    def _remove(self, position: int) -> None:
-        del self._basket[position]
+    def _remove(self, item: object) -> None:
+        self._basket = [label for label in self._basket if label != item]
 
     def draw(self) -> None:
         labels = self._view.result.labels  # "without" may have taken some away
         self._basket = [item for item in self._basket if labels.has(item)]
-        self._kit.label(self._chosen, removable([plain(item, 40) for item in self._basket]))
-        self._advice.value = self._recommendations()
+        self._chosen.show(chip(item, plain(item)) for item in self._basket)
+        self._offers = self._recommendations()
+        self._advice.value = self._offers.html or _empty(self._why_none())
 
-    def _recommendations(self) -> str:
+    def still(self) -> Block:
         if not self._basket:
-            return _empty("Put items in the basket to see what the rules would add.")
+            return blocks.NOTHING
+        title = blocks.line(f"For a basket of {blocks.items(self._basket).text}", strong=True)
+        offers = self._offers if self._offers.text else blocks.line(self._why_none())
+        return blocks.stacked([title, offers])
+
+    def _why_none(self) -> str:
+        if not self._basket:
+            return "Put items in the basket to see what the rules would add."
         if self._view.rules is None:
-            return _empty(f"{self._view.no_rules} Raise a threshold, or make them under Rules.")
-        found = self._view.result.recommend(self._basket, k=_RECOMMENDATIONS)
-        if found.empty:
-            return _empty("No rule fits this basket. Add an item, or lower a threshold.")
-        measures = ["count", "confidence", "lift"]
+            return f"{self._view.no_rules} Raise a threshold, or make them under Rules."
+        return "No rule fits this basket. Add an item, or lower a threshold."
+
+    def _recommendations(self) -> Block:
+        if not self._basket or self._view.rules is None:
+            return blocks.NOTHING
+        result, measures = self._view.result, ["count", "confidence", "lift"]
         rows = [
             [
-                blocks.cell(row["item"]),
-                blocks.items(sorted(row["antecedents"], key=str)),
+                blocks.cell(short_names([row["item"]], result.labels)[0]),
+                blocks.items(short_names(sorted(row["antecedents"], key=str), result.labels)),
                 *(written(measure, row[measure]) for measure in measures),
             ]
-            for row in found.to_dict("records")
+            for row in result.recommend(self._basket, k=_RECOMMENDATIONS).to_dict("records")
         ]
-        return blocks.table(["recommend", "because of", *measures], rows, n_left=2).html
+        table = blocks.table(["recommend", "because of", *measures], rows, n_left=2)
+        return table if rows else blocks.NOTHING

@@ -6,11 +6,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from fim_magics.display.plots.canvas import drawing
-from fim_magics.display.plots.charts import items, matrix, scatter, thresholds
+from fim_magics.display.plots.charts import items, thresholds
 from fim_magics.display.plots.graph import graph
+from fim_magics.display.plots.matrix import matrix
+from fim_magics.display.plots.scatter import scatter
 from fim_magics.display.tables import noun_of
 from fim_magics.errors import MiningError
-from fim_magics.option_values import one_of
+from fim_magics.options.parsers import one_of
 from fim_magics.results.rules import Rules
 from fim_magics.results.table import Table
 

@@ -1,10 +1,9 @@
 """Small SVG pictures. Ink is the page's text colour and fills are tints, so any theme suits."""
 
-from base64 import b64encode
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from fim_magics.display.markup import attribute, escaped, plain
+from fim_magics.display.markup import attribute, escaped, plain, svg_image
 
 INK, GREEN, ORANGE, BLUE, RED = "currentColor", "#1a9e6e", "#e08600", "#3b86e0", "#e5484d"
 FONT = 13
@@ -121,9 +120,7 @@ class Drawing:
         return f'<div style="{room};overflow-x:auto">{svg}</div>'
 
     def image(self) -> str:
-        """For pages that strip inline SVG, which would leave its labels behind as a jumble."""
-        data = b64encode(self._svg("color:#212121;background:#fff").encode()).decode()
-        return f'<img alt="{attribute(self.about)}" src="data:image/svg+xml;base64,{data}">'
+        return svg_image(self._svg("color:#212121;background:#fff"), self.about)
 
     def _add(self, part: str, right: float, bottom: float) -> None:
         self._parts.append(part)

@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 from fim_magics.algorithms.trace import Itemset
 from fim_magics.display import blocks
-from fim_magics.display.blocks import Block
+from fim_magics.display.blocks import NOTHING, Block
 from fim_magics.display.markup import items_html, items_text
 from fim_magics.display.steps.drawing import Drawing
 
-NOTHING = Block("", "")
 _LABEL_WIDTH = 40
 _MOST_NAMED = 6
 _MOST_ROWS = 120

@@ -1,18 +1,15 @@
 """The stepper: previous, next and a slider over a trace's slides."""
 
-from functools import cache
-from importlib.resources import files
-from typing import Any
-
 import ipywidgets as widgets
 
 from fim_magics.algorithms.trace import Trace
-from fim_magics.display.explorer.kit import Kit, style_sheet, with_view
-from fim_magics.display.lifetime import close_with_cell
+from fim_magics.display.blocks import Block
 from fim_magics.display.markup import escaped
 from fim_magics.display.steps.deck import slides_of
 from fim_magics.display.steps.slide import Slide
 from fim_magics.display.steps.worked import static_block
+from fim_magics.display.widgets.kit import Kit, asset, spoken
+from fim_magics.display.widgets.live import LiveView
 from fim_magics.errors import MiningError, brief
 
 
@@ -26,10 +23,12 @@ class Panel:
         self.step = 1
         self._previous = kit.button("‹ Previous", lambda: self.go(self.step - 1))
         self._next = kit.button("Next ›", lambda: self.go(self.step + 1))
-        self._slider = kit.input(widgets.IntSlider, "fim-grow", self.go, min=1, readout=False)
+        self._slider = kit.input(
+            widgets.IntSlider, "fim-grow fim-step", self.go, "step", min=1, readout=False
+        )
         self._place, self._slide = kit.html("fim-range"), kit.html("fim-slide")
         controls = kit.box("fim-row", self._previous, self._next, self._slider, self._place)
-        style = kit.html("fim-hidden", f"<style>{_style()}</style>")
+        style = kit.html("fim-hidden", f"<style>{asset('steps/style.css')}</style>")
         self.widget = kit.box("fim-stack fim-steps", style, controls, self._slide)
 
     def show(self, trace: Trace | None) -> None:
@@ -44,21 +43,20 @@ class Panel:
         with self._kit.drawing():
             self._slider.max, self._slider.value = len(self.slides), step
         self._previous.disabled, self._next.disabled = step == 1, step == len(self.slides)
-        self._place.value = f"Step {step} of {len(self.slides)}"
+        titles = {n: f"{n}: {slide.title}" for n, slide in enumerate(self.slides, 1)}
+        self._place.value = f"Step {step} of {len(self.slides)}{spoken('step', ['step'], titles)}"
         self._slide.value = slide_html(self.slides[step - 1])
 
 
-class Stepper(widgets.VBox):  # type: ignore[misc]
+class Stepper(LiveView):
     """A trace shown alone. `step`, from 1 to `n_steps`, can be set from Python."""
 
     def __init__(self, trace: Trace) -> None:
         self._trace = trace
-        self._kit = kit = Kit(lambda action: action())
+        kit = Kit(lambda action, _: action())
         self._panel = Panel(kit)
         self._panel.show(trace)
-        parts = (style_sheet(kit), self._panel.widget)
-        super().__init__(parts, layout=kit.layout, _dom_classes=["fim"])
-        close_with_cell(self.close)
+        super().__init__(kit, [self._panel.widget])
 
     @property
     def n_steps(self) -> int:
@@ -74,16 +72,11 @@ class Stepper(widgets.VBox):  # type: ignore[misc]
             raise MiningError(f"There is no step {brief(step)}. Choose from 1 to {self.n_steps}.")
         self._panel.go(int(step))
 
-    def close(self) -> None:
-        super().close()
-        if hasattr(self, "_kit"):  # ipywidgets also closes one that failed to start
-            self._kit.close()
-
     def __repr__(self) -> str:
         return f"<Stepper of {self._trace.algorithm}>"
 
-    def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
-        return with_view(self, static_block(self._trace).bundle())
+    def _still(self) -> Block:
+        return static_block(self._trace)
 
 
 def slide_html(slide: Slide) -> str:
@@ -94,8 +87,3 @@ def slide_html(slide: Slide) -> str:
         f'<p class="fim-words">{escaped(slide.words)}</p></div>'
         f'<div class="fim-board">{picture}{tables}</div>'
     )
-
-
-@cache
-def _style() -> str:
-    return (files("fim_magics.display.steps") / "style.css").read_text(encoding="utf-8")

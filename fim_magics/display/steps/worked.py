@@ -18,5 +18,5 @@ def _printed(number: int, slide: Slide) -> Block:
         parts.append(slide.tables)
     text, html = blocks.stacked(parts)
     if slide.printed == Printed.ALL and slide.picture:
-        html += f"\n<p>{slide.picture.image()}</p>"
+        html += f"\n{slide.picture.image()}"
     return Block(text.replace("\xa0", " "), html)

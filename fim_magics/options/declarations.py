@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from fim_magics import option_values as values
 from fim_magics.errors import MiningError, did_you_mean
-from fim_magics.thresholds import Amount, Ratio, Support
+from fim_magics.options import parsers
+from fim_magics.options.thresholds import Amount, Ratio, Support
+
+if TYPE_CHECKING:
+    from fim_magics.options.command_line import CommandLine
 
 ALGORITHMS = (
     "auto", "apriori", "pcy", "multistage", "multihash", "fpgrowth", "eclat", "son", "toivonen",
@@ -31,7 +34,7 @@ class Declaration:
 
     group: str
     metavar: str
-    parse: values.Parser
+    parse: parsers.Parser
     help: str
     short: str = ""
     repeats: bool = False
@@ -40,26 +43,26 @@ class Declaration:
 
 
 def _option(
-    group: str, metavar: str, parse: values.Parser, help: str, default: Any = None, **more: Any
+    group: str, metavar: str, parse: parsers.Parser, help: str, default: Any = None, **more: Any
 ) -> Any:
     declaration = Declaration(group, metavar, parse, help, **more)
     return field(default=default, metadata={"declaration": declaration})
 
 
 def _switch(group: str, help: str, default: bool | None = False) -> Any:
-    return _option(group, "", values.switch, help, default)
+    return _option(group, "", parsers.switch, help, default)
 
 
 def _repeated(group: str, metavar: str, help: str, **more: Any) -> Any:
-    return _option(group, metavar, values.several, help, (), repeats=True, **more)
+    return _option(group, metavar, parsers.several, help, (), repeats=True, **more)
 
 
 def _count(group: str, metavar: str, help: str, default: int | None = None, **more: Any) -> Any:
-    return _option(group, metavar, values.whole(1, 2**31 - 1), help, default, **more)
+    return _option(group, metavar, parsers.whole(1, 2**31 - 1), help, default, **more)
 
 
 def _choice(group: str, choices: tuple[str, ...], help: str, **more: Any) -> Any:
-    return _option(group, "NAME", values.one_of(choices), help, choices=choices, **more)
+    return _option(group, "NAME", parsers.one_of(choices), help, choices=choices, **more)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,7 +82,7 @@ class Options:
     )  # fmt: skip
     lift: Ratio | None = _option(THRESHOLDS, "NUMBER", Ratio.parse, "Least lift of a rule.")
     min: tuple[tuple[str, Ratio], ...] = _option(
-        THRESHOLDS, "MEASURE=VALUE", values.measure_floors, "Least value of any measure.", (),
+        THRESHOLDS, "MEASURE=VALUE", parsers.measure_floors, "Least value of any measure.", (),
         repeats=True,
     )  # fmt: skip
     top: int | None = _count(THRESHOLDS, "K", "The K most frequent itemsets, ties included.")
@@ -89,7 +92,7 @@ class Options:
     )
     buckets: int | None = _count(ALGORITHM, "N", "Buckets in a hash table.", algorithms=HASHING)
     hash: Callable[[Any, Any], int] | None = _option(
-        ALGORITHM, "$FUNCTION", values.function,
+        ALGORITHM, "$FUNCTION", parsers.function,
         "A function of two items whose value, modulo the buckets, is their bucket.",
         algorithms=HASHING,
     )  # fmt: skip
@@ -105,15 +108,15 @@ class Options:
         algorithms=SAMPLING,
     )  # fmt: skip
     sample_baskets: tuple[int, ...] = _option(
-        ALGORITHM, "POSITIONS", values.positions, "The sample itself, counted from 1: 1,2,4,5.", (),
-        algorithms=SAMPLING,
+        ALGORITHM, "POSITIONS", parsers.positions, "The sample itself, counted from 1: 1,2,4,5.",
+        (), algorithms=SAMPLING,
     )  # fmt: skip
     sample_support: Amount | None = _option(
         ALGORITHM, "AMOUNT", Amount.parse, "The lowered threshold, within the sample.",
         algorithms=SAMPLING,
     )  # fmt: skip
     seed: int = _option(
-        ALGORITHM, "N", values.whole(0), "Seed of the sample. Default: 0.", 0, algorithms=SAMPLING
+        ALGORITHM, "N", parsers.whole(0), "Seed of the sample. Default: 0.", 0, algorithms=SAMPLING
     )
 
     closed: bool = _switch(PATTERNS, "Only itemsets with no superset of the same count.")
@@ -134,32 +137,32 @@ class Options:
 
     layout: str | None = _choice(READING, LAYOUTS, "How the data is laid out. Default: inferred.")
     basket: tuple[object, ...] = _repeated(READING, "COLUMN", "The column that names a basket.")
-    item: object = _option(READING, "COLUMN", values.as_given, "The column that holds the items.")
+    item: object = _option(READING, "COLUMN", parsers.as_given, "The column that holds the items.")
     columns: tuple[object, ...] = _repeated(
         READING, "COLUMN", "The columns to use, by name or as first:last."
     )
-    sep: str | None = _option(READING, "CHAR", values.text, "The separator. Default: inferred.")
+    sep: str | None = _option(READING, "CHAR", parsers.text, "The separator. Default: inferred.")
     header: bool | None = _switch(READING, "Whether the first row names the columns.", None)
-    encoding: str | None = _option(READING, "NAME", values.text, "Encoding. Default: detected.")
-    sheet: object = _option(READING, "NAME", values.as_given, "The sheet of a workbook.")
+    encoding: str | None = _option(READING, "NAME", parsers.text, "Encoding. Default: detected.")
+    sheet: object = _option(READING, "NAME", parsers.as_given, "The sheet of a workbook.")
     ignore_case: bool = _switch(READING, "Merge items that differ only by letter case.")
     where: tuple[object, ...] = _repeated(READING, "TEST", 'Keep rows that pass: "Quantity > 0".')
     names: object = _option(
-        READING, "SOURCE", values.as_given, "Names for item ids: a column, a mapping or a file."
+        READING, "SOURCE", parsers.as_given, "Names for item ids: a column, a mapping or a file."
     )
     customer: object = _option(
-        READING, "COLUMN", values.as_given, "The customer's column; adds the measure `customers`."
+        READING, "COLUMN", parsers.as_given, "The customer's column; adds the measure `customers`."
     )
 
     taxonomy: object = _option(
-        SHAPING, "SOURCE", values.as_given, "Each item's ancestors: a dict, a frame or a file."
+        SHAPING, "SOURCE", parsers.as_given, "Each item's ancestors: a dict, a frame or a file."
     )
     levels: tuple[object, ...] = _repeated(
         SHAPING, "COLUMN", "The taxonomy's columns to use, in order."
     )
-    level: object = _option(SHAPING, "NAME", values.as_given, "Mine one taxonomy level alone.")
+    level: object = _option(SHAPING, "NAME", parsers.as_given, "Mine one taxonomy level alone.")
     bins: object = _option(
-        SHAPING, "BINS", values.as_given,
+        SHAPING, "BINS", parsers.as_given,
         "Intervals for a table's numbers: 4, age=3 or age=18,40,65.", repeats=True,
     )  # fmt: skip
     absent: tuple[object, ...] = _repeated(SHAPING, "ITEM", "Add `not ITEM` where it is missing.")
@@ -167,23 +170,26 @@ class Options:
     max_basket: int | None = _count(SHAPING, "N", "Drop baskets of more than N items.")
 
     jobs: int | None = _option(
-        RESOURCES, "N", values.whole(1, 1024), "Threads. Default: all cores."
+        RESOURCES, "N", parsers.whole(1, 1024), "Threads. Default: all cores."
     )
     memory: int | None = _option(
-        RESOURCES, "SIZE", values.byte_size,
+        RESOURCES, "SIZE", parsers.byte_size,
         "Working memory, such as 2GB. Default: half of what this process may use.",
     )  # fmt: skip
     limit: int = _count(
         RESOURCES, "N", "Most itemsets, and most rules, to return. Default: 50 million.", 50_000_000
     )
     cluster: object = _option(
-        RESOURCES, "$CLIENT", values.as_given, "Run SON on a Dask client or scheduler address.",
+        RESOURCES, "$CLIENT", parsers.as_given, "Run SON on a Dask client or scheduler address.",
         algorithms=("auto", "son"),
     )  # fmt: skip
 
     explain: bool = _switch(LEARNING, "Show the algorithm's steps.")
     compare: bool = _switch(LEARNING, "Run every algorithm and compare their work.")
     check: bool = _switch(LEARNING, "Verify the result against mlxtend.")
+
+    # No option: the line that gave these options, for the lines that are offered back.
+    line: "CommandLine | None" = field(default=None, compare=False, repr=False)
 
     def updated(self, keywords: Mapping[str, object]) -> "Options":
         """These options with some changed. None gives an option its default back."""
@@ -193,7 +199,7 @@ class Options:
                 raise MiningError(f"There is no option {name!r}.{did_you_mean(name, DECLARATIONS)}")
             parse = DECLARATIONS[name].parse
             changes[name] = DEFAULTS[name] if value is None else parse(value, flag_of(name))
-        options = replace(self, **changes)
+        options = replace(self, **changes, line=None)
         options._refuse_clashes()
         return options
 
@@ -241,8 +247,9 @@ _CLASHES = (
     ("cluster", "compare"),
 )
 
-DECLARATIONS: dict[str, Declaration] = {f.name: f.metadata["declaration"] for f in fields(Options)}
-DEFAULTS: dict[str, Any] = {f.name: f.default for f in fields(Options)}
+_FIELDS = [f for f in fields(Options) if f.metadata]
+DECLARATIONS: dict[str, Declaration] = {f.name: f.metadata["declaration"] for f in _FIELDS}
+DEFAULTS: dict[str, Any] = {f.name: f.default for f in _FIELDS}
 
 
 def flag_of(name: str) -> str:

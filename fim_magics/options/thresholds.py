@@ -81,9 +81,11 @@ class Amount:
 
     @classmethod
     def parse(cls, value: object, name: str) -> "Amount":
-        """Read `3` as a count, and `0.03`, `1.0` or `3%` as a share."""
+        """Read `3` or `1,000` as a count, and `0.03`, `1.0` or `3%` as a share."""
         if isinstance(value, Amount):
             return value
+        if isinstance(value, str) and re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", value.strip()):
+            value = value.replace(",", "")
         ratio = Ratio.parse(value, name)
         if ratio.text.isdecimal() and ratio.bound >= 1:
             return cls(int(ratio.bound))

@@ -3,17 +3,17 @@
 import textwrap
 from itertools import groupby
 
-from fim_magics import option_values as values
-from fim_magics.options import DECLARATIONS, Declaration, flag_of
+from fim_magics.options import parsers
+from fim_magics.options.declarations import DECLARATIONS, Declaration, flag_of
 
 OUTPUT = "Output"
 
 FLAGS = DECLARATIONS | {
     "output": Declaration(
-        OUTPUT, "NAME", values.text, "Also store the result in this variable.", short="-o"
+        OUTPUT, "NAME", parsers.text, "Also store the result in this variable.", short="-o"
     ),
-    "static": Declaration(OUTPUT, "", values.switch, "Show plain tables, with no widget."),
-    "help": Declaration(OUTPUT, "", values.switch, "List the options.", short="-h"),
+    "static": Declaration(OUTPUT, "", parsers.switch, "Show plain tables, with no widget."),
+    "help": Declaration(OUTPUT, "", parsers.switch, "List the options.", short="-h"),
 }
 
 # Each way to write a flag, and its option. `--no-closed` overrides a `%config` default.

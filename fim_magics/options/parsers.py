@@ -6,7 +6,7 @@ from numbers import Integral
 from typing import Any
 
 from fim_magics.errors import MiningError, brief, did_you_mean
-from fim_magics.thresholds import Ratio
+from fim_magics.options.thresholds import Ratio
 
 Parser = Callable[[Any, str], Any]
 

@@ -1,0 +1,1 @@
+"""What the explorer and the stepper share: their controls, their outputs and their lifetime."""

@@ -1,0 +1,68 @@
+"""A widget with a still: its static form, which is what a saved notebook shows.
+
+JupyterLab prefers a widget to any HTML in the same output, even when no kernel backs the widget.
+So the two are separate outputs, and their style sheets hide whichever is not wanted.
+"""
+
+from collections.abc import Sequence
+from html import escape
+from typing import Any
+
+import ipywidgets as widgets
+from IPython.display import DisplayHandle, display
+
+from fim_magics.display.blocks import Block
+from fim_magics.display.markup import unless_sanitised
+from fim_magics.display.widgets.kit import Kit, Widget, asset
+from fim_magics.display.widgets.lifetime import close_with_cell
+from fim_magics.runtime.notebook import in_notebook
+
+_WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+# Hides the output before a still, unless a kernel backs it. style.css hides the still if one does.
+_HIDE_DEAD_WIDGET = (
+    "<style>:is(.jp-OutputArea-child,.output_area):has(+ * .fim-still)"
+    ":not(:has(.fim:not(.jupyter-widgets-disconnected))){display:none!important}</style>"
+)
+
+
+class LiveView(widgets.VBox):  # type: ignore[misc]
+    def __init__(self, kit: Kit, parts: Sequence[Widget]) -> None:
+        self._kit = kit
+        self._still_output: DisplayHandle | None = None
+        # How often the view has changed. page.js tells from it when a still has fallen behind.
+        self._revision = 0
+        # A <script> would not run in an HTML widget, but a style sheet's load handler does.
+        script, style = escape(asset("widgets/page.js")), asset("widgets/style.css")
+        assets = kit.html("fim-hidden", f'<style onload="{script}">{style}</style>')
+        super().__init__((assets, *parts), layout=kit.layout, _dom_classes=["fim"])
+        close_with_cell(self.close)
+
+    def _still(self) -> Block:
+        raise NotImplementedError
+
+    def close(self) -> None:
+        super().close()
+        if hasattr(self, "_kit"):  # ipywidgets also closes one that failed to start
+            self._kit.close()
+
+    def _ipython_display_(self, **_: object) -> None:
+        if self.comm is None or not in_notebook():
+            display(self._still().bundle(), raw=True)
+            return
+        still = self._still_bundle()
+        view = {"version_major": 2, "version_minor": 0, "model_id": self.model_id}
+        display({_WIDGET_VIEW: view, "text/plain": ""}, raw=True)
+        self._still_output = self._still_output or DisplayHandle()
+        self._still_output.display(still, raw=True)
+
+    def _update_still(self) -> None:
+        if self._still_output is not None and self.comm is not None:
+            self._still_output.update(self._still_bundle(), raw=True)
+
+    def _still_bundle(self) -> dict[str, Any]:
+        text, html = self._still()
+        return {
+            "text/plain": text,
+            "text/html": f'<div class="fim-still" data-fim-revision="{self._revision}">\n{html}\n'
+            f"{unless_sanitised(_HIDE_DEAD_WIDGET)}</div>",
+        }

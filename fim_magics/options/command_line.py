@@ -1,0 +1,100 @@
+"""Write a `%mine` line. Every line that is offered to the user comes from here."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+
+from fim_magics.options.declarations import Options, flag_of
+from fim_magics.options.flags import FLAGS
+from fim_magics.options.thresholds import Amount, Ratio, Support
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A value that a line gives as `$name`."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class CommandLine:
+    """The magic with its sources, and each flag's value.
+
+    No source means `%%mine`. `configured` names the options that `%config` adds to the line, and
+    `static` is whether either of the two asks for plain tables.
+    """
+
+    sources: tuple[object, ...] = ()
+    flags: Mapping[str, object] = field(default_factory=dict)
+    configured: frozenset[str] = frozenset()
+    static: bool = False
+
+    def __str__(self) -> str:
+        start = " ".join(["%mine", *map(_word, self.sources)]) if self.sources else "%%mine"
+        return f"{start} {flags_text(self.flags)}".rstrip()
+
+    def updated(self, changes: Mapping[str, object]) -> "CommandLine":
+        """The line with some flags changed. None removes one."""
+        return replace(self, flags={**self.flags, **changes})
+
+    def can_state(self, changes: Mapping[str, object]) -> bool:
+        """Whether the updated line would mean exactly these changes."""
+        return all(
+            all(map(_is_exact_as_text, values)) if values else name not in self.configured
+            for name, values in ((name, _listed(value)) for name, value in changes.items())
+        )
+
+
+def how_to_run(options: Options, changes: Mapping[str, object]) -> str:
+    """The end of a sentence: the user's line with these flags added, or else the flags alone."""
+    line = options.line
+    if line is None:
+        return f"add: {flags_text(changes)}"
+    if "where" in changes:
+        changes = {**changes, "where": [*_listed(line.flags.get("where")), changes["where"]]}
+    return f"run: {line.updated(changes)}"
+
+
+def flags_text(flags: Mapping[str, object]) -> str:
+    """Flags in the order of the help."""
+    return " ".join(word for name in FLAGS for word in _flag_words(name, flags.get(name)))
+
+
+def quoted(text: str) -> str:
+    """Text as one word of the line."""
+    if re.fullmatch(r"[\w./~*][\w.,%:/~*+=-]*", text):
+        return text
+    return '"' + text.replace('"', '""') + '"'
+
+
+def _flag_words(name: str, value: object) -> Iterable[str]:
+    declared, values = FLAGS[name], _listed(value)
+    if not declared.metavar:
+        return [flag_of(name if on else f"no_{name}") for on in values]
+    if name == "min":
+        values = ["=".join(map(str, v)) if isinstance(v, tuple) else v for v in values]
+    elif len(values) > 1 and not declared.repeats:
+        values = [",".join(map(str, values))]
+    # A frame or a function has no text, so a variable named after the option stands for it.
+    words = (_word(v if isinstance(v, _WRITABLE) else Variable(name)) for v in values)
+    return [f"{declared.short or flag_of(name)} {word}" for word in words]
+
+
+_WRITABLE = (str, int, float, os.PathLike, Amount, Ratio, Support, Variable)
+
+
+def _word(value: object) -> str:
+    return f"${value.name}" if isinstance(value, Variable) else quoted(str(value))
+
+
+def _is_exact_as_text(value: object) -> bool:
+    if isinstance(value, float):
+        return round(value, 6) == value  # as text, 5 / 6 would be a little above five sixths
+    return isinstance(value, str | int) and str(value).isprintable()
+
+
+def _listed(value: object) -> list[object]:
+    if value is None:
+        return []
+    return list(value) if isinstance(value, list | tuple) else [value]
