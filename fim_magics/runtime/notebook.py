@@ -87,7 +87,7 @@ class TransientOutput:
             clear_output()
             self.cell_begins()
         elif self._handle is not None:
-            self._handle.update({}, raw=True)
+            self._handle.update({"text/html": ""}, raw=True)
             TransientOutput._emptied = self._handle
 
     def _is_alone(self) -> bool:
@@ -98,12 +98,15 @@ class TransientOutput:
 
 def watch_cells(shell: Any) -> None:
     """Tell `TransientOutput` when each cell begins."""
-    if TransientOutput.cell_begins not in shell.events.callbacks["pre_run_cell"]:
+    if in_notebook() and TransientOutput.cell_begins not in shell.events.callbacks["pre_run_cell"]:
         shell.events.register("pre_run_cell", TransientOutput.cell_begins)
         if running_cell().lstrip().startswith("%load_ext fim_magics"):
             TransientOutput.cell_begins()  # nothing has run before that line
 
 
 def _messages_sent() -> int | None:
-    session = getattr(getattr(current_shell(), "kernel", None), "session", None)
-    return getattr(session, "message_count", None)
+    shell = current_shell()
+    count = getattr(getattr(shell.kernel, "session", None), "message_count", None)
+    # While a cell's value is being shown, its message has been numbered but not sent.
+    is_pending = getattr(shell.displayhook, "msg", None) is not None
+    return None if count is None else count - is_pending

@@ -101,7 +101,13 @@ class Lab:
         self.command("notebook:run-cell")
 
     def interrupt(self):
+        """Returns once the kernel takes cells again: it skips any sent just after an error."""
         self.command("notebook:interrupt-kernel")
+        self._in_notebook(
+            "const kernel = panel.sessionContext.session.kernel;"
+            "const ask = () => kernel.requestExecute({code: '', silent: true}).done;"
+            "while ((await ask()).content.status === 'aborted');"
+        )
 
     def pause_for_undo(self):
         """Edits made in quick succession would be undone as one."""

@@ -156,8 +156,15 @@ def test_a_finished_bar_leaves_no_output_and_takes_none_with_it(lab):
     lab.run("assert checked.check.agrees")
     assert lab.saved_outputs(1) == []
     lab.run(f"print('before')\n{SLOW_CHECK}\nprint('after')")
-    shown = [output.get("text") or output["data"] for output in lab.saved_outputs(3)]
+    shown = [output.get("text") or output.data["text/html"] for output in lab.saved_outputs(3)]
     assert list(filter(None, shown)) == ["before\n", "after\n"]
+
+
+def test_the_bars_of_a_slow_first_view_leave_no_output(lab):
+    lab.run("from fim_magics.runtime import progress\nprogress._DELAY_SECONDS = 0")
+    lab.run(TEXTBOOK)
+    lab.run("progress._DELAY_SECONDS = 0.5")
+    assert len(lab.saved_outputs(2)) == 2
 
 
 @pytest.mark.parametrize("how", ["Interrupt", "Stop"])

@@ -148,7 +148,7 @@ class Sliders:
         elif typed.isdecimal() and count <= result.n_baskets:
             note = f"basket{'s' * (count != 1)} ({percent(count / result.n_baskets)})"
         else:
-            note = f"{counted(count, 'basket')} or more"
+            note = f"{count:,}+ baskets"
         self._support_note.value = note
 
     def _type_support(self, text: str) -> None:

@@ -3,6 +3,7 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Hashable
+from contextvars import copy_context
 from weakref import WeakSet
 
 from fim_magics.display.widgets.kit import Action
@@ -49,7 +50,8 @@ class Updates:
             if not self.is_idle:
                 return
             self._idle.clear()
-            threading.Thread(target=self._work, name="fim-magics-explorer", daemon=True).start()
+            # ipykernel 7.0 can send nothing from a thread that lacks the request's context.
+            threading.Thread(target=copy_context().run, args=[self._work], daemon=True).start()
         on_idle_interrupt(_stop_all)
         try:
             # While the kernel is busy the page holds back a drag's further values.
