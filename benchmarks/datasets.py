@@ -153,8 +153,8 @@ def as_baskets(offsets, items):
     """Baskets whose labels are the item numbers."""
     import pyarrow as pa
 
-    from fim_magics.baskets import Baskets
-    from fim_magics.labels import Labels
-    from fim_magics.sets import Sets
+    from fim_magics.data.baskets import Baskets
+    from fim_magics.data.labels import Labels
+    from fim_magics.data.sets import Sets
 
     return Baskets(Sets(offsets, items), Labels(pa.array(np.arange(items.max() + 1))))

@@ -13,10 +13,10 @@ from pyarrow import compute, csv
 
 from benchmarks.datasets import SHARED, cached, synthetic
 from benchmarks.timing import PeakMemory, best_time, in_own_process, table
+from fim_magics.api import parse_baskets, read_baskets
 from fim_magics.options.declarations import Options
 from fim_magics.reading import open_source
 from fim_magics.runtime.run import Run
-from fim_magics.shaping import parse_baskets, read_baskets
 
 FIVE_BASKETS = "milk, coke, beer\nmilk, pepsi, juice\nmilk, beer\ncoke, juice\nmilk, pepsi, beer"
 

@@ -4,30 +4,26 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from fim_magics.baskets import Baskets as Baskets
+    from fim_magics.api import load as load
+    from fim_magics.api import mine as mine
+    from fim_magics.api import parse_baskets as parse_baskets
+    from fim_magics.api import read_baskets as read_baskets
+    from fim_magics.data.baskets import Baskets as Baskets
     from fim_magics.errors import LimitError as LimitError
     from fim_magics.errors import MiningError as MiningError
-    from fim_magics.mining import load as load
-    from fim_magics.mining import mine as mine
     from fim_magics.results.itemsets import Itemsets as Itemsets
     from fim_magics.results.result import Result as Result
     from fim_magics.results.rules import Rules as Rules
-    from fim_magics.shaping import parse_baskets as parse_baskets
-    from fim_magics.shaping import read_baskets as read_baskets
 
 # Each name is imported on first use, so that importing the package does not load Numba.
 _HOMES = {
-    "Baskets": "baskets",
+    "Baskets": "data.baskets",
     "Itemsets": "results.itemsets",
     "LimitError": "errors",
     "MiningError": "errors",
     "Result": "results.result",
     "Rules": "results.rules",
-    "load": "mining",
-    "mine": "mining",
-    "parse_baskets": "shaping",
-    "read_baskets": "shaping",
-}
+} | dict.fromkeys(["load", "mine", "parse_baskets", "read_baskets"], "api")
 __all__ = list(_HOMES)
 
 

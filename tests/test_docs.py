@@ -4,7 +4,6 @@ import re
 from pathlib import Path
 
 import pytest
-from magic.shell import run, shell  # noqa: F401
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -15,7 +14,7 @@ def examples(page):
 
 
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
-def test_examples_run(page, run):  # noqa: F811
+def test_examples_run(page, run):
     for example in examples(page):
         str(run(example))
 

@@ -1,1 +1,1 @@
-"""The algorithms, one module each, and the kernels they share."""
+"""The mining algorithms, one module each. `registry` lists them."""

@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 
 from fim_magics.algorithms import eclat
-from fim_magics.algorithms.buckets import Hashes
-from fim_magics.algorithms.candidates import KEPT, Join, unrelated
-from fim_magics.algorithms.columns import columns_of
-from fim_magics.algorithms.counting import SetCounter
-from fim_magics.algorithms.pairs import PairCounter
-from fim_magics.algorithms.patterns import Patterns
-from fim_magics.algorithms.ranking import Ranking
+from fim_magics.algorithms.kernels.buckets import Hashes
+from fim_magics.algorithms.kernels.candidates import KEPT, Join, unrelated
+from fim_magics.algorithms.kernels.counting import SetCounter
+from fim_magics.algorithms.kernels.occurrences import occurrences_of
+from fim_magics.algorithms.kernels.pairs import PairCounter
+from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.algorithms.scanner import Scanner
 from fim_magics.algorithms.task import Task, TooManyItemsets
+from fim_magics.data.patterns import Patterns
+from fim_magics.data.sets import Sets
 from fim_magics.runtime.compile import Array
-from fim_magics.sets import Sets
 
 # From this many joined sets on, it is worth asking whether the search can end well.
 _SUSPICIOUS = 2_000_000
@@ -69,7 +69,7 @@ class Levels:
         scanner, ranking = self._scanner, self.ranking
         counter = PairCounter(ranking, scanner.n_baskets, hashes, scanner.run)
         for chunk in scanner.scan("counting pairs"):
-            counter.add(columns_of(chunk, ranking.ranks, ranking.n, scanner.run), chunk.n)
+            counter.add(occurrences_of(chunk, ranking.ranks, ranking.n, scanner.run), chunk.n)
         pairs, counts = counter.at_least(self.min_count)
         valid = unrelated(pairs, self._ancestors)
         self._keep(pairs[valid], counts[valid])

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from fim_magics.data.sets import Sets
 from fim_magics.errors import MiningError
 from fim_magics.runtime.run import Run
-from fim_magics.sets import Sets
 
 
 def interleaved(baskets: Sets, n_chunks: int, run: Run) -> Iterator[Sets]:

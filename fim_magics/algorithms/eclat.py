@@ -7,14 +7,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fim_magics.algorithms import collector as collect
-from fim_magics.algorithms.collector import DESCEND, NODE, SKIP, TRIED, Collector, Goal, note
-from fim_magics.algorithms.columns import Columns, columns_of
-from fim_magics.algorithms.depth_first import Engine, Search
-from fim_magics.algorithms.depth_first_steps import eclat_steps
-from fim_magics.algorithms.ordering import LOW_HALF, sort_range
-from fim_magics.algorithms.patterns import Patterns
-from fim_magics.algorithms.projection import (
+from fim_magics.algorithms.kernels import collector as collect
+from fim_magics.algorithms.kernels.collector import (
+    DESCEND,
+    NODE,
+    SKIP,
+    TRIED,
+    Collector,
+    Goal,
+    note,
+)
+from fim_magics.algorithms.kernels.depth_first import Engine, Search
+from fim_magics.algorithms.kernels.occurrences import OccurrenceLists, occurrences_of
+from fim_magics.algorithms.kernels.ordering import LOW_HALF, sort_range
+from fim_magics.algorithms.kernels.projection import (
     Projection,
     count_in_rows,
     drain,
@@ -25,14 +31,16 @@ from fim_magics.algorithms.projection import (
     walking_pays,
     words_for,
 )
-from fim_magics.algorithms.queue import NOTHING, Queue, take
-from fim_magics.algorithms.ranking import Ranking
+from fim_magics.algorithms.kernels.queue import NOTHING, Queue, take
+from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.algorithms.scanner import Scanner
 from fim_magics.algorithms.task import Task, related
-from fim_magics.runtime.compile import Array, kernel, step
-from fim_magics.runtime.intrinsics import BLOCK_WORDS, intersect, ix
+from fim_magics.algorithms.trace.depth_first import eclat_steps
+from fim_magics.data.patterns import Patterns
+from fim_magics.data.sets import Sets
+from fim_magics.runtime.compile import Array, inline, kernel
+from fim_magics.runtime.intrinsics import BLOCK_WORDS, intersect, unsigned
 from fim_magics.runtime.run import Run
-from fim_magics.sets import Sets
 
 
 class Stack(NamedTuple):
@@ -78,7 +86,7 @@ def refuse_runaway(scanner: Scanner, task: Task) -> None:
 
 def search(baskets: Sets, item_counts: Array, min_count: int, task: Task, run: Run) -> Search:
     ranking = Ranking.by_count(item_counts, min_count, task.anchors)
-    columns = columns_of(baskets, ranking.ranks, ranking.n, run)
+    columns = occurrences_of(baskets, ranking.ranks, ranking.n, run)
     task.recorder.hold(sum(array.nbytes for array in columns))
 
     def scratch(scale: int) -> Stack:
@@ -98,7 +106,7 @@ def search(baskets: Sets, item_counts: Array, min_count: int, task: Task, run: R
 
 @kernel
 def _search(
-    columns: Columns,
+    columns: OccurrenceLists,
     stack: Stack,
     found: Collector,
     goal: Goal,
@@ -118,10 +126,10 @@ def _search(
     return SKIP, NOTHING
 
 
-@step
+@inline
 def _search_from(
     first: int,
-    columns: Columns,
+    columns: OccurrenceLists,
     stack: Stack,
     found: Collector,
     goal: Goal,
@@ -136,7 +144,7 @@ def _search_from(
     while True:
         collect.push(found, depth, item)
         note(log, NODE, depth, item, count, 0)
-        top = start = ends[ix(depth)]
+        top = start = ends[unsigned(depth)]
         fresh = True
         if repository is not None and not repository.maximal:
             fingerprint = _fingerprint(bits, entry, words) if depth > 0 else 0
@@ -167,19 +175,21 @@ def _search_from(
                 return collect.SCRATCH_FULL
             set_bits(projection, n_rows, bits, top)
         else:
-            tail = nexts[ix(depth)]
+            tail = nexts[unsigned(depth)]
             if (2 * start - tail) * words > len(bits):
                 return collect.SCRATCH_FULL
             n_tried += start - tail
             walks = log is None and walking_pays(projection, n_rows, count, start - tail)
             if walks:
                 for at in range(tail, start):
-                    projection.walked[ix(numbers[ix(keys[ix(at)] & LOW_HALF)])] = 0
+                    projection.walked[
+                        unsigned(numbers[unsigned(keys[unsigned(at)] & LOW_HALF)])
+                    ] = 0
                 count_in_rows(projection, bits, entry, words)
             for at in range(tail, start):
-                sibling = keys[ix(at)] & LOW_HALF
-                other, number = ranks[ix(sibling)], numbers[ix(sibling)]
-                if walks and projection.walked[ix(number)] < goal.min_count:
+                sibling = keys[unsigned(at)] & LOW_HALF
+                other, number = ranks[unsigned(sibling)], numbers[unsigned(sibling)]
+                if walks and projection.walked[unsigned(number)] < goal.min_count:
                     continue
                 if related(ancestors, item, other):
                     continue
@@ -188,8 +198,8 @@ def _search_from(
                 if together == count and absorbs:
                     collect.add_perfect(found, depth, other)
                 else:
-                    keys[ix(top)] = together << 32 | top
-                    ranks[ix(top)], numbers[ix(top)] = other, number
+                    keys[unsigned(top)] = together << 32 | top
+                    ranks[unsigned(top)], numbers[unsigned(top)] = other, number
                     top += together >= goal.min_count
         outcome = SKIP
         if fresh:
@@ -197,24 +207,24 @@ def _search_from(
         if outcome == DESCEND:
             sort_range(keys, start, top)
             depth += 1
-            nexts[ix(depth)], ends[ix(depth)] = start, top
+            nexts[unsigned(depth)], ends[unsigned(depth)] = start, top
         elif outcome != SKIP:
             return outcome
-        while depth > 0 and nexts[ix(depth)] == ends[ix(depth)]:
+        while depth > 0 and nexts[unsigned(depth)] == ends[unsigned(depth)]:
             depth -= 1
         if depth == 0:
             found.state[collect.WORK] += n_tried
             return SKIP
-        key = keys[ix(nexts[ix(depth)])]
-        nexts[ix(depth)] += 1
+        key = keys[unsigned(nexts[unsigned(depth)])]
+        nexts[unsigned(depth)] += 1
         entry, count = key & LOW_HALF, key >> 32
-        item = ranks[ix(entry)]
+        item = ranks[unsigned(entry)]
 
 
-@step
+@inline
 def _fingerprint(bits: Array, bitset: int, words: int) -> Any:
     total = 0
     for at in range(words):
-        word = bits[ix(bitset * words + at)]
+        word = bits[unsigned(bitset * words + at)]
         total += (word ^ word >> 29) * (2 * at + 0x5851F42D4C957F2D)
     return total

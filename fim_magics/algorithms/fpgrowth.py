@@ -4,21 +4,29 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fim_magics.algorithms import collector as collect
-from fim_magics.algorithms.collector import DESCEND, NODE, SKIP, Collector, Goal, note
-from fim_magics.algorithms.columns import holders_of
-from fim_magics.algorithms.depth_first import Engine, Search
-from fim_magics.algorithms.depth_first_steps import fpgrowth_steps
-from fim_magics.algorithms.ordering import LOW_HALF, sort_range
-from fim_magics.algorithms.patterns import Patterns
-from fim_magics.algorithms.prefix_tree import PARENT, ROOT, SLOT, Nodes, Tree, advance, build_tree
-from fim_magics.algorithms.projection import drain
-from fim_magics.algorithms.queue import NOTHING, Queue, take
-from fim_magics.algorithms.ranking import Ranking
+from fim_magics.algorithms.kernels import collector as collect
+from fim_magics.algorithms.kernels.collector import DESCEND, NODE, SKIP, Collector, Goal, note
+from fim_magics.algorithms.kernels.depth_first import Engine, Search
+from fim_magics.algorithms.kernels.occurrences import tid_lists_of
+from fim_magics.algorithms.kernels.ordering import LOW_HALF, sort_range
+from fim_magics.algorithms.kernels.prefix_tree import (
+    PARENT,
+    ROOT,
+    SLOT,
+    Nodes,
+    Tree,
+    advance,
+    build_tree,
+)
+from fim_magics.algorithms.kernels.projection import drain
+from fim_magics.algorithms.kernels.queue import NOTHING, Queue, take
+from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.algorithms.scanner import Scanner
 from fim_magics.algorithms.task import Task, related
-from fim_magics.runtime.compile import Array, kernel, step
-from fim_magics.runtime.intrinsics import ix
+from fim_magics.algorithms.trace.depth_first import fpgrowth_steps
+from fim_magics.data.patterns import Patterns
+from fim_magics.runtime.compile import Array, inline, kernel
+from fim_magics.runtime.intrinsics import unsigned
 
 _WHAT = "conditional trees"
 _NODE_BYTES = 16
@@ -55,9 +63,9 @@ def mine(scanner: Scanner, task: Task) -> Patterns:
     min_count = task.support.count(scanner.n_baskets)
     ranking = _ranking(scanner, min_count, task)
     baskets = scanner.whole("growing trees")
-    holders = holders_of(baskets, ranking.ranks, ranking.n, run)
-    tree, basket_ends = build_tree(holders, baskets.n, task.kind == "closed", run)
-    del holders
+    tid_lists = tid_lists_of(baskets, ranking.ranks, ranking.n, run)
+    tree, basket_ends = build_tree(tid_lists, baskets.n, task.kind == "closed", run)
+    del tid_lists
     widths = -np.diff(tree.bounds)
 
     def scratch(scale: int) -> Forest:
@@ -124,7 +132,7 @@ def _search(
     return SKIP, NOTHING
 
 
-@step
+@inline
 def _search_from(
     first: int,
     tree: Tree,
@@ -141,19 +149,19 @@ def _search_from(
     start, end = tree.bounds[first + 1], tree.bounds[first]
     n_trees = n_nodes = 0
     while True:
-        item, weight = ranks[ix(slot)], 0
+        item, weight = ranks[unsigned(slot)], 0
         for node in range(start, end):
-            weight += nodes.weights[ix(node)]
+            weight += nodes.weights[unsigned(node)]
         count = weight & LOW_HALF
         collect.push(found, depth, item)
         note(log, NODE, depth, item, count, 0)
-        top = frames[ix(depth), 1]
+        top = frames[unsigned(depth), 1]
         fresh, n, n_kept = True, 0, 0
         if repository is not None and not repository.maximal:
             fresh = collect.is_new(found, repository, depth, count, weight)
         if fresh and depth + 1 < goal.max_size and slot + 1 < top:
             n = _collect_base(nodes, start, end, base)
-            if n < 0 or frames[ix(depth), 2] + n >= len(forest.children):
+            if n < 0 or frames[unsigned(depth), 2] + n >= len(forest.children):
                 n = -1
             n_frequent = drain(
                 base.tally, base.slots, len(base.tally) if n < 0 else n, slot + 1, top,
@@ -168,22 +176,25 @@ def _search_from(
             sort_range(base.keys, 0, n_frequent)
             for at in range(n_frequent):
                 key = base.keys[at]
-                other = ranks[ix(key & LOW_HALF)]
+                other = ranks[unsigned(key & LOW_HALF)]
                 if key >> 32 == count and absorbs:
                     collect.add_perfect(found, depth, other)
                 elif not related(ancestors, item, other):
-                    ranks[ix(top + n_kept)], base.keys[ix(n_kept)] = other, key & LOW_HALF
+                    ranks[unsigned(top + n_kept)], base.keys[unsigned(n_kept)] = (
+                        other,
+                        key & LOW_HALF,
+                    )
                     n_kept += 1
         outcome = SKIP
         if fresh:
             tail = ranks[top : top + n_kept]
             outcome = collect.settle(found, goal, repository, depth, count, tail)
         if outcome == DESCEND:
-            node = frames[ix(depth), 2]
+            node = frames[unsigned(depth), 2]
             last = _grow(forest, nodes.weights[start:end], n, top, n_kept, node)
             depth += 1
-            frames[ix(depth), 0], frames[ix(depth), 1] = top, top + n_kept
-            frames[ix(depth), 2] = last
+            frames[unsigned(depth), 0], frames[unsigned(depth), 1] = top, top + n_kept
+            frames[unsigned(depth), 2] = last
             n_trees += 1
             n_nodes += last - node
             if log is not None:
@@ -193,18 +204,18 @@ def _search_from(
                     note(log, collect.IN_TREE, at, parent, ranks[held], weight)
         elif outcome != SKIP:
             return outcome
-        while depth > 0 and frames[ix(depth), 0] == frames[ix(depth), 1]:
+        while depth > 0 and frames[unsigned(depth), 0] == frames[unsigned(depth), 1]:
             depth -= 1
         if depth == 0:
             found.state[collect.WORK] += n_trees
             found.state[collect.MORE_WORK] += n_nodes
             return SKIP
-        nodes, slot = forest.nodes, frames[ix(depth), 0]
-        frames[ix(depth), 0] += 1
-        start, end = header[ix(slot), 0], header[ix(slot), 1]
+        nodes, slot = forest.nodes, frames[unsigned(depth), 0]
+        frames[unsigned(depth), 0] += 1
+        start, end = header[unsigned(slot), 0], header[unsigned(slot), 1]
 
 
-@step
+@inline
 def _collect_base(nodes: Nodes, start: int, end: int, base: Base) -> Any:
     """Climb from each of an item's nodes to the root. Returns the entries, or -1 if too many.
 
@@ -215,40 +226,40 @@ def _collect_base(nodes: Nodes, start: int, end: int, base: Base) -> Any:
         return -1
     n = 0
     for path in range(end - start):
-        parent = nodes.links[ix(start + path), PARENT]
-        slots[ix(n)], paths[ix(n)] = parent, path
+        parent = nodes.links[unsigned(start + path), PARENT]
+        slots[unsigned(n)], paths[unsigned(n)] = parent, path
         n += parent != ROOT
     at = 0
     while at < n < len(slots):
-        node, path = slots[ix(at)], paths[ix(at)]
-        parent, slot = nodes.links[ix(node), PARENT], nodes.links[ix(node), SLOT]
-        slots[ix(at)] = slot
-        base.tally[ix(slot)] += nodes.weights[ix(start + path)]
-        slots[ix(n)], paths[ix(n)] = parent, path
+        node, path = slots[unsigned(at)], paths[unsigned(at)]
+        parent, slot = nodes.links[unsigned(node), PARENT], nodes.links[unsigned(node), SLOT]
+        slots[unsigned(at)] = slot
+        base.tally[unsigned(slot)] += nodes.weights[unsigned(start + path)]
+        slots[unsigned(n)], paths[unsigned(n)] = parent, path
         n += parent != ROOT
         at += 1
     return n if at == n else -1
 
 
-@step
+@inline
 def _grow(forest: Forest, weights: Array, n: int, top: int, n_kept: int, end: int) -> int:
     """Build the base's tree over the slots in `keys`, from node `end` on. Returns its end."""
     base, cursors = forest.base, forest.cursors
     for at in range(n_kept):
-        base.heads[ix(base.keys[at])] = -1
+        base.heads[unsigned(base.keys[at])] = -1
     for at in range(n):
-        slot = ix(base.slots[at])
+        slot = unsigned(base.slots[at])
         base.slots[at], base.heads[slot] = base.heads[slot], at
     for path in range(len(weights)):
         cursors[path] = ROOT
     forest.children[ROOT] = 0
     for kept in range(n_kept - 1, -1, -1):
-        first, at = end, base.heads[ix(base.keys[kept])]
+        first, at = end, base.heads[unsigned(base.keys[kept])]
         while at >= 0:
-            path = ix(base.paths[ix(at)])
+            path = unsigned(base.paths[unsigned(at)])
             cursors[path], end = advance(
                 forest.nodes, forest.children, cursors[path], top + kept, weights[path], first, end
             )
-            at = base.slots[ix(at)]
-        forest.header[ix(top + kept), 0], forest.header[ix(top + kept), 1] = first, end
+            at = base.slots[unsigned(at)]
+        forest.header[unsigned(top + kept), 0], forest.header[unsigned(top + kept), 1] = first, end
     return end

@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from fim_magics.algorithms.apriori import Levels
-from fim_magics.algorithms.buckets import LARGEST_HASHED, BucketCounter, Hashes, buckets_of
-from fim_magics.algorithms.patterns import Patterns
+from fim_magics.algorithms.kernels.buckets import LARGEST_HASHED, BucketCounter, Hashes, buckets_of
 from fim_magics.algorithms.scanner import Scanner
 from fim_magics.algorithms.task import Task
+from fim_magics.data.patterns import Patterns
+from fim_magics.data.sets import Sets
 from fim_magics.runtime.compile import Array
-from fim_magics.sets import Sets
 
 # A bucket filters well while its average count stays this many times under the threshold.
 _HEADROOM = 4

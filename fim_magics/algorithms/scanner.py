@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fim_magics.baskets import Source
+from fim_magics.data.baskets import Source
+from fim_magics.data.sets import Sets
 from fim_magics.errors import MiningError
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
-from fim_magics.sets import Sets
 
 _MOST_BASKETS = 2**31 - 1
 

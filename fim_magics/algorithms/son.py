@@ -8,16 +8,16 @@ from fractions import Fraction
 from math import ceil
 
 from fim_magics.algorithms import chunking, eclat
-from fim_magics.algorithms.counting import SetCounter
-from fim_magics.algorithms.lookup import build_index, rows_of
-from fim_magics.algorithms.patterns import Patterns
+from fim_magics.algorithms.kernels.counting import SetCounter
+from fim_magics.algorithms.kernels.set_index import build_index, rows_of
 from fim_magics.algorithms.scanner import Scanner
 from fim_magics.algorithms.task import Task, TooManyItemsets, room_for_itemsets
-from fim_magics.algorithms.trace import Recorder
+from fim_magics.algorithms.trace.recorder import Recorder
+from fim_magics.data.patterns import Patterns
+from fim_magics.data.sets import Sets
 from fim_magics.errors import LimitError
 from fim_magics.options.thresholds import Amount
 from fim_magics.runtime.run import Run
-from fim_magics.sets import Sets
 
 _LEAST_LOCAL_COUNT = 5
 # From this local count on, a chunk finds few sets by chance.

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from fim_magics.algorithms.trace import Recorder
+from fim_magics.algorithms.trace.recorder import Recorder
 from fim_magics.errors import LimitError
 from fim_magics.options.declarations import Options
 from fim_magics.options.thresholds import Amount
-from fim_magics.runtime.compile import Array, step
+from fim_magics.runtime.compile import Array, inline
 from fim_magics.runtime.run import Run
 
 Kind = Literal["all", "closed", "maximal"]
@@ -55,7 +55,7 @@ def room_for_itemsets(run: Run) -> int:
     return min(max(run.free, 0) // _BYTES_AN_ITEMSET, 2**31 - 1)
 
 
-@step
+@inline
 def related(ancestors: Any, first: int, second: int) -> bool:
     """Whether one item is the other's ancestor. Never, when `ancestors` is None."""
     if ancestors is not None:

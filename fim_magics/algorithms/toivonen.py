@@ -10,20 +10,20 @@ from typing import Any
 
 import numpy as np
 
-from fim_magics.algorithms.candidates import KEPT, Join, unrelated
-from fim_magics.algorithms.columns import columns_of
-from fim_magics.algorithms.counting import SetCounter
-from fim_magics.algorithms.lookup import build_index, rows_of
-from fim_magics.algorithms.ordering import lexical_order, sorted_within
-from fim_magics.algorithms.pairs import PairCounter
-from fim_magics.algorithms.patterns import Patterns
-from fim_magics.algorithms.sampling import Sample, mine_sample
+from fim_magics.algorithms.kernels.candidates import KEPT, Join, unrelated
+from fim_magics.algorithms.kernels.counting import SetCounter
+from fim_magics.algorithms.kernels.occurrences import occurrences_of
+from fim_magics.algorithms.kernels.ordering import lexical_order, sorted_within
+from fim_magics.algorithms.kernels.pairs import PairCounter
+from fim_magics.algorithms.kernels.set_index import build_index, rows_of
+from fim_magics.algorithms.sample import Sample, mine_sample
 from fim_magics.algorithms.scanner import Scanner
 from fim_magics.algorithms.task import Task
+from fim_magics.data.patterns import Patterns
+from fim_magics.data.sets import Sets
 from fim_magics.errors import LimitError
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
-from fim_magics.sets import Sets
 
 # Only a file can fail so often: in memory, the sample doubles until it is all the baskets.
 _MOST_STREAMED_TRIES = 12
@@ -51,7 +51,7 @@ def _try(scanner: Scanner, task: Task, sample: Sample) -> Patterns | None:
     counter = SetCounter.of_ranks(larger, ranking, run)
     for chunk in scanner.scan("counting the sample's itemsets and their border"):
         if task.max_size > 1:
-            columns = columns_of(chunk, ranking.ranks, ranking.n, run)
+            columns = occurrences_of(chunk, ranking.ranks, ranking.n, run)
             pairs.add(columns, chunk.n)
             counter.add(columns)
             del columns

@@ -9,19 +9,19 @@ from typing import Any
 import numpy as np
 
 from fim_magics.algorithms import son
-from fim_magics.algorithms.patterns import Patterns
 from fim_magics.algorithms.scanner import Scanner
 from fim_magics.algorithms.task import Task, TooManyItemsets, room_for_itemsets
-from fim_magics.algorithms.trace import Recorder
-from fim_magics.baskets import Baskets, Source
-from fim_magics.cluster.connection import connected
+from fim_magics.algorithms.trace.recorder import Recorder
 from fim_magics.cluster.spreading import spread
-from fim_magics.cluster.work import Job, Mined, Narrow, ids_in, numbered
+from fim_magics.cluster.work import Job, LocalFindings, Narrow, ids_in, numbered
+from fim_magics.data.baskets import Baskets, Source
+from fim_magics.data.patterns import Patterns
+from fim_magics.data.sets import Sets
 from fim_magics.errors import LimitError
 from fim_magics.options.declarations import Options
 from fim_magics.runtime.compile import Array
+from fim_magics.runtime.dask_client import connected
 from fim_magics.runtime.run import Run
-from fim_magics.sets import Sets
 
 _LARGEST_PIECE = 1 << 26
 _PIECES_A_THREAD = 2
@@ -86,7 +86,7 @@ class Cluster(Scanner):
 
     def _first_pass(
         self, client: Any, plan: tuple[Task, Fraction] | None, min_count: int
-    ) -> list[Mined]:
+    ) -> list[LocalFindings]:
         """Each piece's findings, in the source's ids."""
         labels = self.source.labels.objects.tolist() if self.counted else None
         job, n_pieces = self._plan(client, min_count, labels)
@@ -95,7 +95,9 @@ class Cluster(Scanner):
             f"Pass {self.passes}: {'mining pieces' if plan else 'counting items'} on the cluster"
         )
         work = partial(job.mine, plan=plan)
-        mined: list[Mined] = spread(client, self.source, n_pieces, work, False, phase, self.run)
+        mined: list[LocalFindings] = spread(
+            client, self.source, n_pieces, work, False, phase, self.run
+        )
         if self.counted:
             return mined
         everything = numbered(self.source.labels.objects.tolist())
@@ -107,7 +109,7 @@ class Cluster(Scanner):
         self.settle(self.source.estimate()[0], self.item_counts)
         return mined
 
-    def _union(self, mined: list[Mined], recorder: Recorder) -> Sets:
+    def _union(self, mined: list[LocalFindings], recorder: Recorder) -> Sets:
         findings = son.Findings(room_for_itemsets(self.run) // 4)
         for piece in mined:
             findings.add(piece.sets, piece.local_count, self.n_items, self.run)

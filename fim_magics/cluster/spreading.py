@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from fim_magics.baskets import Baskets, Source
-from fim_magics.cluster.connection import computed
-from fim_magics.reading.pieces import Piece
+from fim_magics.data.baskets import Baskets, Source
+from fim_magics.reading.partitions import Partition
 from fim_magics.reading.stream import Stream
+from fim_magics.runtime.dask_client import computed
 from fim_magics.runtime.run import Run
 
 Work = Callable[[Baskets], Any]
@@ -31,7 +31,7 @@ def spread(
         return computed(client, _total(outcomes) if summed else outcomes, phase, run)
     assert isinstance(source, Stream)
 
-    def survey_all(survey: Callable[[Piece], Any], pieces: Any) -> list[Any]:
+    def survey_all(survey: Callable[[Partition], Any], pieces: Any) -> list[Any]:
         run.reads += 1
         return computed(
             client, [delayed(survey)(_loaded(p)) for p in pieces], "Reading labels", run
@@ -58,15 +58,15 @@ def spread(
     return values[len(surveys) + len(reports) :]
 
 
-def _loaded(piece: Piece) -> Any:
+def _loaded(piece: Partition) -> Any:
     """The piece as a task, which depends on the partitions of a Dask collection that it holds."""
     from dask import delayed
 
     bare = delayed(piece.holding([None] * len(piece.inputs)), traverse=False)
-    return delayed(Piece.holding)(bare, piece.inputs)
+    return delayed(Partition.holding)(bare, piece.inputs)
 
 
-def _rows(piece: Piece) -> tuple[Any, Any, Any]:
+def _rows(piece: Partition) -> tuple[Any, Any, Any]:
     """Items are shuffled as text, since an empty piece cannot tell their type."""
     rows, survey = piece.rows()
     return _as_frame(rows.cast(_ROWS)), survey, rows["item"].type
@@ -89,7 +89,7 @@ def _grouped_by_key(frames: list[Any], n_parts: int) -> list[Any]:
     return list(rows.shuffle("key", npartitions=n_parts).to_delayed())
 
 
-def _work_on_piece(piece: Piece, work: Work) -> tuple[Any, Any, Any]:
+def _work_on_piece(piece: Partition, work: Work) -> tuple[Any, Any, Any]:
     baskets, survey, dropped = piece.read()
     return work(baskets), (dropped, baskets.estimate()), survey
 

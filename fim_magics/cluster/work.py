@@ -9,20 +9,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fim_magics.algorithms import eclat
-from fim_magics.algorithms.counting import count_sets
+from fim_magics.algorithms.kernels.counting import count_sets
 from fim_magics.algorithms.task import Task, room_for_itemsets
-from fim_magics.baskets import Baskets
+from fim_magics.data.baskets import Baskets
+from fim_magics.data.labels import Labels
+from fim_magics.data.sets import Sets
 from fim_magics.errors import LimitError
-from fim_magics.labels import Labels
 from fim_magics.options.declarations import Options
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
-from fim_magics.sets import Sets
 
 Narrow = Callable[[Sets], Sets]
 
 
-class Mined(NamedTuple):
+class LocalFindings(NamedTuple):
     """A piece's item counts and local itemsets, in the ids of its `labels`."""
 
     n_baskets: int
@@ -58,12 +58,12 @@ class Job:
     def _run(self) -> Run:
         return Run(Options(jobs=1, memory=self.memory))
 
-    def mine(self, baskets: Baskets, plan: tuple[Task, Fraction] | None) -> Mined:
+    def mine(self, baskets: Baskets, plan: tuple[Task, Fraction] | None) -> LocalFindings:
         """Pass 1 at a share of the piece's baskets; with no plan, only count its items."""
         baskets = self._prepared(baskets)
         counts, labels = baskets.sets.item_counts(baskets.n_items), baskets.labels.objects.tolist()
         if plan is None:
-            return Mined(len(baskets), labels, counts, Sets.of_lists([]), 1)
+            return LocalFindings(len(baskets), labels, counts, Sets.of_lists([]), 1)
         task, share = plan
         local_count = max(1, ceil(share * len(baskets)))
         with self._run() as run:
@@ -71,7 +71,7 @@ class Job:
             while True:
                 try:
                     found = eclat.search(baskets.sets, counts, local_count, task, run).patterns()
-                    return Mined(len(baskets), labels, counts, found.sets, local_count)
+                    return LocalFindings(len(baskets), labels, counts, found.sets, local_count)
                 except LimitError:
                     if local_count > len(baskets):
                         raise

@@ -1,1 +1,1 @@
-"""What a user sees: static tables, plots and the explorer."""
+"""What a user sees: static tables, plots, the explorer and an algorithm's steps."""

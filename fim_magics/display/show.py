@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING, Any
 
-from fim_magics.algorithms.trace import Trace
-from fim_magics.baskets import Baskets
-from fim_magics.display.blocks import Block
-from fim_magics.display.profile import profile
-from fim_magics.display.summary import lone_table_block, steps_block, view_block
+from fim_magics.algorithms.trace.recorder import Trace
+from fim_magics.data.baskets import Baskets
+from fim_magics.display.static.blocks import Block
+from fim_magics.display.static.profile import profile
+from fim_magics.display.static.summary import lone_table_block, steps_block, view_block
 from fim_magics.display.view import View
 from fim_magics.errors import brief_interrupt
 from fim_magics.results.result import Result
@@ -36,9 +36,9 @@ def show_live(shown: Shown) -> None:
         if in_notebook() and isinstance(shown, Result) and not _is_static(shown):
             explore(shown)._ipython_display_()
         elif in_notebook() and isinstance(shown, Trace):
-            from fim_magics.display.steps import stepper
+            from fim_magics.display.explain.widget import Stepper
 
-            stepper(shown)._ipython_display_()
+            Stepper(shown)._ipython_display_()
         else:
             raise NotImplementedError
 

@@ -6,7 +6,7 @@ from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
-from fim_magics.display.tables import default_columns, rules_to_show
+from fim_magics.display.static.tables import default_columns, rules_to_show
 from fim_magics.results.result import Result
 from fim_magics.results.table import Table
 from fim_magics.runtime.notebook import current_shell

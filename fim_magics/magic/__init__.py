@@ -3,9 +3,8 @@
 from typing import Any
 
 from fim_magics.magic.completion import add_completion
+from fim_magics.magic.input_transformer import ShowResults, mend_cell
 from fim_magics.magic.magics import MineMagics
-from fim_magics.magic.mending import mend_cell
-from fim_magics.magic.showing import ShowResults
 from fim_magics.runtime.notebook import watch_cells
 
 

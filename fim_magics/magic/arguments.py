@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from fim_magics.errors import MiningError, brief
-from fim_magics.magic.line import Line, Word
+from fim_magics.magic.parser import Line, Word
 from fim_magics.options.command_line import quoted
 from fim_magics.options.declarations import flag_of
 from fim_magics.options.flags import FLAGS

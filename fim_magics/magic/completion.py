@@ -12,14 +12,14 @@ from IPython.core import completer
 
 from fim_magics.errors import MiningError
 from fim_magics.magic.arguments import keywords_of, source_of
-from fim_magics.magic.line import parse_line
-from fim_magics.magic.mending import LINE_MAGIC
+from fim_magics.magic.input_transformer import LINE_MAGIC
+from fim_magics.magic.parser import parse_line
 from fim_magics.options.command_line import quoted
 from fim_magics.options.declarations import DECLARATIONS, READING, Options
 from fim_magics.options.flags import FLAGS, SPELLINGS
 from fim_magics.reading import CellText
 from fim_magics.reading.glimpse import column_names, first_baskets
-from fim_magics.results.measures import MEASURES
+from fim_magics.rules.measures import MEASURES
 
 _MAGIC_LINE = rf"\s*%%mine\s|{LINE_MAGIC}"
 # The word under the cursor, which an open quote may have begun, and the flag before it.

@@ -15,11 +15,11 @@ from IPython.core.magic import (
 )
 from traitlets import TraitType
 
+from fim_magics.api import run_job
 from fim_magics.console import printable
 from fim_magics.errors import MiningError, brief, brief_interrupt
 from fim_magics.magic.arguments import keywords_of, source_of
-from fim_magics.magic.line import Line, join_continued, parse_line
-from fim_magics.mining import run_job
+from fim_magics.magic.parser import Line, join_continued, parse_line
 from fim_magics.options.command_line import CommandLine
 from fim_magics.options.declarations import DECLARATIONS, Options, flag_of
 from fim_magics.options.flags import FLAGS, help_text, meaning_of

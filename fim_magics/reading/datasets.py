@@ -11,19 +11,19 @@ import numpy as np
 from fim_magics.errors import MiningError, brief
 from fim_magics.options.command_line import CommandLine
 from fim_magics.options.declarations import Options
-from fim_magics.reading import frames
-from fim_magics.reading.dask_feeds import DaskPartition, dask_partitions
-from fim_magics.reading.feeds import Feed, Ready
+from fim_magics.reading.blocks import BlockSource, Ready
 from fim_magics.reading.files import File, find_files, is_path, members, names_files
-from fim_magics.reading.formats import Content, open_file, typed_feed
+from fim_magics.reading.formats import frames
+from fim_magics.reading.formats.dask import DaskPartition, dask_partitions
+from fim_magics.reading.formats.delimited import TextTable
+from fim_magics.reading.formats.notation import CellText, is_notation, without_comments
+from fim_magics.reading.formats.python import collection_part
+from fim_magics.reading.formats.registry import Content, open_file, typed_feed
+from fim_magics.reading.infer.preview import is_all_flags
 from fim_magics.reading.notes import some
-from fim_magics.reading.objects import collection_part
 from fim_magics.reading.reader import Reader
-from fim_magics.reading.sample import is_all_flags
-from fim_magics.reading.tables import Table, needs_table, refuse_options, refuse_table_options
+from fim_magics.reading.tables import RowTable, needs_table, refuse_options, refuse_table_options
 from fim_magics.reading.text import Text
-from fim_magics.reading.text_table import TextTable
-from fim_magics.reading.typed import CellText, is_notation, without_comments
 from fim_magics.runtime.run import Run
 
 LARGEST_CELL = 1 << 25
@@ -36,7 +36,7 @@ _NOT_FOR_OBJECTS = ("sep", "header", "encoding", "sheet")
 class Dataset:
     """`names` are those that the files give their items. Only `files` on disk can be streamed."""
 
-    feeds: Sequence[Feed]
+    feeds: Sequence[BlockSource]
     files: Sequence[File] = ()
     texts: Sequence[Text] = ()
     names: dict[str, str] = field(default_factory=dict)
@@ -108,14 +108,14 @@ def file_of(stream: Any) -> File:
 
 
 def _of_files(files: list[File], given: Options, run: Run) -> Dataset:
-    feeds: list[Feed] = []
+    feeds: list[BlockSource] = []
     contents, empty = [], []
     for file in files:
         first = feeds[0] if feeds and isinstance(feeds[0], Reader) else None
         content, options = _open_like(file, first, given, run)
         if isinstance(content.data, Ready):
             feeds.append(content.data)
-        elif content.data.sample.rows:
+        elif content.data.preview.rows:
             feeds.append(Reader(content.data, _declared(content, options), len(feeds)))
         else:
             empty.append(content.data.name)
@@ -152,11 +152,11 @@ def _open_like(
     if isinstance(table, TextTable) and isinstance(other, TextTable):
         # A short file may show too little to be judged by itself.
         changes: dict[str, Any] = {}
-        if other.sample.sep == " " != table.sample.sep and plan.layout == "lines":
-            changes["sep"] = table.sample.sep
+        if other.preview.sep == " " != table.preview.sep and plan.layout == "lines":
+            changes["sep"] = table.preview.sep
         if table.heading.has_header and not other.heading.has_header:
-            known = set(table.sample.header or ()) & set(
-                other.sample.rows[0] if other.sample.rows else ()
+            known = set(table.preview.header or ()) & set(
+                other.preview.rows[0] if other.preview.rows else ()
             )
             changes |= {"header": True} if known else {}
         if changes:
@@ -170,12 +170,12 @@ def _declared(content: Content, options: Options) -> Options:
         return options
     if content.layout == "table" and not isinstance(content.data, Ready):
         return replace(
-            options, layout="onehot" if is_all_flags(content.data.sample.columns) else "table"
+            options, layout="onehot" if is_all_flags(content.data.preview.columns) else "table"
         )
     return replace(options, layout=content.layout)
 
 
-def _cell_feed(body: str, options: Options, run: Run) -> Feed:
+def _cell_feed(body: str, options: Options, run: Run) -> BlockSource:
     refuse_options(options, ("encoding", "sheet"), "a cell")
     if len(body) > LARGEST_CELL:
         raise MiningError(
@@ -190,10 +190,10 @@ def _cell_feed(body: str, options: Options, run: Run) -> Feed:
     complete = len(body) <= _CELL_HEAD
     head = content.decode() if complete else body[: body.rfind("\n", 0, _CELL_HEAD) + 1]
     table = TextTable(Text(File("the cell", content=content), "utf-8"), head, complete, options)
-    if table.sample.rows:
+    if table.preview.rows:
         reader = Reader(table, options)
         plan = reader.plan
-        if tabular or table.sample.header or plan.layout != "lines" or plan.key or plan.notes:
+        if tabular or table.preview.header or plan.layout != "lines" or plan.key or plan.notes:
             reader.name = ""
             return reader
     elif tabular:
@@ -201,7 +201,7 @@ def _cell_feed(body: str, options: Options, run: Run) -> Feed:
     return typed_feed("", text, options, run)
 
 
-def _object_feed(source: Any, options: Options, run: Run) -> Feed:
+def _object_feed(source: Any, options: Options, run: Run) -> BlockSource:
     if hasattr(source, "__dask_graph__"):
         source = run.call(source.compute)
     elif frames.comes_from(source, "polars", "LazyFrame"):
@@ -218,7 +218,7 @@ def _object_feed(source: Any, options: Options, run: Run) -> Feed:
     if table := object_table(
         source, needs_table(options, "lines") and needs_table(options, "list")
     ):
-        if not table.sample.rows or not table.sample.columns:
+        if not table.preview.rows or not table.preview.columns:
             raise MiningError(f"The {table.name} has no rows of data. Check what made it.")
         return Reader(table, options)
     if not isinstance(source, Iterable) or isinstance(source, bytes):
@@ -236,7 +236,7 @@ def _is_series_of_lists(source: Any) -> bool:
     return any(isinstance(cell, list | tuple | set | frozenset | np.ndarray) for cell in cells)
 
 
-def object_table(source: Any, has_columns: bool) -> Table | None:
+def object_table(source: Any, has_columns: bool) -> RowTable | None:
     """A Python object as a table; plain collections only if they are known to have columns."""
     if frames.comes_from(source, "pandas", "DataFrame"):
         return frames.frame_table(source)

@@ -6,11 +6,10 @@ from itertools import compress, pairwise
 import numpy as np
 import pyarrow as pa
 
-from fim_magics.reading.columns import differs_from_above
+from fim_magics.reading.arrow_text import chained, cleaned, differs_from_above, numbers, plain
 from fim_magics.reading.grids import Columns, Grid
+from fim_magics.reading.infer.preview import PREVIEW_ROWS, Column, Preview
 from fim_magics.reading.notes import Tally
-from fim_magics.reading.sample import SAMPLE_ROWS, Column, Sample
-from fim_magics.reading.words import chained, cleaned, numbers, plain
 
 _ABOVE = "Filled {{cells}} of {name} from the first row of the same basket."
 
@@ -23,10 +22,10 @@ def heads_its_rows(key: Column) -> bool:
     # The first rows of a large, shuffled file with missing keys look the same, but for their order.
     ranks = [(len(cell) * (key.kind != "text"), cell.casefold()) for cell in key.filled]
     rising = sum(above < below for above, below in pairwise(ranks)) / (len(ranks) - 1)
-    return len(key.cells) < SAMPLE_ROWS - 30 or not 0.2 < rising < 0.8
+    return len(key.cells) < PREVIEW_ROWS - 30 or not 0.2 < rising < 0.8
 
 
-def written_once(sample: Sample, key: Column, others: Iterable[Column]) -> list[Column]:
+def written_once(preview: Preview, key: Column, others: Iterable[Column]) -> list[Column]:
     """Those of these columns, and the key, that only a basket's first row fills."""
     is_heading = heads_its_rows(key)
     follows = [False] + [
@@ -42,7 +41,7 @@ def written_once(sample: Sample, key: Column, others: Iterable[Column]) -> list[
     # One such column that most baskets fill shows the export's style; then a rare one counts too.
     found = [column for column in others if column is not key and n_firsts(column)]
     enough = max(2, len(firsts) / 2)
-    is_styled = found and any(n_firsts(column) >= enough for column in sample.columns)
+    is_styled = found and any(n_firsts(column) >= enough for column in preview.columns)
     return [key] * is_heading + (found if is_styled else [])
 
 

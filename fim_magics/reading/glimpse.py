@@ -3,15 +3,15 @@
 from dataclasses import replace
 from typing import Any
 
-from fim_magics.baskets import Baskets
+from fim_magics.data.baskets import Baskets
 from fim_magics.options.declarations import Options
+from fim_magics.reading.blocks import Ready
 from fim_magics.reading.datasets import object_table, open_dataset
-from fim_magics.reading.feeds import Ready
 from fim_magics.reading.files import File, find_files, names_files
-from fim_magics.reading.formats import open_file
+from fim_magics.reading.formats.notation import CellText
+from fim_magics.reading.formats.registry import open_file
 from fim_magics.reading.labelling import Labelling
-from fim_magics.reading.sources import loaded
-from fim_magics.reading.typed import CellText
+from fim_magics.reading.open import loaded
 from fim_magics.runtime.run import Run
 
 # This much memory reads about 8 MB of text at a time. A format that can only be read whole is
@@ -26,12 +26,12 @@ def column_names(source: Any, options: Options) -> list[str]:
         file = find_files(source)[0]
     else:
         table = object_table(source, has_columns=False)
-        return [column.name for column in table.sample.columns] if table else []
+        return [column.name for column in table.preview.columns] if table else []
     # Asking for a layout with columns keeps a table from being read as typed baskets.
     options = replace(options, layout="long", memory=_MEMORY)
     with Run(options) as run:
         data = open_file(file, options, run).data
-    return [] if isinstance(data, Ready) else [column.name for column in data.sample.columns]
+    return [] if isinstance(data, Ready) else [column.name for column in data.preview.columns]
 
 
 def first_baskets(source: object, options: Options) -> Baskets:
@@ -40,4 +40,4 @@ def first_baskets(source: object, options: Options) -> Baskets:
     options = replace(options, memory=_MEMORY)
     with Run(options) as run:
         dataset = open_dataset(source, options, run)
-        return loaded(dataset, Labelling(dataset, options, run), options, run, most_waves=1)
+        return loaded(dataset, Labelling(dataset, options, run), options, run, most_batches=1)

@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fim_magics.reading.words import (
+from fim_magics.data.sets import Sets
+from fim_magics.reading.arrow_text import (
     chained,
     cleaned,
     distinct,
@@ -17,7 +18,6 @@ from fim_magics.reading.words import (
     numbers,
 )
 from fim_magics.runtime.compile import Array
-from fim_magics.sets import Sets
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from fim_magics.runtime.compile import Array, kernel
-from fim_magics.runtime.intrinsics import ix, prefetch
+from fim_magics.runtime.intrinsics import prefetch, unsigned
 
 _MIXER = 0x2545F4914F6CDD1D
 _FIRST_SLOTS = 1 << 15
@@ -60,8 +60,8 @@ def interned(offsets: Array, data: Array) -> tuple[Array, Array]:
 def _make_keys(offsets: Array, data: Array, keys: Array) -> None:
     """Up to seven bytes are packed with their length. More are hashed, to a negative key."""
     for piece in range(len(offsets) - 1):
-        start = np.int64(offsets[ix(piece)])
-        size = offsets[ix(piece + 1)] - start
+        start = np.int64(offsets[unsigned(piece)])
+        size = offsets[unsigned(piece + 1)] - start
         key = np.int64(0)
         if size > 7:
             key = size
@@ -75,9 +75,9 @@ def _make_keys(offsets: Array, data: Array, keys: Array) -> None:
                 key = word_at(data, start) & ((1 << 8 * size) - 1)
             else:
                 for at in range(size):
-                    key |= data[ix(start + at)] << 8 * at
+                    key |= data[unsigned(start + at)] << 8 * at
             key |= (size + 1) << 56
-        keys[ix(piece)] = key
+        keys[unsigned(piece)] = key
 
 
 @kernel
@@ -88,29 +88,29 @@ def _number(
     mask = len(table) - 2
     found = 0
     for piece in range(len(codes)):
-        ahead = keys[ix(piece + _AHEAD)]
+        ahead = keys[unsigned(piece + _AHEAD)]
         prefetch(table, ((ahead ^ (ahead >> 29)) * _MIXER >> 32) & mask)
-        key = keys[ix(piece)]
+        key = keys[unsigned(piece)]
         slot = ((key ^ (key >> 29)) * _MIXER >> 32) & mask
-        while table[ix(slot)] != 0:
-            if table[ix(slot)] == key:
+        while table[unsigned(slot)] != 0:
+            if table[unsigned(slot)] == key:
                 if key > 0:
                     break
-                first = firsts[ix(table[ix(slot + 1)])]
-                mine, theirs = offsets[ix(piece)], offsets[ix(first)]
-                size = offsets[ix(piece + 1)] - mine
-                if offsets[ix(first + 1)] - theirs == size:
+                first = firsts[unsigned(table[unsigned(slot + 1)])]
+                mine, theirs = offsets[unsigned(piece)], offsets[unsigned(first)]
+                size = offsets[unsigned(piece + 1)] - mine
+                if offsets[unsigned(first + 1)] - theirs == size:
                     unlike = word_at(data, mine + size - 8) ^ word_at(data, theirs + size - 8)
                     for at in range(0, size - 8, 8):
                         unlike |= word_at(data, mine + at) ^ word_at(data, theirs + at)
                     if unlike == 0:
                         break
             slot = (slot + 2) & mask
-        if table[ix(slot)] == 0:
+        if table[unsigned(slot)] == 0:
             if 3 * found > len(table):
                 return piece, found
-            table[ix(slot)], table[ix(slot + 1)] = key, found
-            firsts[ix(found)] = piece
+            table[unsigned(slot)], table[unsigned(slot + 1)] = key, found
+            firsts[unsigned(found)] = piece
             found += 1
-        codes[ix(piece)] = table[ix(slot + 1)]
+        codes[unsigned(piece)] = table[unsigned(slot + 1)]
     return len(codes), found

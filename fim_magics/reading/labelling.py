@@ -5,19 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from fim_magics.baskets import Baskets
+from fim_magics.data.baskets import Baskets
 from fim_magics.errors import MiningError
 from fim_magics.options.declarations import Options
-from fim_magics.reading.bins import Cut, binned, column_cuts
 from fim_magics.reading.datasets import Dataset
 from fim_magics.reading.files import find_files
-from fim_magics.reading.frames import comes_from
-from fim_magics.reading.lookups import Lookup, key_maker
-from fim_magics.reading.names import commonest_names, given_names, merged_spellings, renamed
+from fim_magics.reading.formats.frames import comes_from
 from fim_magics.reading.notes import Tally
 from fim_magics.reading.reader import Reader
-from fim_magics.reading.steps import Census, Recoding, Step
+from fim_magics.reading.side_tables import SideTable, key_maker
+from fim_magics.reading.steps import Census, Recoding, Transform
 from fim_magics.runtime.run import Run
+from fim_magics.transform.bins import Cut, binned, column_cuts
+from fim_magics.transform.names import commonest_names, given_names, merged_spellings, renamed
 
 
 class Labelling:
@@ -32,19 +32,19 @@ class Labelling:
         if options.bins is not None and not tables:
             raise MiningError("--bins has a meaning only for the layout table. Remove it.")
         for reader in tables:
-            self._cuts |= column_cuts(options.bins, reader.table.sample, reader.plan.items)
+            self._cuts |= column_cuts(options.bins, reader.table.preview, reader.plan.items)
             self._columns += [column.name for column in reader.plan.items]
         names: Any = options.names
         self._names_in_data = isinstance(names, str) and any(
-            r.table.sample.has(names) for r in readers
+            r.table.preview.has(names) for r in readers
         )
-        self._names: Mapping[Any, Any] | Lookup | None = dataset.names or None
+        self._names: Mapping[Any, Any] | SideTable | None = dataset.names or None
         if isinstance(names, Mapping) or comes_from(names, "pandas", "Series"):
             self._names = dict(names.items())
         elif names is not None and not self._names_in_data:
             if isinstance(names, str) and readers and "." not in names:
                 _check_is_file(names, readers[0])
-            self._names = Lookup(names, "--names", run)
+            self._names = SideTable(names, "--names", run)
 
     @property
     def is_needed(self) -> bool:
@@ -52,8 +52,8 @@ class Labelling:
             bool(self._cuts or self._ignore_case or self._names_in_data) or self._names is not None
         )
 
-    def __call__(self, template: Baskets, census: Census) -> list[Step]:
-        steps: list[Step] = []
+    def __call__(self, template: Baskets, census: Census) -> list[Transform]:
+        steps: list[Transform] = []
         counts = census.counts
 
         def add(step: Recoding) -> None:
@@ -81,4 +81,4 @@ def _check_is_file(name: str, reader: Reader) -> None:
     try:
         find_files(name)
     except MiningError:
-        reader.table.sample.find(name, "--names")
+        reader.table.preview.find(name, "--names")

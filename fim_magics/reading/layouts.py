@@ -9,14 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fim_magics.data.sets import Sets, offsets_of
 from fim_magics.errors import MiningError, brief
-from fim_magics.reading.grids import Cells, Grid
-from fim_magics.reading.items import split_items
-from fim_magics.reading.notes import Tally
-from fim_magics.reading.parts import Part
-from fim_magics.reading.plan import Plan
-from fim_magics.reading.values import truth
-from fim_magics.reading.words import (
+from fim_magics.reading.arrow_text import (
     clean_codes,
     cleaned,
     encoded,
@@ -25,8 +20,13 @@ from fim_magics.reading.words import (
     looked_up,
     numbers,
 )
+from fim_magics.reading.chunks import Chunk
+from fim_magics.reading.grids import Cells, Grid
+from fim_magics.reading.infer.plan import Plan
+from fim_magics.reading.items import split_items
+from fim_magics.reading.notes import Tally
+from fim_magics.reading.values import truth
 from fim_magics.runtime.compile import Array
-from fim_magics.sets import Sets, offsets_of
 
 _BRACKETED = re.compile(
     r"(?:(?:frozen)?set\()?(?:\[(.*)\]|\{(.*)\})\)?|\((.*,.*|)\)|set\(()\)", re.S
@@ -34,7 +34,7 @@ _BRACKETED = re.compile(
 
 
 def lines_cells(grid: Grid, plan: Plan, width: int) -> tuple[Sets, pa.Array]:
-    """`width` is the number of columns that the sample showed."""
+    """`width` is the number of columns that the preview showed."""
     indices = [column.index for column in plan.items]
     if isinstance(grid, Cells) and plan.ragged:
         return grid.without(sorted(set(range(width)) - set(indices))).rows, grid.words
@@ -45,7 +45,7 @@ def lines_cells(grid: Grid, plan: Plan, width: int) -> tuple[Sets, pa.Array]:
     return Sets.of_rows(cells), words
 
 
-def onehot_part(grid: Grid, plan: Plan, labels: Sequence[Any]) -> tuple[Part, Array]:
+def onehot_part(grid: Grid, plan: Plan, labels: Sequence[Any]) -> tuple[Chunk, Array]:
     """The part, and which of its rows have no cell filled."""
     cells, words = grid.matrix([column.index for column in plan.items])
     texts = [text or "" for text in words.cast(pa.string()).to_pylist()]
@@ -59,7 +59,7 @@ def onehot_part(grid: Grid, plan: Plan, labels: Sequence[Any]) -> tuple[Part, Ar
             "yes, no or a quantity. Mend it, leave it out with --columns, or use --layout table."
         )
     rows, items = np.nonzero(marks > 0)
-    part = Part.of(Sets.of_sizes(np.bincount(rows, minlength=grid.n), items), list(labels))
+    part = Chunk.of(Sets.of_sizes(np.bincount(rows, minlength=grid.n), items), list(labels))
     return replace(part, tally=negative_tally(int((marks < 0).sum()))), _blank(cells)
 
 
@@ -67,7 +67,7 @@ def negative_tally(count: int) -> Tally:
     return Tally({"Read {values} below zero as absent.": count})
 
 
-def table_part(grid: Grid, plan: Plan) -> tuple[Part, Array]:
+def table_part(grid: Grid, plan: Plan) -> tuple[Chunk, Array]:
     """The part, and which of its rows have no cell filled."""
     cells, words = grid.matrix([column.index for column in plan.items])
     words = words.cast(pa.string())
@@ -77,7 +77,7 @@ def table_part(grid: Grid, plan: Plan) -> tuple[Part, Array]:
     columns, values = np.divmod(numbers(found), max(len(words), 1))
     names = pa.array([column.name for column in plan.items]).take(columns)
     labels = pc.binary_join_element_wise(names, words.take(values), "=")
-    return Part.of(Sets.of_rows(codes.reshape(cells.shape)), labels), _blank(cells)
+    return Chunk.of(Sets.of_rows(codes.reshape(cells.shape)), labels), _blank(cells)
 
 
 def _blank(cells: Array) -> Array:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fim_magics.errors import MiningError, brief
-from fim_magics.reading.words import Words, as_list, is_text, numbers
+from fim_magics.reading.arrow_text import Words, as_list, is_text, numbers
 
 # A sentence with a plural noun in braces, such as {rows}, and how many of those there were.
 Tally = Counter[str]

@@ -1,144 +1,127 @@
-"""Bring each basket's rows together on disk, for keyed data that does not fit in memory."""
+"""Pieces of a stream, which other processes can read by themselves."""
 
-import math
-import tempfile
-import threading
-import weakref
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from fim_magics.errors import LimitError, MiningError
-from fim_magics.reading.parts import count_mixed
-from fim_magics.reading.rows import gathered
-from fim_magics.reading.words import encoded, numbers, text_buffers, whole
-from fim_magics.runtime.compile import Array, kernel
-from fim_magics.runtime.intrinsics import ix
-from fim_magics.runtime.machine import format_bytes
-from fim_magics.runtime.run import Run
-from fim_magics.sets import Sets, offsets_of
+from fim_magics.data.baskets import Baskets
+from fim_magics.data.labels import Labels
+from fim_magics.data.sets import Sets, as_sets
+from fim_magics.reading.arrow_text import Words, chained, encoded, looked_up, plain, whole
+from fim_magics.reading.blocks import BlockSource
+from fim_magics.reading.chunks import Chunk, Vocabulary, assembled
+from fim_magics.reading.formats.dask import DaskPartition
+from fim_magics.reading.notes import Tally
+from fim_magics.reading.steps import Census, Transform, applied
 
-_SCHEMA = pa.schema({"key": pa.string(), "origin": pa.int32(), "items": pa.large_list(pa.int32())})
-_MOST_FILES = 64
-_DEEPEST = 6
-# Joining a partition's rows takes about ten times its size, and may have a third of the memory.
-_PARTITIONS_IN_MEMORY = 32
+_BLOCK = 1 << 20
 
 
-def keyed_batch(rows: Sets, keys: pa.Array, origins: Array) -> pa.Table:
-    items = pa.LargeListArray.from_arrays(rows.offsets, rows.items)
-    return pa.table([keys.cast(pa.string()), origins.astype(np.int32), items], schema=_SCHEMA)
+class Survey(NamedTuple):
+    """What one piece holds, before any step. The census counts its own `words`."""
+
+    words: Words
+    census: Census
 
 
-@contextmanager
-def _disk_errors() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise MiningError(
-            f"Cannot write the temporary files in {tempfile.gettempdir()}: "
-            f"{error.strerror or error}. Free some disk, set TMPDIR to a larger one, or "
-            "raise --memory."
-        ) from None
+@dataclass(frozen=True)
+class Finish:
+    """The stream's steps. Where they were planned from all the `words`, those give the ids."""
+
+    steps: tuple[Transform, ...] = ()
+    words: Words | None = None
+
+    def __call__(self, part: Chunk) -> tuple[Baskets, Tally]:
+        """The shaped baskets, and what the steps dropped."""
+        vocabulary, tally = Vocabulary(), Tally()
+        vocabulary.words = [] if self.words is None else self.words
+        baskets = assembled([part], vocabulary, by_key=part.keys is not None)
+        return applied(self.steps, baskets, tally), tally
+
+    def of_rows(self, rows: pa.Table) -> tuple[Baskets, Tally]:
+        """From the rows that `Partition.rows` gives, once those of each key are together."""
+        codes, words = encoded(plain(whole(rows["item"])))
+        cells = as_sets(Sets.of_rows(codes[:, None]), np.arange(len(words)))
+        return self(Chunk(cells, words, plain(whole(rows["key"])).cast(pa.string())))
 
 
-class Grouped:
-    """Whole baskets in a temporary file that has no name, and so cannot be left behind."""
+@dataclass(frozen=True)
+class Partition:
+    feeds: Sequence[BlockSource]
+    finish: Finish = Finish()
 
-    def __init__(self, batches: Iterable[pa.Table], expected_bytes: int, run: Run) -> None:
-        self.n_recurring = 0
-        self._shapes: list[tuple[int, int, int]] = []
-        self._lock = threading.Lock()
-        self._largest = run.memory // _PARTITIONS_IN_MEMORY
-        with _disk_errors(), tempfile.TemporaryDirectory(prefix="fim-magics-") as folder:
-            self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
-            close = weakref.finalize(self, self._file.close)
-            try:
-                self._spread(batches, expected_bytes, Path(folder) / "rows", 0, run)
-            except BaseException:
-                close()
-                raise
+    @property
+    def inputs(self) -> list[Any]:
+        """The Dask partitions that it reads, each a Delayed; none if it reads files."""
+        return [feed.value for feed in self.feeds if isinstance(feed, DaskPartition)]
 
-    def _spread(
-        self, batches: Iterable[pa.Table], size: int, stem: Path, depth: int, run: Run
-    ) -> None:
-        n_files = min(max(math.ceil(1.5 * size / self._largest), 2), _MOST_FILES)
-        paths = [stem.with_name(f"{stem.name}-{number}") for number in range(n_files)]
-        with ExitStack() as stack:
-            sinks = [stack.enter_context(pa.OSFile(str(path), "wb")) for path in paths]
-            writers = [stack.enter_context(pa.ipc.new_stream(sink, _SCHEMA)) for sink in sinks]
-            for batch in batches:
-                homes = _homes(whole(batch["key"]), depth, n_files)
-                ordered = batch.take(np.argsort(homes, kind="stable"))
-                bounds = offsets_of(np.bincount(homes, minlength=n_files))
-                for home in np.flatnonzero(np.diff(bounds)):
-                    writers[home].write_table(ordered[bounds[home] : bounds[home + 1]])
-        for number, path in enumerate(paths):
-            if not depth:
-                run.progress.report("Grouping rows by basket", number / n_files)
-            stored = path.stat().st_size
-            if stored <= self._largest or (depth >= _DEEPEST and stored <= 4 * self._largest):
-                for table in _batches_in(path, stored):
-                    self._keep(table)
-            elif depth < _DEEPEST:
-                self._spread(_batches_in(path, self._largest), stored, path, depth + 1, run)
-            else:
-                raise LimitError(
-                    f"One basket has too many rows for --memory {format_bytes(run.memory)}. "
-                    "Raise it, or check that --basket names the right column."
-                )
-            path.unlink()
+    def holding(self, values: Sequence[Any]) -> "Partition":
+        """This piece with these values in place of its `inputs`."""
+        given = iter(values)
+        feeds = [f.holding(next(given)) if isinstance(f, DaskPartition) else f for f in self.feeds]
+        return replace(self, feeds=feeds)
 
-    def _keep(self, table: pa.Table) -> None:
-        groups, keys = encoded(whole(table["key"]))
-        lists = whole(table["items"])
-        rows = Sets.of_sizes(np.diff(numbers(lists.offsets)), numbers(lists.flatten()))
-        sets = gathered(rows, groups, len(keys), rows.items.max(initial=0) + 1)
-        self.n_recurring += count_mixed(numbers(whole(table["origin"])), groups, len(keys))
-        self._shapes.append((self._file.tell(), len(sets.offsets), len(sets.items)))
-        for array in sets:
-            unwritten = array.view(np.uint8).data
-            while unwritten:
-                unwritten = unwritten[self._file.write(unwritten) :]
+    def _part(self, keyed: bool) -> tuple[Chunk, Survey]:
+        parts = [feed.part(block) for feed in self.feeds for block in feed.blocks(_BLOCK)]
+        vocabulary, census = Vocabulary(), Census()
+        rows = vocabulary.rows_of(parts)
+        census.count(rows, len(vocabulary.words))
+        census.note(parts)
+        keys = chained([part.keys for part in parts]) if keyed else None
+        return Chunk(rows, vocabulary.words, keys), Survey(vocabulary.words, census)
 
-    def __iter__(self) -> Iterator[Sets]:
-        for position, n_offsets, n_items in self._shapes:
-            with self._lock:
-                self._file.seek(position)
-                offsets = np.fromfile(self._file, np.int64, n_offsets)
-                items = np.fromfile(self._file, np.int32, n_items)
-            yield Sets(offsets, items)
+    def survey(self) -> Survey:
+        return self._part(False)[1]
+
+    def read(self) -> tuple[Baskets, Survey, Tally]:
+        """Where each row is a basket: the shaped baskets, and what `Stream.record` wants."""
+        part, survey = self._part(False)
+        baskets, dropped = self.finish(part)
+        return baskets, survey, dropped
+
+    def rows(self) -> tuple[pa.Table, Survey]:
+        """Where rows share baskets: a `key` and an `item` for each; an empty basket's is null."""
+        part, survey = self._part(True)
+        sizes = part.rows.sizes()
+        spans = np.maximum(sizes, 1)
+        places = np.full(spans.sum(), -1)
+        places[np.repeat(sizes > 0, spans)] = np.arange(len(part.rows.items))
+        codes = looked_up(part.rows.items, places, -1)
+        items = Labels(part.words).arrow.take(pa.array(codes, mask=codes < 0))
+        assert part.keys is not None
+        keys = part.keys.cast(pa.string()).take(np.repeat(np.arange(len(sizes)), spans))
+        return pa.table({"key": keys, "item": items}), survey
 
 
-def _batches_in(path: Path, size: int) -> Iterator[pa.Table]:
-    """A file's rows, about `size` bytes at a time."""
-    with pa.OSFile(str(path)) as source:
-        batches, start = [], 0
-        for batch in pa.ipc.open_stream(source):
-            batches.append(batch)
-            if source.tell() - start > size:
-                yield pa.Table.from_batches(batches).combine_chunks()
-                batches, start = [], source.tell()
-        if batches:
-            yield pa.Table.from_batches(batches).combine_chunks()
+def cut_into_pieces(feeds: Sequence[BlockSource], n: int) -> list[list[BlockSource]]:
+    """About `n` groups of about one size, in the order of the data."""
+    sizes = [feed.size()[1] for feed in feeds]
+    share = max(sum(sizes) / n, 1)
+    groups: list[list[BlockSource]] = []
+    room = 0.0
+    for feed, size in zip(feeds, sizes, strict=True):
+        if 0 < size <= room:
+            groups[-1].append(feed)
+            room -= size
+        else:
+            groups += [[piece] for piece in feed.split(max(round(size / share), 1))]
+            room = share - size
+    return groups
 
 
-def _homes(keys: pa.Array, depth: int, n_files: int) -> Array:
-    """Each key's file. Each depth has a hash of its own."""
-    starts, text = text_buffers(keys)
-    homes = np.empty(len(keys), np.uint8)
-    _hash_keys(starts.copy(), text.copy(), depth, n_files, homes)
-    return homes
-
-
-@kernel
-def _hash_keys(starts: Array, text: Array, depth: int, n_files: int, homes: Array) -> None:
-    for key in range(len(homes)):
-        mixed = depth + 1
-        for at in range(starts[key], starts[key + 1]):
-            mixed = (mixed ^ (mixed >> 29) ^ text[ix(at)]) * 0x2545F4914F6CDD1D
-        mixed = (mixed ^ (mixed >> 29)) * 0x2545F4914F6CDD1D
-        homes[key] = ((mixed >> 32) & 0xFFFFFF) * n_files >> 24
+def merged(surveys: Sequence[Survey], vocabulary: Vocabulary) -> Census:
+    """One census for all the pieces, in the ids of a vocabulary that their words are added to."""
+    total = Census()
+    spelled = [Chunk(Sets.of_rows(np.arange(len(s.words))[None, :]), s.words) for s in surveys]
+    ids = vocabulary.rows_of(spelled).items
+    counts = np.concatenate([survey.census.counts for survey in surveys])
+    total.counts = np.bincount(ids, counts, len(vocabulary.words)).astype(np.int64)
+    for _, census in surveys:
+        total.n_baskets += census.n_baskets
+        total.n_items += census.n_items
+        total.tally.update(census.tally)
+        total.names.update(census.names)
+    return total

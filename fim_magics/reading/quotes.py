@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fim_magics.reading.arrow_text import numbers
 from fim_magics.reading.interning import word_at
-from fim_magics.reading.words import numbers
 from fim_magics.runtime.compile import Array, kernel
-from fim_magics.runtime.intrinsics import ix
+from fim_magics.runtime.intrinsics import unsigned
 
 _ONES = 0x0101010101010101
 _LOW_BITS = 0x7F7F7F7F7F7F7F7F
@@ -71,20 +71,20 @@ def _pair_quotes(data: Array, quote: int, sep: int, spans: Array) -> int:
             if ~(((unlike & _LOW_BITS) + _LOW_BITS) | unlike | _LOW_BITS):
                 break
             at += 8
-        while at + 1 < len(data) and data[ix(at)] != quote:
+        while at + 1 < len(data) and data[unsigned(at)] != quote:
             at += 1
-        if data[ix(at)] != quote:
+        if data[unsigned(at)] != quote:
             break
         if found % 2:
-            counts = at + 1 == len(data) or data[ix(at + 1)] != quote
+            counts = at + 1 == len(data) or data[unsigned(at + 1)] != quote
             at += not counts  # a doubled quote is text
         else:
             before = at - 1
-            while before >= 0 and sep != 32 and data[ix(before)] == 32:
+            while before >= 0 and sep != 32 and data[unsigned(before)] == 32:
                 before -= 1
-            last = data[ix(before)] if before >= 0 else 10
+            last = data[unsigned(before)] if before >= 0 else 10
             counts = last == sep or last == 10 or last == 13 or (last == 9 and sep == 32)
-        spans[ix(found)] = at
+        spans[unsigned(found)] = at
         found += counts
         at += 1
     return found

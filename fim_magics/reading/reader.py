@@ -11,63 +11,60 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fim_magics.data.sets import Sets, as_sets
 from fim_magics.errors import MiningError, brief, did_you_mean
 from fim_magics.options.command_line import how_to_run
 from fim_magics.options.declarations import Options
 from fim_magics.reading import layouts
-from fim_magics.reading.columns import (
-    differs_from_above,
-    holds_word,
-    is_negative,
-    name_counts,
-    without_placeholders,
-)
-from fim_magics.reading.evidence import is_row_total
-from fim_magics.reading.filling import filled_down, written_once
-from fim_magics.reading.grids import Columns, Grid
-from fim_magics.reading.inference import infer
-from fim_magics.reading.items import separator_name
-from fim_magics.reading.meanings import TOTAL
-from fim_magics.reading.notes import EMPTY_ROW, NO_ITEM, NO_KEY, Tally
-from fim_magics.reading.parts import Part
-from fim_magics.reading.plan import Plan, UnclearError
-from fim_magics.reading.rows import as_sets
-from fim_magics.reading.sample import NUMERIC, Column
-from fim_magics.reading.tables import Table, Wanted
-from fim_magics.reading.values import truth
-from fim_magics.reading.where import Test, parse_test
-from fim_magics.reading.words import (
+from fim_magics.reading.arrow_text import (
     cleaned,
+    differs_from_above,
     distinct,
     encoded,
+    holds_word,
+    is_negative,
     looked_up,
+    name_counts,
     numbers,
     plain,
+    without_placeholders,
     without_point,
 )
+from fim_magics.reading.chunks import Chunk
+from fim_magics.reading.filling import filled_down, written_once
+from fim_magics.reading.grids import Columns, Grid
+from fim_magics.reading.infer.column_roles import TOTAL
+from fim_magics.reading.infer.evidence import is_row_total
+from fim_magics.reading.infer.plan import Plan, UnclearError
+from fim_magics.reading.infer.preview import NUMERIC, Column
+from fim_magics.reading.infer.readings import infer
+from fim_magics.reading.items import separator_name
+from fim_magics.reading.notes import EMPTY_ROW, NO_ITEM, NO_KEY, Tally
+from fim_magics.reading.tables import RowTable, Wanted
+from fim_magics.reading.values import truth
+from fim_magics.reading.where import Test, parse_test
 from fim_magics.runtime.compile import Array
-from fim_magics.sets import Sets
 
 _WHOLE = re.compile(r"(?:\d++(?:\.0)?(?: |\Z))++")
 _ROUNDED_ID = re.compile(r"\d([.,]\d+)?E\+[1-9]\d", re.I)
 
 
 class Reader:
-    def __init__(self, table: Table, options: Options, origin: int = 0) -> None:
+    def __init__(self, table: RowTable, options: Options, origin: int = 0) -> None:
         self.table, self.origin, self.name = table, origin, table.name
-        sample = table.sample
+        preview = table.preview
         try:
-            self.plan: Plan = infer(sample, options)
+            self.plan: Plan = infer(preview, options)
         except UnclearError as doubt:
-            raise doubt.explained(table.name, sample, options) from None
+            raise doubt.explained(table.name, preview, options) from None
         self._customer = self._name = None
         if options.customer is not None:
-            self._customer = sample.find(options.customer, "--customer")
-        if isinstance(options.names, str) and sample.has(options.names):
-            self._name = sample.find(options.names, "--names")
+            self._customer = preview.find(options.customer, "--customer")
+        if isinstance(options.names, str) and preview.has(options.names):
+            self._name = preview.find(options.names, "--names")
             if self.plan.layout != "long":
                 raise MiningError("--names can name a column only in the layout long. Give a file.")
-        self._tests = [self._decided(parse_test(test, sample)) for test in options.where]
+        self._tests = [self._decided(parse_test(test, preview)) for test in options.where]
         self._quantity, self._returns_note = self._watched_quantity(options)
         plan, tested = self.plan, [test.column for test in self._tests]
         columns = [*plan.items, *plan.key, *tested, self._customer, self._name, self._quantity]
@@ -75,16 +72,16 @@ class Reader:
         self.sparse: list[Column] = []
         if plan.layout == "long":
             of_baskets = dict.fromkeys(filter(None, [*plan.key, *tested, self._customer]))
-            self.sparse = written_once(sample, plan.key[0], of_baskets)
+            self.sparse = written_once(preview, plan.key[0], of_baskets)
         self._wanted = Wanted(
             tuple(column.index for column in self._columns),
             wide=plan.layout not in ("long", "list"),
             ragged=plan.layout == "lines",
         )
         values = " ".join(value for column in plan.items[:50] for value in column.values)
-        self._whole_numbers = bool(sample.sep and ".0" in values and _WHOLE.fullmatch(values))
+        self._whole_numbers = bool(preview.sep and ".0" in values and _WHOLE.fullmatch(values))
         self._has_margins = plan.layout == "onehot" and is_row_total(
-            sample.columns[-1], sample.columns
+            preview.columns[-1], preview.columns
         )
         self._refuse_rounded_ids()
         self._size = self._estimated_size()
@@ -123,7 +120,7 @@ class Reader:
     def _watched_quantity(self, options: Options) -> tuple[Column | None, str]:
         """A quantity column whose negative values would be counted as purchases, and its note."""
         tested = [test.column for test in self._tests]
-        for column in self.table.sample.columns if self.plan.layout == "long" else ():
+        for column in self.table.preview.columns if self.plan.layout == "long" else ():
             if column.role == "quantity" and column.kind in NUMERIC and column not in tested:
                 advice = how_to_run(options, {"where": f"{column.name} > 0"})
                 kept = f"Kept {{rows}} with a negative {column.name}, as returns have."
@@ -132,7 +129,7 @@ class Reader:
 
     def _refuse_rounded_ids(self) -> None:
         ids = self.plan.key + self.plan.items if self.plan.layout == "long" else ()
-        for column in ids if self.table.sample.sep else ():
+        for column in ids if self.table.preview.sep else ():
             if rounded := next(filter(_ROUNDED_ID.fullmatch, column.values), None):
                 raise MiningError(
                     f"The column {column.name} holds {brief(rounded)}: an id that a spreadsheet "
@@ -141,7 +138,7 @@ class Reader:
 
     @property
     def how(self) -> str:
-        plan, sep = self.plan, self.table.sample.sep
+        plan, sep = self.plan, self.table.preview.sep
         key = " + ".join(column.name for column in plan.key)
         item = plan.items[0].name if plan.items else ""
         if plan.layout == "long":
@@ -152,7 +149,7 @@ class Reader:
             "table": "a table, items as column=value",
             "list": f"a list of items in {item}",
         }[plan.layout]
-        if plan.layout == "lines" and self.table.sample.header and sep:
+        if plan.layout == "lines" and self.table.preview.header and sep:
             how += ", below a header"
         return how + (f", {'joined' if plan.by_key else 'named'} by {key}" if key else "")
 
@@ -161,7 +158,7 @@ class Reader:
         return self._size
 
     def _estimated_size(self) -> tuple[int, int]:
-        plan, rows = self.plan, self.table.sample.rows
+        plan, rows = self.plan, self.table.preview.rows
         if plan.layout == "long":
             items = len(rows)
         elif plan.layout == "list":
@@ -198,7 +195,7 @@ class Reader:
             grid = grid.with_encoded(self.plan.items[0].index)
         return self._without_headers(grid, tally), tally
 
-    def part(self, block: Any) -> Part:
+    def part(self, block: Any) -> Chunk:
         grid, tally = block if self.sparse else self._grid(block)
         for test in self._tests:
             passed = test.passes(grid.column(test.column.index), tally)
@@ -210,7 +207,7 @@ class Reader:
     def _without_headers(self, grid: Grid, tally: Tally) -> Grid:
         """Files that were joined end to end repeat their header."""
         named = [column for column in self._columns if column.heading][:3]
-        if not named or not self.table.sample.sep:
+        if not named or not self.table.preview.sep:
             return grid
         repeats = np.ones(grid.n, bool)
         for column in named:
@@ -222,7 +219,7 @@ class Reader:
         tally["Skipped the header where it came again, in {rows}."] += int(repeats.sum())
         return grid.filter(~repeats)
 
-    def _long(self, grid: Grid, tally: Tally) -> Part:
+    def _long(self, grid: Grid, tally: Tally) -> Chunk:
         codes, words = encoded(grid.column(self.plan.items[0].index))
         new_ids, words = distinct(self._as_ids(words), unique=not self._whole_numbers)
         # An order's rows mostly stand together, so its key is cleaned once for each such run.
@@ -232,7 +229,7 @@ class Reader:
             changes[1:] |= differs_from_above(grid.column(column.index))
         starts = np.flatnonzero(changes)
         rows = Sets(np.append(starts, grid.n), codes)
-        part = self._with_keys(Part(as_sets(rows, new_ids), words), grid, starts)
+        part = self._with_keys(Chunk(as_sets(rows, new_ids), words), grid, starts)
         keyed = numbers(part.keys.is_valid()) if part.keys else np.zeros(0, bool)
         kept = np.repeat(keyed, rows.sizes())
         if self._name or new_ids.min(initial=0) < 0:
@@ -250,7 +247,7 @@ class Reader:
             )
         return part.where(keyed & (part.rows.sizes() > 0))
 
-    def _row_each(self, grid: Grid) -> Part:
+    def _row_each(self, grid: Grid) -> Chunk:
         plan, reason = self.plan, EMPTY_ROW
         if plan.layout == "onehot":
             labels = self.table.labels
@@ -258,18 +255,18 @@ class Reader:
         elif plan.layout == "table":
             part, blank = layouts.table_part(grid, plan)
         elif plan.layout == "lines":
-            cells, words = layouts.lines_cells(grid, plan, len(self.table.sample.columns))
-            part = Part.of(cells, self._as_ids(words))
+            cells, words = layouts.lines_cells(grid, plan, len(self.table.preview.columns))
+            part = Chunk.of(cells, self._as_ids(words))
             blank = part.rows.sizes() == 0
         else:
             cells, words, blank = layouts.list_cells(
                 grid.column(plan.items[0].index), plan.inner_sep
             )
-            part, reason = Part.of(cells, words), NO_ITEM
+            part, reason = Chunk.of(cells, words), NO_ITEM
         part = self._with_keys(part, grid, None)
         if part.keys is not None and reason == EMPTY_ROW:
             blank &= numbers(part.keys.is_null())
-        if plan.layout in ("onehot", "table") and not self.table.sample.sep:
+        if plan.layout in ("onehot", "table") and not self.table.preview.sep:
             blank[:] = False  # a frame has no spacer rows
         part = part.where(~blank, reason)
         if self._has_margins and part.keys is not None:
@@ -283,7 +280,7 @@ class Reader:
     def _as_ids(self, words: pa.Array) -> pa.Array:
         return without_point(cleaned(words)) if self._whole_numbers else words
 
-    def _with_keys(self, part: Part, grid: Grid, rows: Array | None) -> Part:
+    def _with_keys(self, part: Chunk, grid: Grid, rows: Array | None) -> Chunk:
         def ids(column: Column) -> pa.Array:
             values = grid.column(column.index)
             values = cleaned(plain(values if rows is None else values.take(rows)))

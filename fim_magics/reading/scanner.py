@@ -6,18 +6,18 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from fim_magics.baskets import Baskets
+from fim_magics.data.baskets import Baskets
+from fim_magics.data.labels import Labels
+from fim_magics.data.sets import Sets
 from fim_magics.errors import MiningError
-from fim_magics.labels import Labels
+from fim_magics.reading.arrow_text import Words, chained
+from fim_magics.reading.blocks import read_parallel
+from fim_magics.reading.chunks import Chunk, Vocabulary, recurring_note
 from fim_magics.reading.datasets import Dataset
-from fim_magics.reading.feeds import waves
 from fim_magics.reading.notes import check_lengths, encoding_notes, label_notes, tally_notes
-from fim_magics.reading.partitions import Grouped, keyed_batch
-from fim_magics.reading.parts import Part, Vocabulary, recurring_note
+from fim_magics.reading.spill import Grouped, keyed_batch
 from fim_magics.reading.steps import Census
-from fim_magics.reading.words import Words, chained
 from fim_magics.runtime.run import Run
-from fim_magics.sets import Sets
 
 _ALL_SINGLE = (
     "The baskets hold one item each. Put commas or spaces between items, or check --basket, "
@@ -98,8 +98,8 @@ class Scanner:
         if self.census is None:
             self.settle(census)
 
-    def _read(self, run: Run, census: Census) -> Iterator[tuple[Sets, list[Part]]]:
-        for parts in waves(self.dataset.feeds, run, "Reading"):
+    def _read(self, run: Run, census: Census) -> Iterator[tuple[Sets, list[Chunk]]]:
+        for parts in read_parallel(self.dataset.feeds, run, "Reading"):
             rows = self.vocabulary.rows_of(parts)
             words = self.vocabulary.words
             # Arrow's hash table of the words is built beside them, and their copy.
@@ -121,6 +121,6 @@ class Scanner:
         return self._grouped
 
 
-def _keyed(rows: Sets, parts: Sequence[Part]) -> pa.Table:
+def _keyed(rows: Sets, parts: Sequence[Chunk]) -> pa.Table:
     origins = np.repeat([part.origin for part in parts], [part.rows.n for part in parts])
     return keyed_batch(rows, chained([part.keys for part in parts]), origins)

@@ -10,16 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from fim_magics.baskets import Baskets
-from fim_magics.labels import Labels
+from fim_magics.data.baskets import Baskets
+from fim_magics.data.labels import Labels
+from fim_magics.data.sets import Sets, as_sets
+from fim_magics.reading.arrow_text import looked_up
+from fim_magics.reading.chunks import Chunk
 from fim_magics.reading.notes import Tally, tally_notes
-from fim_magics.reading.parts import Part
-from fim_magics.reading.rows import as_sets
-from fim_magics.reading.words import looked_up
 from fim_magics.runtime.compile import Array
-from fim_magics.sets import Sets
 
-Step = Callable[[Baskets, Tally], Baskets]
+Transform = Callable[[Baskets, Tally], Baskets]
 
 
 @dataclass
@@ -33,7 +32,7 @@ class Census:
     tally: Tally = field(default_factory=Counter)
     notes: tuple[str, ...] = ()
 
-    def note(self, parts: Iterable[Part]) -> None:
+    def note(self, parts: Iterable[Chunk]) -> None:
         for part in parts:
             self.tally.update(part.tally)
             self.names.update(part.names)
@@ -93,13 +92,13 @@ def template_of(baskets: Baskets) -> Baskets:
     return replace(baskets, sets=Sets.of_lists([]), keys=None, customers=None)
 
 
-def applied(steps: Iterable[Step], baskets: Baskets, tally: Tally) -> Baskets:
+def applied(steps: Iterable[Transform], baskets: Baskets, tally: Tally) -> Baskets:
     for step in steps:
         baskets = step(baskets, tally)
     return baskets
 
 
-def applied_whole(steps: Iterable[Step], baskets: Baskets) -> Baskets:
+def applied_whole(steps: Iterable[Transform], baskets: Baskets) -> Baskets:
     tally = Tally()
     baskets = applied(steps, baskets, tally)
     return replace(baskets, notes=baskets.notes + tally_notes(tally))

@@ -6,25 +6,25 @@ from functools import partial
 
 import numpy as np
 
-from fim_magics.baskets import Baskets
-from fim_magics.labels import Labels
+from fim_magics.data.baskets import Baskets
+from fim_magics.data.labels import Labels
+from fim_magics.data.sets import Sets
 from fim_magics.reading.notes import Tally, tally_notes
-from fim_magics.reading.pieces import Finish, Piece, Survey, cut_into_pieces, merged
+from fim_magics.reading.partitions import Finish, Partition, Survey, cut_into_pieces, merged
 from fim_magics.reading.scanner import Scanner
-from fim_magics.reading.steps import Census, Step, applied
+from fim_magics.reading.steps import Census, Transform, applied
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
-from fim_magics.sets import Sets
 
-Planner = Callable[[Baskets, Census], list[Step]]
-Spread = Callable[[Callable[[Piece], Survey], Sequence[Piece]], Sequence[Survey]]
+Planner = Callable[[Baskets, Census], list[Transform]]
+Spread = Callable[[Callable[[Partition], Survey], Sequence[Partition]], Sequence[Survey]]
 
 
 class Stream:
     """`planners` need all the labels, which costs a pass before the first; `steps` come last."""
 
     def __init__(
-        self, scanner: Scanner, planners: Sequence[Planner] = (), steps: Sequence[Step] = ()
+        self, scanner: Scanner, planners: Sequence[Planner] = (), steps: Sequence[Transform] = ()
     ) -> None:
         self._scanner, self._planners, self._last_steps = scanner, tuple(planners), tuple(steps)
         self._steps = None if planners else self._last_steps
@@ -32,7 +32,7 @@ class Stream:
         self._dropped = Tally()
         self._planned: Baskets | None = None
 
-    def then(self, planner: Planner | None, steps: Sequence[Step] = ()) -> "Stream":
+    def then(self, planner: Planner | None, steps: Sequence[Transform] = ()) -> "Stream":
         """A stream over the same files with more steps: those that are planned, then these."""
         if planner is None:
             return Stream(self._scanner, self._planners, (*self._last_steps, *steps))
@@ -46,7 +46,7 @@ class Stream:
                 pass
         self._plan()
 
-    def _plan(self) -> tuple[Step, ...]:
+    def _plan(self) -> tuple[Transform, ...]:
         if self._steps is None:
             assert self._scanner.census is not None
             template, steps = self._scanner.template, []
@@ -109,7 +109,7 @@ class Stream:
                 yield from _cut(shaped, run.memory // 32)
         self._size, self._dropped = (n_baskets, n_items), dropped
 
-    def pieces(self, n: int, spread: Spread) -> list[Piece]:
+    def pieces(self, n: int, spread: Spread) -> list[Partition]:
         """About `n` pieces that can be pickled.
 
         If the steps need all the labels, `spread(work, pieces)` first does the work on each
@@ -118,9 +118,9 @@ class Stream:
         self.check_unchanged()
         groups = cut_into_pieces(self._scanner.dataset.feeds, n)
         if self._steps is None and self._scanner.census is None:
-            self._take(spread(Piece.survey, [Piece(feeds) for feeds in groups]))
+            self._take(spread(Partition.survey, [Partition(feeds) for feeds in groups]))
         finish = Finish(self._plan(), self._scanner.vocabulary.words if self._planners else None)
-        return [Piece(feeds, finish) for feeds in groups]
+        return [Partition(feeds, finish) for feeds in groups]
 
     def record(
         self, surveys: Sequence[Survey], dropped: Sequence[Tally], size: tuple[int, int]
@@ -136,7 +136,7 @@ class Stream:
             self._scanner.settle(merged(surveys, self._scanner.vocabulary))
 
 
-def _fixed(steps: Sequence[Step], template: Baskets, census: Census) -> list[Step]:
+def _fixed(steps: Sequence[Transform], template: Baskets, census: Census) -> list[Transform]:
     return list(steps)
 
 

@@ -1,4 +1,4 @@
-"""What every kind of table offers: a sample, and its rows in blocks."""
+"""What every kind of table offers: a preview, and its rows in blocks."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, Protocol
 from fim_magics.errors import MiningError
 from fim_magics.options.declarations import READING, SHAPING, Options, flag_of
 from fim_magics.reading.grids import Grid
+from fim_magics.reading.infer.preview import Preview
 from fim_magics.reading.notes import Tally
-from fim_magics.reading.sample import Sample
 
 COLUMN_OPTIONS = frozenset({"basket", "item", "columns", "where", "customer"})
 
@@ -20,9 +20,9 @@ class Wanted(NamedTuple):
     ragged: bool = False
 
 
-class Table(Protocol):
+class RowTable(Protocol):
     name: str
-    sample: Sample
+    preview: Preview
 
     @property
     def labels(self) -> Sequence[Any]:
@@ -40,7 +40,7 @@ class Table(Protocol):
     def grid(self, block: Any, wanted: Wanted) -> tuple[Grid, Tally]:
         """A block's cells. Threads may call this side by side."""
 
-    def split(self, n: int) -> Sequence["Table"]:
+    def split(self, n: int) -> Sequence["RowTable"]:
         """At most `n` tables that have each row once between them."""
 
 

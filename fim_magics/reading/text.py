@@ -24,7 +24,7 @@ _EVIDENCE_BYTES = 1 << 17
 _NO_SPANS = np.empty(0, np.int64)
 
 
-class Block(NamedTuple):
+class TextBlock(NamedTuple):
     """Whole rows. `spans` holds the positions of each opening quote and its closing one."""
 
     data: bytes
@@ -141,7 +141,7 @@ class Text:
                 offset -= len(chunk)
         return 1 + (feeds or returns)
 
-    def blocks(self, size: int, sep: str, quote: str) -> Iterator[Block]:
+    def blocks(self, size: int, sep: str, quote: str) -> Iterator[TextBlock]:
         chunks, start = self.chunks(size), self.start
         data, wanted = next(chunks, b""), 0
         for following in chunks:
@@ -154,14 +154,14 @@ class Text:
                     )
                 # Blank lines at the end stay with the last row, which may be a footer.
                 if cut and (not following.isspace() or len(data) > 2 * size + (1 << 16)):
-                    yield Block(data[:cut], start, spans[: np.searchsorted(spans, cut)], False)
+                    yield TextBlock(data[:cut], start, spans[: np.searchsorted(spans, cut)], False)
                     data, start = data[cut:], start + cut
                 wanted = 0 if cut else min(2 * len(data), self.longest_line + 1)
             data += following
         spans = self._spans(data, start, sep, quote)
         if len(spans) % 2:
             raise self._unclosed(data, start, spans)
-        yield Block(data, start, spans, self.end in (None, self.file.stored_size))
+        yield TextBlock(data, start, spans, self.end in (None, self.file.stored_size))
 
     def _spans(self, data: bytes, offset: int, sep: str, quote: str) -> Array:
         if not quote or quote.encode() not in data:

@@ -11,10 +11,10 @@ import numpy as np
 import pyarrow as pa
 
 from fim_magics.errors import MiningError, brief, did_you_mean
+from fim_magics.reading.arrow_text import clean_codes, encoded, looked_up, tidy
+from fim_magics.reading.infer.preview import Column, Preview
 from fim_magics.reading.notes import Tally, some
-from fim_magics.reading.sample import Column, Sample
 from fim_magics.reading.values import NO, UNKNOWN, YES, convention, parse_date, parse_number
-from fim_magics.reading.words import clean_codes, encoded, looked_up, tidy
 from fim_magics.runtime.compile import Array
 
 _COMPARISONS = {
@@ -69,7 +69,7 @@ class Test:
 
     @property
     def is_undecided(self) -> bool:
-        """Whether the sample has cells that pass or fail by the way in which they are read."""
+        """Whether the preview has cells that pass or fail by the way in which they are read."""
         parse, texts = self.parse, self.column.values
         if parse is None or self.other_way is not None:
             return False
@@ -132,18 +132,18 @@ def _texts(column: pa.Array) -> tuple[Array, list[str]]:
     return looked_up(new_ids, codes, -1), words.to_pylist()
 
 
-def parse_test(written: object, sample: Sample) -> Test:
+def parse_test(written: object, preview: Preview) -> Test:
     signs = list(_SIGN.finditer(written)) if isinstance(written, str) else []
     if not isinstance(written, str) or not signs or not written[: signs[-1].start()].strip():
         raise _malformed(written)
-    sign = next((s for s in signs if sample.has(_bare(written[: s.start()]))), signs[0])
+    sign = next((s for s in signs if preview.has(_bare(written[: s.start()]))), signs[0])
     value = tidy(written[sign.end() :])
     is_quoted = value != _bare(value) and not _JOINED.search(value)
     if sign[0] not in _COMPARISONS or not value:
         raise _malformed(written)
     if not is_quoted and _JOINED.search(value):
         raise MiningError(f"--where takes one test, not {brief(written)}. Give --where for each.")
-    column = sample.find(_bare(written[: sign.start()]), "--where")
+    column = preview.find(_bare(written[: sign.start()]), "--where")
     test = Test(written, _bare(value), column, _COMPARISONS[sign[0]], _bare(value).casefold())
     value = _bare(value)
     if column.is_flag and value.lower() in ("true", "false") and sign[0][0] in "=!":
@@ -152,13 +152,13 @@ def parse_test(written: object, sample: Sample) -> Test:
     for parse in (parse_date, parse_number):
         readings = {parse(value, way) for way in (False, True)} - {None}
         if readings and (ordered or not is_quoted or parse is parse_date):
-            return _typed(test, value, parse, sample)
+            return _typed(test, value, parse, preview)
     if ordered and column.kind in ("integer", "decimal", "date"):
         raise _mismatch(test, value)
     return test
 
 
-def _typed(test: Test, written: str, parse: Callable[[str, bool], Any], sample: Sample) -> Test:
+def _typed(test: Test, written: str, parse: Callable[[str, bool], Any], preview: Preview) -> Test:
     plain, other = parse(written, False), parse(written, True)
     if None not in (plain, other) and plain != other and (parse is parse_date or "," in written):
         form = (
@@ -177,8 +177,8 @@ def _typed(test: Test, written: str, parse: Callable[[str, bool], Any], sample: 
     ):
         raise _mismatch(test, written)
     way = convention(texts, parse)
-    if way is None and parse is parse_number and sample.sep not in (";", "\t", "|"):
-        way = False if any("." in text for text in texts) or not sample.sep else None
+    if way is None and parse is parse_number and preview.sep not in (";", "\t", "|"):
+        way = False if any("." in text for text in texts) or not preview.sep else None
     whole_day = parse is parse_date and ":" not in written
     value = value.date() if whole_day else value
     return replace(test, value=value, parse=parse, other_way=way, whole_day=whole_day)

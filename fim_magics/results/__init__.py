@@ -1,1 +1,1 @@
-"""Itemsets and rules as tables: making, judging, pruning, using and saving them."""
+"""What `mine` returns: the result, its two tables, their exports, and saved files."""

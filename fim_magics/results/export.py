@@ -1,26 +1,30 @@
-"""Sets of ids as Arrow lists, frozensets and CSV cells."""
+"""Itemsets as Arrow lists, frozensets and CSV cells; and files that are written whole."""
 
 import codecs
 import gc
+import os
+import secrets
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
-from fim_magics.errors import LimitError
-from fim_magics.labels import Labels
-from fim_magics.results.files import FilePath, replacing
+from fim_magics.data.labels import Labels
+from fim_magics.data.sets import Sets
+from fim_magics.errors import LimitError, MiningError, brief
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
-from fim_magics.sets import Sets
 
+FilePath = str | os.PathLike[str]
 _CHUNK = 1 << 16
 
 
 def arrow_of(values: Array) -> pa.Array:
-    """A view of contiguous numbers. `pa.array` would import pandas to look at them."""
+    """A selection of contiguous numbers. `pa.array` would import pandas to look at them."""
     kind = pa.from_numpy_dtype(values.dtype)
     return pa.Array.from_buffers(kind, len(values), [None, pa.py_buffer(values)])
 
@@ -97,3 +101,37 @@ def write_csv(path: FilePath, batches: Iterator[pa.Table], run: Run) -> None:
         while texts := run.map(as_text, islice(numbered, run.jobs)):
             for text in texts:
                 file.write(text)
+
+
+def path_of(path: FilePath) -> Path:
+    if not isinstance(path, str | os.PathLike) or "\0" in str(path):
+        raise MiningError(f"Give the path of a file, not {brief(path)}.")
+    return Path(os.path.realpath(os.path.expanduser(path)))
+
+
+def reason_of(error: OSError) -> str:
+    return os.strerror(error.errno) if error.errno else str(error)
+
+
+@contextmanager
+def replacing(path: FilePath) -> Iterator[Path]:
+    """A path to write to, which takes the place of `path` only if all goes well."""
+    target = path_of(path)
+    draft = target.parent / f".{secrets.token_hex(8)}{target.suffix}"
+    try:
+        if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
+            raise OSError("it is not a file that may be replaced")
+        draft.touch(exist_ok=False)
+        if target.exists():
+            shutil.copymode(target, draft)
+        yield draft
+        with draft.open("r+b") as written:
+            os.fsync(written.fileno())
+        draft.replace(target)
+    except OSError as error:
+        raise MiningError(
+            f"Cannot write {brief(str(path), 200)}: {reason_of(error)}. Choose another path."
+        ) from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()

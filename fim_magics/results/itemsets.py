@@ -5,17 +5,17 @@ from typing import Any, Self
 
 import numpy as np
 
-from fim_magics.algorithms.patterns import Patterns
+from fim_magics.data.patterns import Patterns
+from fim_magics.data.sets import Sets
 from fim_magics.options.declarations import Options
-from fim_magics.results.customers import customers_of
-from fim_magics.results.measures import Measure
-from fim_magics.results.order import Key, label_ranks
-from fim_magics.results.simpler import generator_mask
 from fim_magics.results.table import Table
-from fim_magics.results.view import ITEMSET_OPTIONS, View
+from fim_magics.rules.measures import Measure
+from fim_magics.rules.redundancy import generator_mask
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
-from fim_magics.sets import Sets
+from fim_magics.store.attributes import customers_of
+from fim_magics.store.order import Key, label_ranks
+from fim_magics.store.selection import ITEMSET_OPTIONS, Selection
 
 
 class Itemsets(Table):
@@ -26,18 +26,18 @@ class Itemsets(Table):
     _FILTERS = (*ITEMSET_OPTIONS, "exclude")
     _NATURAL_ORDER = ("count", False)
 
-    def __init__(self, view: View) -> None:
-        super().__init__(view)
+    def __init__(self, selection: Selection) -> None:
+        super().__init__(selection)
         # None stands for all that were mined, so that they are never listed or copied.
-        self._subset = None if view.chosen is None else view.rows
+        self._subset = None if selection.chosen is None else selection.rows
 
     def __len__(self) -> int:
-        return self._view.store.mined.patterns.n if self._subset is None else len(self._subset)
+        return self._selection.store.mined.patterns.n if self._subset is None else len(self._subset)
 
     @property
     def patterns(self) -> Patterns:
         """The item ids and counts as flat arrays, unsorted."""
-        mined = self._view.store.mined.patterns
+        mined = self._selection.store.mined.patterns
         return mined if self._subset is None else mined.take(self._subset)
 
     def closed(self) -> Self:
@@ -51,7 +51,7 @@ class Itemsets(Table):
     def generators(self) -> Self:
         """Those with no subset, the empty one included, of the same count in the data."""
         with Run(self.options) as run:
-            return self._take(generator_mask(self._view.store, self._rows, run))
+            return self._take(generator_mask(self._selection.store, self._rows, run))
 
     @property
     def _rows(self) -> Array:
@@ -79,7 +79,7 @@ class Itemsets(Table):
         return super()._sets(in_label_order, run)
 
     def _measured(self, measures: Sequence[Measure], run: Run) -> dict[str, Array]:
-        store = self._view.store
+        store = self._selection.store
         counts = store.mined.patterns.counts[slice(None) if self._subset is None else self._subset]
         counts.flags.writeable = self._subset is not None
 
@@ -99,7 +99,7 @@ class Itemsets(Table):
         return {measure.name: makers[measure.name]() for measure in measures}
 
     def _natural_keys(self, run: Run) -> list[Key]:
-        store = self._view.store
+        store = self._selection.store
         return [
             lambda at: -store.counts[self._take(at)._rows],
             lambda at: store.sizes(self._take(at)._rows),

@@ -6,29 +6,36 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from fim_magics import showable
-from fim_magics.algorithms.trace import Trace
-from fim_magics.baskets import Source
+from fim_magics.algorithms.trace.recorder import Trace
+from fim_magics.data.baskets import Source
 from fim_magics.errors import LimitError, MiningError
 from fim_magics.options.declarations import READING, Options, flag_of
 from fim_magics.options.thresholds import Ratio
-from fim_magics.results import check as checking
-from fim_magics.results.advice import advice_for
-from fim_magics.results.comparison import Comparison, compare
-from fim_magics.results.customers import require_customers
-from fim_magics.results.extracts import excluding, store_of
-from fim_magics.results.files import FilePath
+from fim_magics.results.export import FilePath
 from fim_magics.results.itemsets import Itemsets
-from fim_magics.results.judging import floors_of
-from fim_magics.results.rule_search import confidence_of, find_rules
 from fim_magics.results.rules import Rules
-from fim_magics.results.splits import TooManyRules
 from fim_magics.results.storage import write_store
-from fim_magics.results.store import Known, Origin, Store
-from fim_magics.results.table import Viewed
-from fim_magics.results.view import DATA_OPTIONS, View, differing, in_groups, obstacles
+from fim_magics.results.table import MinedData
+from fim_magics.rules.advice import advice_for
+from fim_magics.rules.filter import floors_of
+from fim_magics.rules.find import confidence_of, find_rules
+from fim_magics.rules.generate import TooManyRules
 from fim_magics.runtime.run import Run
 from fim_magics.search import search
-from fim_magics.shaping import shape
+from fim_magics.store.attributes import require_customers
+from fim_magics.store.selection import (
+    DATA_OPTIONS,
+    Selection,
+    differing,
+    excluding,
+    in_groups,
+    obstacles,
+    store_of,
+)
+from fim_magics.store.store import Origin, Store, SupportCache
+from fim_magics.transform.recipe import shape
+from fim_magics.verify import check as checking
+from fim_magics.verify.compare import Comparison, compare
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,40 +44,40 @@ if TYPE_CHECKING:
 _MOST_RULES_TO_PREPARE = 5_000_000
 
 
-class Result(Viewed):
+class Result(MinedData):
     """What `mine` found, and how."""
 
-    def __init__(self, view: View, start: Source | Store) -> None:
+    def __init__(self, selection: Selection, start: Source | Store) -> None:
         """`start` is what other settings start from: the baskets as read, or what was loaded."""
-        self._view, self._start = view, start
-        self.itemsets = Itemsets(view)
+        self._selection, self._start = selection, start
+        self.itemsets = Itemsets(selection)
         self._rules: Rules | None = None
         self._rules_exceed = -1
-        if len(self.itemsets) > view.options.limit:
+        if len(self.itemsets) > selection.options.limit:
             raise LimitError(
                 f"There are {len(self.itemsets):,} itemsets, and --limit is "
-                f"{view.options.limit:,}. Raise it, or --support."
+                f"{selection.options.limit:,}. Raise it, or --support."
             )
-        if any(measure.needs == "customers" for measure, _ in floors_of(view.options)):
-            require_customers(view.store)
+        if any(measure.needs == "customers" for measure, _ in floors_of(selection.options)):
+            require_customers(selection.store)
 
     @classmethod
     def of(cls, read: Source, options: Options, run: Run, shaped: Source | None = None) -> "Result":
         """Mine baskets that have been read, and perhaps shaped already."""
         source = shape(read, options, run) if shaped is None else shaped
         mined = search(source, options, run)
-        store = Store(mined, options, Origin.of(source), Known(mined.patterns))
-        return cls(View(store, options, mined.min_count), read)
+        store = Store(mined, options, Origin.of(source), SupportCache(mined.patterns))
+        return cls(Selection(store, options, mined.min_count), read)
 
     @property
     def source(self) -> Source | None:
         """The baskets that were mined; None for a loaded result."""
-        return self._view.store.origin.source
+        return self._selection.store.origin.source
 
     @property
     def notes(self) -> tuple[str, ...]:
         """What reading and shaping dropped or found odd."""
-        return self._view.store.origin.notes
+        return self._selection.store.origin.notes
 
     @property
     def n_items(self) -> int:
@@ -79,33 +86,33 @@ class Result(Viewed):
     @property
     def algorithm(self) -> str:
         """The algorithm that ran."""
-        return self._view.store.mined.algorithm
+        return self._selection.store.mined.algorithm
 
     @property
     def passes(self) -> int:
         """How many times the algorithm read the data."""
-        return self._view.store.mined.passes
+        return self._selection.store.mined.passes
 
     @property
     def exact(self) -> bool:
         """False if itemsets may be missing, as under `sample`."""
-        return self._view.store.mined.exact
+        return self._selection.store.mined.exact
 
     @property
     def counters(self) -> dict[str, int]:
         """The algorithm's own tallies, such as `candidates` and `counter_bytes`."""
-        return dict(self._view.store.mined.counters)
+        return dict(self._selection.store.mined.counters)
 
     @property
     def trace(self) -> Trace | None:
         """The algorithm's steps, with `explain`."""
-        return self._view.store.mined.trace
+        return self._selection.store.mined.trace
 
     @cached_property
     def confidence(self) -> Ratio:
         """The least confidence of a rule, given or automatic. `float()` and `str()` read it."""
         with Run(self.options) as run:
-            return confidence_of(self._view, run)
+            return confidence_of(self._selection, run)
 
     @property
     def rules(self) -> Rules:
@@ -127,7 +134,7 @@ class Result(Viewed):
 
     def at(self, **options: object) -> "Result":
         """The result of mining the same baskets with some options changed; None resets one."""
-        new, store = self.options.updated(options), self._view.store
+        new, store = self.options.updated(options), self._selection.store
         if rereading := differing(self.options, new, (*in_groups(READING), "bins")):
             raise MiningError(
                 f"{flag_of(rereading[0])} changes how the data is read. Give it to mine()."
@@ -143,7 +150,7 @@ class Result(Viewed):
             elif obstacles(store, new):
                 reshape = differing(store.options, new, DATA_OPTIONS)
                 return Result.of(self._start, new, run, None if reshape else self.source)
-            return Result(View.of(store, new, run), self._start)
+            return Result(Selection.of(store, new, run), self._start)
 
     def recommend(self, items: object, k: int = 5, *, by: str = "confidence") -> "pd.DataFrame":
         """Up to `k` items to add to a basket, or to each of many: see `Rules.recommend`."""
@@ -159,7 +166,7 @@ class Result(Viewed):
         if not self.options.check:
             return None
         unpruned = dict.fromkeys(checking.UNCHECKED) | {"confidence": self.confidence}
-        source = self._view.store.origin.data("--check")
+        source = self._selection.store.origin.data("--check")
         return checking.check(
             source, self.itemsets, lambda: self.at(**unpruned).rules, self.confidence
         )
@@ -169,15 +176,15 @@ class Result(Viewed):
         """With `compare`, every algorithm's work on this data."""
         if not self.options.compare:
             return None
-        return compare(self._view, self._view.store.origin.data("--compare"))
+        return compare(self._selection, self._selection.store.origin.data("--compare"))
 
     def save(self, path: FilePath) -> None:
         """Write the result, without the baskets, to a Parquet file that `load` reopens."""
         with Run(self.options) as run:
-            store = store_of(self._view, run)
+            store = store_of(self._selection, run)
         if not store.mined.has_subsets:
             # Making the rules leaves in the store every count that making them again will need.
-            copy = Result(View(store, store.options, self.min_count), store)
+            copy = Result(Selection(store, store.options, self.min_count), store)
             with suppress(MiningError):
                 if rules := copy.rules_within(max(_MOST_RULES_TO_PREPARE, len(self._rules or ()))):
                     rules.non_redundant()
@@ -189,12 +196,14 @@ class Result(Viewed):
         if rules is None:
             return ""
         with Run(self.options) as run:
-            return advice_for(self._view, replace(self.options, confidence=self.confidence), run)
+            return advice_for(
+                self._selection, replace(self.options, confidence=self.confidence), run
+            )
 
     def _make_rules(self, most: int | None) -> Rules:
         options = replace(self.options, confidence=self.confidence)
         with Run(options) as run:
-            self._rules = Rules(self._view, find_rules(self._view, options, run, most))
+            self._rules = Rules(self._selection, find_rules(self._selection, options, run, most))
         return self._rules
 
 

@@ -6,24 +6,24 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from fim_magics.baskets import Baskets
+from fim_magics.analysis.evaluate import measure_elsewhere
+from fim_magics.analysis.recommend import baskets_of
+from fim_magics.analysis.rule_index import Recommender
+from fim_magics.data.baskets import Baskets
 from fim_magics.errors import MiningError, brief
 from fim_magics.options import parsers
 from fim_magics.options.declarations import Options
 from fim_magics.reading.stream import Stream
-from fim_magics.results.asked import baskets_of
-from fim_magics.results.evaluation import measure_elsewhere
 from fim_magics.results.export import frozensets
-from fim_magics.results.judging import RULE_TESTS, SIDE_TESTS, measure_rules, passing
-from fim_magics.results.measures import DEFAULT_RULE_MEASURES, MEASURES, Measure
-from fim_magics.results.order import Key, rule_keys
-from fim_magics.results.recommending import Recommender
-from fim_magics.results.rule_search import best_positions
-from fim_magics.results.store import RuleRows
 from fim_magics.results.table import MeasureNames, Table
-from fim_magics.results.view import ITEMSET_OPTIONS, View, without
+from fim_magics.rules.filter import RULE_TESTS, SIDE_TESTS, measure_rules, passing
+from fim_magics.rules.find import best_positions
+from fim_magics.rules.measures import DEFAULT_RULE_MEASURES, MEASURES, Measure
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
+from fim_magics.store.order import Key, rule_keys
+from fim_magics.store.selection import ITEMSET_OPTIONS, Selection, without
+from fim_magics.store.store import RuleRows
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -41,8 +41,8 @@ class Rules(Table):
     _FILTERS = tuple(dict.fromkeys((*ITEMSET_OPTIONS, "exclude", *RULE_TESTS, "best")))
     _NATURAL_ORDER = ("lift", False)
 
-    def __init__(self, view: View, rules: RuleRows) -> None:
-        super().__init__(view)
+    def __init__(self, selection: Selection, rules: RuleRows) -> None:
+        super().__init__(selection)
         self._rules = rules
         self._recommenders: dict[str, Recommender] = {}
 
@@ -68,7 +68,7 @@ class Rules(Table):
                 f"baskets() takes the position of one of the {len(self):,} rules, counted from 0, "
                 f"not {brief(i)}."
             )
-        store, position = self._view.store, int(i) % len(self)
+        store, position = self._selection.store, int(i) % len(self)
         source = store.origin.data("baskets()")
         if isinstance(source, Stream) and source.by_key:
             raise MiningError(
@@ -96,7 +96,7 @@ class Rules(Table):
         chosen = self._measures([*_COMPARED, *map(str, more)])
         with Run(self.options) as run:
             table = self._in_order(True, run)
-            new = measure_elsewhere(self._view, table._rules, baskets, options, chosen, run)
+            new = measure_elsewhere(self._selection, table._rules, baskets, options, chosen, run)
             frame = table._frame(chosen, run)
         for name, values in new.items():
             frame.insert(frame.columns.get_loc(name) + 1, f"new {name}", values)
@@ -109,7 +109,7 @@ class Rules(Table):
         """
         import pandas as pd
 
-        store, by = self._view.store, self._measure(by).name
+        store, by = self._selection.store, self._measure(by).name
         k = parsers.whole(1)(k, "k")
         with Run(self.options) as run:
             if by not in self._recommenders:
@@ -155,7 +155,7 @@ class Rules(Table):
         return self._with(self._rules.take(positions))
 
     def _filtered(self, options: Options, run: Run) -> Self:
-        store = self._view.store
+        store = self._selection.store
         of_itemsets = options if options.top else without(options, *SIDE_TESTS)
         rules = self._rules.take(self._matching(self._rules.whole, of_itemsets, run))
         rules = passing(store, rules, options, run)
@@ -167,7 +167,7 @@ class Rules(Table):
         return {"antecedents": self._rules.antecedent, "consequents": self._rules.consequent}
 
     def _measured(self, measures: Sequence[Measure], run: Run) -> dict[str, Array]:
-        return measure_rules(self._view.store, self._rules, measures, run)
+        return measure_rules(self._selection.store, self._rules, measures, run)
 
     def _natural_keys(self, run: Run) -> list[Key]:
-        return rule_keys(self._view.store, self._rules, run)
+        return rule_keys(self._selection.store, self._rules, run)

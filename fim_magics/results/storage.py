@@ -10,16 +10,16 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from fim_magics.algorithms.patterns import Patterns
+from fim_magics.data.labels import Labels
+from fim_magics.data.patterns import Patterns
+from fim_magics.data.sets import Sets
 from fim_magics.errors import MiningError, brief
-from fim_magics.labels import Labels
 from fim_magics.options.declarations import LEARNING, RESOURCES, Options
 from fim_magics.options.thresholds import Amount, Ratio, Support
-from fim_magics.results.files import FilePath, path_of, reason_of, replacing
-from fim_magics.results.store import Known, Origin, Store
-from fim_magics.results.view import in_groups
-from fim_magics.search.mined import Mined
-from fim_magics.sets import Sets
+from fim_magics.results.export import FilePath, path_of, reason_of, replacing
+from fim_magics.search.job import Mined
+from fim_magics.store.selection import in_groups
+from fim_magics.store.store import Origin, Store, SupportCache
 
 VERSION = 1
 
@@ -133,7 +133,7 @@ def _store_of(table: pa.Table, facts: dict[str, Any]) -> Store:
         **{name: facts[name] for name in _FACTS},
     )
     origin = Origin(None, facts["description"], tuple(facts["notes"]), ancestors)
-    return Store(mined, options, origin, Known(Patterns(known, counts[n_items:])), customers)
+    return Store(mined, options, origin, SupportCache(Patterns(known, counts[n_items:])), customers)
 
 
 def _require(condition: bool) -> None:

@@ -9,20 +9,19 @@ import numpy as np
 import pyarrow as pa
 
 from fim_magics import showable
+from fim_magics.data.labels import Labels
+from fim_magics.data.sets import Sets
 from fim_magics.errors import MiningError
-from fim_magics.labels import Labels
 from fim_magics.options import parsers
 from fim_magics.options.declarations import Options, flag_of
 from fim_magics.results import export
-from fim_magics.results.customers import has_customers, require_customers
-from fim_magics.results.files import FilePath
-from fim_magics.results.measures import MEASURES, Measure, measure_named
-from fim_magics.results.order import Key, by_label, window
-from fim_magics.results.view import ITEMSET_OPTIONS, View, differing
-from fim_magics.results.work import each
+from fim_magics.results.export import FilePath
+from fim_magics.rules.measures import MEASURES, Measure, measure_named
 from fim_magics.runtime.compile import Array
-from fim_magics.runtime.run import Run
-from fim_magics.sets import Sets
+from fim_magics.runtime.run import Run, each
+from fim_magics.store.attributes import has_customers, require_customers
+from fim_magics.store.order import Key, by_label, window
+from fim_magics.store.selection import ITEMSET_OPTIONS, Selection, differing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,40 +32,40 @@ MeasureNames = Iterable[str] | str | None
 _CSV_ROWS = 1 << 16
 
 
-class Viewed(showable.Showable):
+class MinedData(showable.Showable):
     """What a result and its tables know of the data and of how it was mined."""
 
-    _view: View
+    _selection: Selection
 
     @property
     def options(self) -> Options:
-        return self._view.options
+        return self._selection.options
 
     @property
     def min_count(self) -> int:
         """The fewest baskets that an itemset had to be in."""
-        return self._view.min_count
+        return self._selection.min_count
 
     @property
     def n_baskets(self) -> int:
-        return self._view.store.mined.n_baskets
+        return self._selection.store.mined.n_baskets
 
     @property
     def labels(self) -> Labels:
-        return self._view.store.mined.labels
+        return self._selection.store.mined.labels
 
     @property
     def item_counts(self) -> Array:
         """How many baskets hold each item, in the order of `labels`."""
-        return self._view.store.mined.item_counts
+        return self._selection.store.mined.item_counts
 
     @property
     def description(self) -> str:
         """How the data was read."""
-        return self._view.store.origin.description
+        return self._selection.store.origin.description
 
 
-class Table(Viewed, ABC):
+class Table(MinedData, ABC):
     """Rows that never change: each method that narrows or sorts returns a new table."""
 
     _ALL_MEASURES: ClassVar[tuple[str, ...]]
@@ -74,8 +73,8 @@ class Table(Viewed, ABC):
     _FILTERS: ClassVar[tuple[str, ...]]
     _NATURAL_ORDER: ClassVar[tuple[str, bool]]
 
-    def __init__(self, view: View) -> None:
-        self._view = view
+    def __init__(self, selection: Selection) -> None:
+        self._selection = selection
         self.sorted_by = self._NATURAL_ORDER
         # The column last sorted by, which turning a page must not measure again.
         self._sort_column: dict[str, Array] = {}
@@ -103,7 +102,9 @@ class Table(Viewed, ABC):
     @property
     def measures(self) -> tuple[str, ...]:
         """The measures that are shown and exported unless others are named."""
-        return self._DEFAULT_MEASURES + (("customers",) if has_customers(self._view.store) else ())
+        return self._DEFAULT_MEASURES + (
+            ("customers",) if has_customers(self._selection.store) else ()
+        )
 
     @property
     def available_measures(self) -> tuple[str, ...]:
@@ -217,7 +218,7 @@ class Table(Viewed, ABC):
                 f"Itemsets have {', '.join(self.available_measures)}."
             )
         if measure.name == "customers":
-            require_customers(self._view.store)
+            require_customers(self._selection.store)
         return measure
 
     def _measures(self, names: MeasureNames) -> list[Measure]:
@@ -254,11 +255,11 @@ class Table(Viewed, ABC):
         """Which of these itemsets of the store pass the options that concern itemsets."""
         mask = np.ones(len(rows), bool)
         if differing(Options(), options, ITEMSET_OPTIONS):
-            mask &= self._view.matching(options, run)[rows]
+            mask &= self._selection.matching(options, run)[rows]
         if options.exclude:
-            mask &= ~self._view.holding(self.labels.mask(options.exclude, "--exclude"))[rows]
+            mask &= ~self._selection.holding(self.labels.mask(options.exclude, "--exclude"))[rows]
         if options.top:
-            counts = self._view.store.counts
+            counts = self._selection.store.counts
             ranked = counts[np.unique(rows[mask])]
             if len(ranked) > options.top:
                 mask &= counts[rows] >= np.partition(ranked, -options.top)[-options.top]
@@ -266,7 +267,7 @@ class Table(Viewed, ABC):
 
     def _distinct_sets(self) -> tuple[Sets, dict[str, Array]]:
         """Each set that any cell holds, once, and for each column its cells' positions there."""
-        sets, columns = self._view.store.sets, self._item_columns()
+        sets, columns = self._selection.store.sets, self._item_columns()
         if 64 * len(self) < sets.n:
             used = np.unique(np.concatenate(list(columns.values())))
             return sets.take(used), {k: np.searchsorted(used, rows) for k, rows in columns.items()}
@@ -277,7 +278,7 @@ class Table(Viewed, ABC):
         return sets.take(used), {name: positions[rows] for name, rows in columns.items()}
 
     def _sets(self, in_label_order: bool, run: Run) -> dict[str, Sets]:
-        sets, columns = self._view.store.sets, self._item_columns()
+        sets, columns = self._selection.store.sets, self._item_columns()
         if in_label_order:
             sets, columns = self._distinct_sets()
             sets, old_ids = by_label(sets, self.labels, run)

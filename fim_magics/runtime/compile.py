@@ -31,7 +31,7 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
-def step(function: Function) -> Function:
+def inline(function: Function) -> Function:
     """Compile a function that only kernels call. It is inlined, so its arguments are free."""
     compiled = numba.njit(**_POLICY, no_cpython_wrapper=True, forceinline=True)(function)
     return cast(Function, compiled)

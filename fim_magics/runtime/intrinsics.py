@@ -34,12 +34,6 @@ def _call(builder: Any, name: str, returns: Any, *args: Any) -> Any:
 
 
 @_operation
-def popcount(typing: Any, word: Any) -> Any:
-    """The number of set bits in a 64-bit word."""
-    return types.int64(word), lambda context, builder, signature, args: builder.ctpop(args[0])
-
-
-@_operation
 def lowest_bit(typing: Any, word: Any) -> Any:
     """The position of the lowest set bit in a 64-bit word that is not zero."""
 
@@ -50,7 +44,7 @@ def lowest_bit(typing: Any, word: Any) -> Any:
 
 
 @_operation
-def ix(typing: Any, index: Any) -> Any:
+def unsigned(typing: Any, index: Any) -> Any:
     """An index known not to be negative. It spares a test, and lets loops vectorise."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -60,7 +54,7 @@ def ix(typing: Any, index: Any) -> Any:
 
 
 @_operation
-def peek(typing: Any, cell: Any) -> Any:
+def atomic_load(typing: Any, cell: Any) -> Any:
     """Read an int64 cell that another thread writes; a plain read is hoisted out of loops."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:

@@ -44,7 +44,7 @@ class Run:
     """Use as `with Run(options) as run:` around anything that calls kernels.
 
     Kernels run on worker threads, so the calling thread stays free to take an Interrupt. It then
-    sets `stop`, which every kernel whose work is not bounded polls with `peek(stop)`.
+    sets `stop`, which every kernel whose work is not bounded polls with `atomic_load(stop)`.
     """
 
     def __init__(self, options: Options) -> None:
@@ -194,3 +194,18 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
         if self._paused:
             self._paused = False
             gc.enable()
+
+
+_FEW_STEPS = 1 << 16
+
+
+def each(
+    work: Callable[[Task], Outcome], tasks: Iterable[Task], steps: int, run: Run
+) -> list[Outcome]:
+    """As `run.map`, for tasks that take at most about so many steps in all."""
+    return list(map(work, tasks)) if steps < _FEW_STEPS else run.map(work, tasks)
+
+
+def once(steps: int, run: Run, work: Callable[..., Outcome], *args: Any) -> Outcome:
+    """As `run.call`."""
+    return work(*args) if steps < _FEW_STEPS else run.call(work, *args)

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fim_magics.algorithms.patterns import Patterns
 from fim_magics.algorithms.task import ANY_SIZE
-from fim_magics.baskets import Source
-from fim_magics.labels import Labels
+from fim_magics.data.baskets import Source
+from fim_magics.data.labels import Labels
+from fim_magics.data.patterns import Patterns
+from fim_magics.data.sets import Sets, offsets_of
 from fim_magics.options.declarations import Options
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
-from fim_magics.sets import Sets, offsets_of
 
 
 def size_range(options: Options, labels: Labels) -> tuple[int, int]:
@@ -50,7 +50,7 @@ def wanted(patterns: Patterns, labels: Labels, n_baskets: int, options: Options)
 
 
 @dataclass(frozen=True)
-class Focus:
+class ItemConstraints:
     """What the item constraints leave of the baskets. All its arrays are masks over items.
 
     A basket that cannot hold a wanted set is emptied, so positions and the total stay as they are.
@@ -64,7 +64,7 @@ class Focus:
     removed: Array
 
     @classmethod
-    def of(cls, options: Options, source: Source, item_counts: Array) -> "Focus":
+    def of(cls, options: Options, source: Source, item_counts: Array) -> "ItemConstraints":
         labels = source.labels
         contained = labels.mask(options.contains, "--contains")
         sides = ((options.lhs, "--lhs"), (options.rhs, "--rhs"))
@@ -100,11 +100,11 @@ class Focus:
         return Patterns(Sets(offsets_of(sets.sizes() + len(implied)), items), patterns.counts)
 
 
-class Focused:
-    """A source seen through a focus."""
+class ConstrainedSource:
+    """A source seen through a constraints."""
 
-    def __init__(self, source: Source, focus: Focus) -> None:
-        self._source, self._focus = source, focus
+    def __init__(self, source: Source, constraints: ItemConstraints) -> None:
+        self._source, self._constraints = source, constraints
         self.labels, self.ancestors = source.labels, source.ancestors
         self.description, self.notes = source.description, source.notes
 
@@ -113,4 +113,4 @@ class Focused:
 
     def scan(self, run: Run) -> Iterator[Sets]:
         for chunk in self._source.scan(run):
-            yield run.call(self._focus.narrowed, chunk)
+            yield run.call(self._constraints.narrowed, chunk)

@@ -1,47 +1,68 @@
-"""One whole search: settle the threshold, find the itemsets, and say how they were found."""
+"""The outcome of one search."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from fim_magics.algorithms.counting import count_sets
+from fim_magics.algorithms.kernels.counting import count_sets
 from fim_magics.algorithms.task import ANY_SIZE
-from fim_magics.algorithms.trace import TooMuchToShow
-from fim_magics.baskets import Baskets, Source
+from fim_magics.algorithms.trace.recorder import TooMuchToShow, Trace
 from fim_magics.cluster import Cluster
+from fim_magics.data.baskets import Baskets, Source
+from fim_magics.data.labels import Labels
+from fim_magics.data.patterns import Patterns
+from fim_magics.data.sets import Sets
 from fim_magics.errors import LimitError
 from fim_magics.options.declarations import Options
 from fim_magics.options.thresholds import Amount
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
-from fim_magics.search.advice import advised
 from fim_magics.search.constraints import size_range
-from fim_magics.search.finder import Finder, Found
-from fim_magics.search.fitting import automatic_count, cut_count, top_count
-from fim_magics.search.mined import Mined
+from fim_magics.search.searcher import Found, Searcher
+from fim_magics.search.threshold_search import advised, automatic_count, cut_count, top_count
 from fim_magics.search.tracing import trace_of
-from fim_magics.sets import Sets
+
+
+@dataclass(frozen=True, eq=False)
+class Mined:
+    """The itemsets that the options ask for, and how they were found."""
+
+    patterns: Patterns
+    labels: Labels
+    item_counts: Array
+    n_baskets: int
+    min_count: int
+    # Every non-empty subset of an itemset here is here too, so rules need no more counting.
+    has_subsets: bool
+    # Every frequent superset is here too, so closed and maximal can be judged without the data.
+    has_supersets: bool
+    algorithm: str
+    passes: int
+    exact: bool
+    counters: dict[str, int]
+    trace: Trace | None
+
 
 # Up to these sizes, `--explain` shows every step.
 _EXPLAINED_BASKETS, _EXPLAINED_ITEMS, _EXPLAINED_ITEMSETS = 40, 26, 300
 
 
 def search(source: Source, options: Options, run: Run) -> Mined:
-    finder, support = Finder(source, options, run), None
+    searcher, support = Searcher(source, options, run), None
     try:
-        support = _threshold(finder, options)
-        detailed = options.explain and _is_small(finder, support)
+        support = _threshold(searcher, options)
+        detailed = options.explain and _is_small(searcher, support)
         sieve = replace(options, limit=2**31) if options.top and options.maximal else options
         try:
-            found = finder.find(support, sieve, detailed)
+            found = searcher.find(support, sieve, detailed)
         except TooMuchToShow:
-            found = finder.find(support, sieve)
+            found = searcher.find(support, sieve)
     except LimitError as error:
         # The traceback would keep the failed search's arrays alive.
         failure = error.with_traceback(None)
         failure.__context__ = None
     else:
-        passes = run.reads if finder.streamed else found.passes
-        return _mined(finder, options, support, found, passes)
-    raise advised(failure, finder, options, support)
+        passes = run.reads if searcher.streamed else found.passes
+        return _mined(searcher, options, support, found, passes)
+    raise advised(failure, searcher, options, support)
 
 
 def count(source: Source, sets: Sets, options: Options, run: Run) -> Array:
@@ -51,33 +72,35 @@ def count(source: Source, sets: Sets, options: Options, run: Run) -> Array:
     return Cluster(source, options, run).count(sets)
 
 
-def _threshold(finder: Finder, options: Options) -> Amount:
+def _threshold(searcher: Searcher, options: Options) -> Amount:
     support = options.support
     if options.top and not options.maximal:
-        floor = support.min_count(finder.count_items().n_baskets) if support else 1
-        return Amount(top_count(finder, options, options.top, floor))
+        floor = support.min_count(searcher.count_items().n_baskets) if support else 1
+        return Amount(top_count(searcher, options, options.top, floor))
     if support is None:
-        return Amount(automatic_count(finder, options))
+        return Amount(automatic_count(searcher, options))
     if support.by_size:
-        return Amount(support.min_count(finder.count_items().n_baskets))
+        return Amount(support.min_count(searcher.count_items().n_baskets))
     return support.steps[0][1]
 
 
-def _is_small(finder: Finder, support: Amount) -> bool:
-    source = finder.source
-    if finder.cluster or not isinstance(source, Baskets):
+def _is_small(searcher: Searcher, support: Amount) -> bool:
+    source = searcher.source
+    if searcher.cluster or not isinstance(source, Baskets):
         return False
     if len(source) > _EXPLAINED_BASKETS or source.n_items > _EXPLAINED_ITEMS:
         return False
     try:
-        finder.find(support, Options(limit=_EXPLAINED_ITEMSETS))
+        searcher.find(support, Options(limit=_EXPLAINED_ITEMSETS))
     except LimitError:
         return False
     return True
 
 
-def _mined(finder: Finder, options: Options, support: Amount, found: Found, passes: int) -> Mined:
-    census, patterns, labels = finder.count_items(), found.patterns, finder.source.labels
+def _mined(
+    searcher: Searcher, options: Options, support: Amount, found: Found, passes: int
+) -> Mined:
+    census, patterns, labels = searcher.count_items(), found.patterns, searcher.source.labels
     min_count = support.count(census.n_baskets)
     if options.top and options.maximal and patterns.n > options.top:
         min_count = cut_count(patterns.counts, options.top)
@@ -99,5 +122,5 @@ def _mined(finder: Finder, options: Options, support: Amount, found: Found, pass
         passes=passes,
         exact=exact,
         counters=dict(found.task.recorder.counters),
-        trace=trace_of(finder.census, found, patterns, passes) if options.explain else None,
+        trace=trace_of(searcher.census, found, patterns, passes) if options.explain else None,
     )

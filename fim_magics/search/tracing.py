@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from fim_magics.algorithms.patterns import Patterns
 from fim_magics.algorithms.scanner import Scanner
 from fim_magics.algorithms.task import ANY_SIZE
-from fim_magics.algorithms.trace import Trace
+from fim_magics.algorithms.trace.recorder import Trace
+from fim_magics.data.patterns import Patterns
 from fim_magics.options.declarations import flag_of
-from fim_magics.search.finder import Found
+from fim_magics.search.searcher import Found
 
 _FILTERS = ("closed", "maximal", "min_size", "max_size", "contains", "lhs", "rhs", "top")
 

@@ -3,12 +3,12 @@
 import json
 from functools import cache
 
-import oracle
 import pandas as pd
 import pytest
+from helpers import oracle
+from helpers.mining import EIGHT, EXACT, LESKOVEC, basket_lists, letters, mined, random_baskets
 from hypothesis import assume, given
 from hypothesis import strategies as st
-from mining_tools import EIGHT, EXACT, LESKOVEC, basket_lists, letters, mined, random_baskets
 from mlxtend.frequent_patterns import fpgrowth
 from mlxtend.preprocessing import TransactionEncoder
 

@@ -1,7 +1,7 @@
 """Each name runs that algorithm: its counters and steps are its own."""
 
 import pytest
-from mining_tools import EIGHT, EXACT, counts_of, letters, mined, random_baskets, words
+from helpers.mining import EIGHT, EXACT, counts_of, letters, mined, random_baskets, words
 
 import fim_magics as fm
 

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from display.driver import SHOP
+from helpers.explorer import SHOP
 
 expect = pytest.importorskip("playwright.sync_api").expect
 

@@ -6,7 +6,7 @@ import random
 import pytest
 from browser.controls import SLOW, TEXTBOOK, button, column, drag, enter, expect, rows
 from browser.lab import screenshot
-from display.driver import ODD_NAMES, SHOP
+from helpers.explorer import ODD_NAMES, SHOP
 
 import fim_magics as fm
 

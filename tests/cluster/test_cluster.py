@@ -12,8 +12,8 @@ import dask.dataframe
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
-from layout_files import LAYOUTS, labelled, write
-from mining_tools import counts_of, mined, random_baskets
+from helpers.layouts import LAYOUTS, labelled, write
+from helpers.mining import counts_of, mined, random_baskets
 
 import fim_magics as fm
 
@@ -117,7 +117,7 @@ def test_an_interrupt_cancels_the_tasks(client, tmp_path):
 
 
 def test_an_unreachable_scheduler_is_named(monkeypatch):
-    monkeypatch.setattr("fim_magics.cluster.connection._CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("fim_magics.runtime.dask_client._CONNECT_SECONDS", 0.3)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"

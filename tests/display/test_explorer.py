@@ -2,12 +2,12 @@ import csv
 import random
 
 import pytest
-from display.driver import ODD_NAMES, SHOP, Driver
+from helpers.explorer import ODD_NAMES, SHOP, Driver
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fim_magics as fm
-from fim_magics.display import tables
+from fim_magics.display.static import tables
 
 
 def explore(baskets=SHOP, **options):

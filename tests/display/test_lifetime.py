@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import ipywidgets
 import pytest
 from bs4 import BeautifulSoup
-from display.driver import Driver
+from helpers.explorer import Driver
 
 CELL = "%%mine -s 2\na b\na b c\nb c"
 VIEW = "application/vnd.jupyter.widget-view+json"

@@ -4,7 +4,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 from bs4 import BeautifulSoup
-from display.driver import ODD_NAMES, SHOP, Driver
+from helpers.explorer import ODD_NAMES, SHOP, Driver
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.patches import FancyBboxPatch, PathPatch
 

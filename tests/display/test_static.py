@@ -5,13 +5,13 @@ import sys
 
 import pytest
 from bs4 import BeautifulSoup
-from display.driver import ODD_NAMES, SHOP
+from helpers.explorer import ODD_NAMES, SHOP
 
 import fim_magics as fm
-from fim_magics.display.learning import check_block
-from fim_magics.display.markup import number, percent
+from fim_magics.display.static.markup import number, percent
+from fim_magics.display.static.summary import check_block
 from fim_magics.options.declarations import ALGORITHMS
-from fim_magics.results.check import Check, Difference
+from fim_magics.verify.check import Check, Difference
 
 
 def html_of(shown):

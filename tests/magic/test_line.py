@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fim_magics.errors import MiningError
-from fim_magics.magic.line import join_continued, parse_line
+from fim_magics.magic.parser import join_continued, parse_line
 from fim_magics.options.command_line import quoted
 
 

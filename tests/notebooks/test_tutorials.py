@@ -13,7 +13,7 @@ NOTEBOOKS = sorted(FOLDER.glob("*.ipynb"))
 *TUTORIALS, CHECKED = NOTEBOOKS
 
 OFF_BY_ONE = """
-from fim_magics.search.choice import ALGORITHMS
+from fim_magics.algorithms.registry import ALGORITHMS
 
 def miscount(scanner, task, mine=ALGORITHMS["son"]):
     patterns = mine(scanner, task)

@@ -1,8 +1,8 @@
 import pytest
-from reading_helpers import read, sets
+from helpers.reading import read, sets
 
+from fim_magics.api import parse_baskets
 from fim_magics.errors import MiningError
-from fim_magics.shaping import parse_baskets
 
 ABC = [{"a", "b", "c"}, {"a", "b"}, {"c"}]
 NOTATIONS = [

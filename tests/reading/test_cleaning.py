@@ -1,9 +1,9 @@
 import pandas as pd
 import pytest
-from reading_helpers import notes, read, sets, write
+from helpers.reading import notes, read, sets, write
 
+from fim_magics.api import parse_baskets, read_baskets
 from fim_magics.errors import MiningError
-from fim_magics.shaping import parse_baskets, read_baskets
 
 ORDERS = """Invoice;Item;Quantity;Unit Price;Date;Country;Gift
 1;a;6;2,55;1/12/2010 08:26;United Kingdom;yes

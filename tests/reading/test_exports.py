@@ -6,11 +6,11 @@ import random
 import dask.dataframe
 import pandas as pd
 import pytest
-from reading_helpers import bag, notes, read, sets, streamed, write
+from helpers.reading import bag, notes, read, sets, streamed, write
 
 from fim_magics import mine
+from fim_magics.api import parse_baskets, read_baskets
 from fim_magics.errors import MiningError
-from fim_magics.shaping import parse_baskets, read_baskets
 
 SHOPIFY = """Name,Email,Financial Status,Paid at,Lineitem quantity,Lineitem name,Lineitem sku
 #1001,a@example.com,paid,2024-01-03 10:00:00,1,Tee,T1

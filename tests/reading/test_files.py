@@ -9,12 +9,12 @@ import zipfile
 import openpyxl
 import pyarrow as pa
 import pytest
+from helpers.reading import SHOP, notes, read, sets, write
 from pyarrow import parquet
-from reading_helpers import SHOP, notes, read, sets, write
 
+from fim_magics.api import read_baskets
 from fim_magics.errors import MiningError
-from fim_magics.reading import parts
-from fim_magics.shaping import read_baskets
+from fim_magics.reading import chunks as parts
 
 LINES = "".join(",".join(basket) + "\n" for basket in SHOP).encode()
 ROWS = [(n, item) for n, basket in enumerate(SHOP, 1) for item in basket]

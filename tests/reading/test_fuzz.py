@@ -7,14 +7,14 @@ import json
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from helpers.reading import sets
 from hypothesis import given
 from hypothesis import strategies as st
-from reading_helpers import sets
 
+from fim_magics.api import parse_baskets, read_baskets
 from fim_magics.errors import MiningError
+from fim_magics.reading.arrow_text import text_buffers, tidy
 from fim_magics.reading.interning import interned
-from fim_magics.reading.words import text_buffers, tidy
-from fim_magics.shaping import parse_baskets, read_baskets
 
 TOKENS = [
     *',,,;\t|   \n\n\n\r""\'{}[]():=#@%\\?-*ab01é\ufeff\0',

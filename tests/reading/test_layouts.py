@@ -2,11 +2,11 @@ import json
 import random
 
 import pytest
-from reading_helpers import ITEMS, SHOP, notes, read, sets
+from helpers.reading import ITEMS, SHOP, notes, read, sets
 
 from fim_magics import mine
+from fim_magics.api import read_baskets
 from fim_magics.errors import MiningError
-from fim_magics.shaping import read_baskets
 
 NUMBERED = list(enumerate(SHOP, 101))
 

@@ -6,11 +6,11 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from reading_helpers import ITEMS, SHOP, notes, padded, sets
+from helpers.reading import ITEMS, SHOP, notes, padded, sets
 from scipy import sparse
 
+from fim_magics.api import read_baskets
 from fim_magics.errors import MiningError
-from fim_magics.shaping import read_baskets
 
 ROWS = [(n, item) for n, basket in enumerate(SHOP) for item in basket]
 LONG = pd.DataFrame(ROWS, columns=["order_id", "product"])

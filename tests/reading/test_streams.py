@@ -11,16 +11,17 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
+from helpers.reading import bag, padded, scanned, sets, streamed, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from reading_helpers import bag, padded, scanned, sets, streamed, write
 
-from fim_magics.baskets import Baskets
+from fim_magics.api import read_baskets, shape
+from fim_magics.data.baskets import Baskets
 from fim_magics.errors import MiningError
 from fim_magics.options.declarations import Options
-from fim_magics.reading import open_source, partitions
+from fim_magics.reading import open_source
+from fim_magics.reading import spill as partitions
 from fim_magics.runtime.run import Run
-from fim_magics.shaping import read_baskets, shape
 
 ITEMS = ["tea", "Tea", "a, b", 'x"y', "é", *(f"i{n}" for n in range(9))]
 SHAPINGS = [

@@ -1,14 +1,14 @@
 import random
 import re
 
-import oracle
 import pytest
-from results import definitions as brute
-from results.definitions import listed
+from helpers import definitions as brute
+from helpers import oracle
+from helpers.definitions import listed
 
 import fim_magics as fm
 from fim_magics.results import result as result_module
-from fim_magics.results import rule_search
+from fim_magics.rules import find as rule_search
 
 BASKETS = [list(basket) for basket in ["abc", "abd", "ab", "acd", "bc", "ae", "abe", "cd"]]
 

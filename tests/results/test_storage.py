@@ -5,8 +5,8 @@ from pathlib import Path
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
-from results import definitions as brute
-from results.definitions import listed
+from helpers import definitions as brute
+from helpers.definitions import listed
 
 import fim_magics as fm
 from fim_magics.results import storage

@@ -10,12 +10,13 @@ import pandas as pd
 import polars as pl
 import pyarrow.parquet as pq
 import pytest
-from results import definitions as brute
-from results.definitions import listed
+from helpers import definitions as brute
+from helpers.definitions import listed
 
 import fim_magics as fm
 from fim_magics.options.declarations import DECLARATIONS
-from fim_magics.results import export, order
+from fim_magics.results import export
+from fim_magics.store import order
 
 BASKETS = [list(basket) for basket in ["abc", "abd", "ab", "acd", "bc", "ae", "abe", "cd"]]
 

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from mining_tools import EIGHT, EXACT, letters, mined, random_baskets
+from helpers.mining import EIGHT, EXACT, letters, mined, random_baskets
 
 import fim_magics as fm
 from fim_magics.options.declarations import ALGORITHMS

@@ -4,14 +4,14 @@ import errno
 import tempfile
 
 import pytest
+from helpers.layouts import LAYOUTS, labelled, write
+from helpers.mining import counts_of, mined, random_baskets
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from layout_files import LAYOUTS, labelled, write
-from mining_tools import counts_of, mined, random_baskets
 
 import fim_magics as fm
 from fim_magics.algorithms import chunking
-from fim_magics.sets import Sets
+from fim_magics.data.sets import Sets
 
 STREAMING = ["auto", "apriori", "pcy", "multistage", "multihash", "son", "toivonen"]
 BASKETS = random_baskets(5, 40_000, 80, 7)

@@ -1,10 +1,10 @@
 from fractions import Fraction
 
-import oracle
 import pytest
+from helpers import oracle
+from helpers.mining import EIGHT, EXACT, basket_lists, counts_of, letters, mined, random_baskets
 from hypothesis import given
 from hypothesis import strategies as st
-from mining_tools import EIGHT, EXACT, basket_lists, counts_of, letters, mined, random_baskets
 
 import fim_magics as fm
 from fim_magics.options.thresholds import Amount, Ratio, Support
@@ -20,7 +20,7 @@ def test_support_as_people_write_it(written, count):
 
 
 @pytest.mark.parametrize(
-    "written", ["150%", 0, "0%", -1, 2.5, "1,000", "abc", True, float("nan"), []]
+    "written", ["150%", 0, "0%", -1, 2.5, "1,0000", "abc", True, float("nan"), []]
 )
 def test_impossible_supports_are_refused(written):
     with pytest.raises(fm.MiningError, match="--support"):

@@ -3,16 +3,15 @@
 import threading
 from collections.abc import Hashable
 
-from fim_magics.display import blocks
-from fim_magics.display.blocks import Block
 from fim_magics.display.explorer.pickers import Filters
 from fim_magics.display.explorer.sliders import Sliders
-from fim_magics.display.explorer.status import Status
 from fim_magics.display.explorer.tab import Tab
 from fim_magics.display.explorer.tabs import tabs_of
-from fim_magics.display.explorer.updates import Overridden, Updates
-from fim_magics.display.markup import escaped
-from fim_magics.display.summary import notes_of, result_headline, view_block
+from fim_magics.display.explorer.updates import Overridden, Status, Updates
+from fim_magics.display.static import blocks
+from fim_magics.display.static.blocks import Block
+from fim_magics.display.static.markup import escaped
+from fim_magics.display.static.summary import notes_of, result_headline, view_block
 from fim_magics.display.view import PAGE_ROWS, View
 from fim_magics.display.widgets.kit import Action, ButtonRow, Choice, Kit
 from fim_magics.display.widgets.live import LiveView

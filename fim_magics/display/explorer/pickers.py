@@ -6,12 +6,12 @@ from functools import partial
 import ipywidgets as widgets
 import numpy as np
 
-from fim_magics.display.markup import plain
-from fim_magics.display.profile import commonest
+from fim_magics.data.labels import Labels
+from fim_magics.display.static.markup import plain
+from fim_magics.display.static.profile import commonest
 from fim_magics.display.view import View
 from fim_magics.display.widgets.kit import ButtonRow, Choice, Kit, Widget
 from fim_magics.errors import MiningError, brief
-from fim_magics.labels import Labels
 from fim_magics.results.result import Result
 
 Add = Callable[[object], None]

@@ -3,11 +3,18 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from fim_magics.display import blocks
-from fim_magics.display.markup import WHOLE, attribute, counted, html_table, items_text, percent
-from fim_magics.display.names import short_names
-from fim_magics.display.tables import sides_of, written
-from fim_magics.labels import Labels
+from fim_magics.data.labels import Labels
+from fim_magics.display.static import blocks
+from fim_magics.display.static.markup import (
+    WHOLE,
+    attribute,
+    counted,
+    html_table,
+    items_text,
+    percent,
+    short_names,
+)
+from fim_magics.display.static.tables import sides_of, written
 from fim_magics.results.rules import Rules
 from fim_magics.results.table import Table
 

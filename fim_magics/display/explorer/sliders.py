@@ -7,7 +7,7 @@ from collections.abc import Callable
 import ipywidgets as widgets
 import numpy as np
 
-from fim_magics.display.markup import counted, percent
+from fim_magics.display.static.markup import counted, percent
 from fim_magics.display.view import View
 from fim_magics.display.widgets.kit import Kit, Widget, spoken
 from fim_magics.errors import MiningError, brief

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 
-from fim_magics.display.blocks import NOTHING, Block
+from fim_magics.display.static.blocks import NOTHING, Block
 from fim_magics.display.widgets.kit import Widget
 
 

@@ -4,18 +4,16 @@ from collections.abc import Callable
 
 import ipywidgets as widgets
 
-from fim_magics.baskets import Baskets
-from fim_magics.display import blocks
-from fim_magics.display.blocks import Block
+from fim_magics.data.baskets import Baskets
 from fim_magics.display.explorer.pickers import ItemPicker, chip
 from fim_magics.display.explorer.tab import Tab
 from fim_magics.display.explorer.table_tab import TableTab
-from fim_magics.display.learning import check_block, comparison_block
-from fim_magics.display.markup import escaped, plain, svg_image
-from fim_magics.display.names import short_names
-from fim_magics.display.profile import notes_block, shape, top_items
-from fim_magics.display.summary import notes_of
-from fim_magics.display.tables import heading, written
+from fim_magics.display.static import blocks
+from fim_magics.display.static.blocks import Block
+from fim_magics.display.static.markup import escaped, plain, short_names, svg_image
+from fim_magics.display.static.profile import notes_block, shape, top_items
+from fim_magics.display.static.summary import check_block, comparison_block, notes_of
+from fim_magics.display.static.tables import heading, written
 from fim_magics.display.view import View
 from fim_magics.display.widgets.kit import ButtonRow, Kit
 from fim_magics.results.result import Result
@@ -80,7 +78,7 @@ def _data(result: Result) -> Block:
 
 def _comparison_html(result: Result) -> str:
     from fim_magics.display.plots.canvas import themed_svg
-    from fim_magics.display.plots.comparison import comparison_figure
+    from fim_magics.display.plots.charts import comparison_figure
 
     if result.comparison is None:
         return ""
@@ -95,7 +93,7 @@ def _check_html(result: Result) -> str:
 
 class StepsTab(Tab):
     def __init__(self, kit: Kit, view: View) -> None:
-        from fim_magics.display.steps.widget import Panel
+        from fim_magics.display.explain.widget import Panel
 
         self._view, self._panel = view, Panel(kit)
         self.widget = self._panel.widget

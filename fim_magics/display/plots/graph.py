@@ -11,8 +11,6 @@ from matplotlib.axes import Axes
 from matplotlib.patches import FancyBboxPatch, PathPatch, Polygon
 from matplotlib.path import Path
 
-from fim_magics.display.markup import counted, number, percent
-from fim_magics.display.names import short_names
 from fim_magics.display.plots.canvas import LINE, MUTED, PAPER, WIDTH, Plot, add_tip
 from fim_magics.display.plots.wording import (
     LABEL_SIZE,
@@ -22,7 +20,8 @@ from fim_magics.display.plots.wording import (
     rule_tip,
     wrapped,
 )
-from fim_magics.display.tables import heading
+from fim_magics.display.static.markup import counted, number, percent, short_names
+from fim_magics.display.static.tables import heading
 from fim_magics.results.table import Table
 from fim_magics.runtime.compile import Array
 

@@ -10,7 +10,7 @@ from fim_magics.display.plots.charts import items, thresholds
 from fim_magics.display.plots.graph import graph
 from fim_magics.display.plots.matrix import matrix
 from fim_magics.display.plots.scatter import scatter
-from fim_magics.display.tables import noun_of
+from fim_magics.display.static.tables import noun_of
 from fim_magics.errors import MiningError
 from fim_magics.options.parsers import one_of
 from fim_magics.results.rules import Rules

@@ -5,8 +5,6 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PatchCollection
 from matplotlib.patches import Rectangle
 
-from fim_magics.display.markup import counted, percent
-from fim_magics.display.names import short_names
 from fim_magics.display.plots.canvas import (
     INK,
     LINE,
@@ -24,6 +22,7 @@ from fim_magics.display.plots.wording import (
     rule_tip,
     wrapped,
 )
+from fim_magics.display.static.markup import counted, percent, short_names
 from fim_magics.results.table import Table
 
 Side = tuple[object, ...]

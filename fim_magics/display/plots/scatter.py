@@ -3,7 +3,6 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from fim_magics.display.markup import counted, plain
 from fim_magics.display.plots.canvas import (
     INK,
     SCALE,
@@ -24,6 +23,7 @@ from fim_magics.display.plots.wording import (
     rule_tip,
     wrapped,
 )
+from fim_magics.display.static.markup import counted, plain
 from fim_magics.results.table import Table
 from fim_magics.runtime.compile import Array
 

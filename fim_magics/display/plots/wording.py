@@ -8,9 +8,15 @@ from typing import Any
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
-from fim_magics.display.markup import WHOLE, counted, items_text, number, percent
-from fim_magics.display.names import short_names
-from fim_magics.labels import Labels
+from fim_magics.data.labels import Labels
+from fim_magics.display.static.markup import (
+    WHOLE,
+    counted,
+    items_text,
+    number,
+    percent,
+    short_names,
+)
 
 Rule = Mapping[str, Any]
 

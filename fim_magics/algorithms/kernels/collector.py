@@ -1,0 +1,168 @@
+"""What a depth-first search finds, written as it goes.
+
+A record is (depth, item, count, n, n perfect extensions). A perfect extension is in every basket
+of the set, so it is not searched: the record stands for the set with each subset of them.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fim_magics.algorithms.kernels import repository as repo
+from fim_magics.algorithms.kernels.repository import HEADER
+from fim_magics.runtime.compile import Array, inline
+from fim_magics.runtime.intrinsics import atomic_load, fetch_add, unsigned
+
+# What to do after a node.
+DESCEND, SKIP, RECORDS_FULL, REPOSITORY_FULL, SCRATCH_FULL, HALT = range(6)
+# Cells of `Collector.state`. The first four are also the columns of `Goal.spans`.
+END, SETS, ITEMS, START, UNSHARED, FINISHED, WORK, MORE_WORK = range(8)
+# Rows of the log: (NODE, depth, item, count), (TRIED, item, count), (IN_BASE, path, item, count)
+# and (IN_TREE, node, parent, item, count).
+NODE, TRIED, IN_BASE, IN_TREE = range(4)
+_SHARE_EVERY = 1 << 12
+_COUNTLESS = 2.0**40
+
+
+class Goal(NamedTuple):
+    min_count: int
+    min_size: int
+    max_size: int
+    limit: int
+    # The count of sets found by all threads.
+    found: Array
+    # For each first item: the end of its records, its sets, their items, and its records' start.
+    spans: Array
+    stop: Array
+
+
+class Collector(NamedTuple):
+    """One thread's records. `path[:ends[d + 1]]` is the set at depth d, extensions included."""
+
+    records: Array
+    path: Array
+    ends: Array
+    # The first items whose records are here, in full.
+    finished: Array
+    state: Array
+
+    @classmethod
+    def of(cls, records: Array, n_ranks: int) -> "Collector":
+        path, ends, finished = np.zeros((3, n_ranks + 2), np.int64)
+        return cls(records, path, ends, finished, np.zeros(MORE_WORK + 1, np.int64))
+
+
+@inline
+def begin(found: Collector, repository: Any) -> None:
+    """Start on a first item."""
+    found.state[START] = found.state[END]
+    found.state[SETS] = found.state[ITEMS] = found.state[UNSHARED] = 0
+    if repository is not None:
+        repo.forget(repository)
+
+
+@inline
+def finish(found: Collector, goal: Goal, first: int, outcome: int) -> bool:
+    """Keep a first item's records; or, if it was cut short, take them back and return False."""
+    if outcome > SKIP:
+        if outcome != HALT:
+            fetch_add(goal.found, found.state[UNSHARED] - found.state[SETS])
+        found.state[END] = found.state[START]
+        return False
+    fetch_add(goal.found, found.state[UNSHARED])
+    for column in range(START + 1):
+        goal.spans[first, column] = found.state[column]
+    found.finished[found.state[FINISHED]] = first
+    found.state[FINISHED] += 1
+    return True
+
+
+@inline
+def push(found: Collector, depth: int, item: int) -> None:
+    """Make `item` the branch taken at this depth."""
+    found.path[unsigned(found.ends[unsigned(depth)])] = item
+    found.ends[unsigned(depth + 1)] = found.ends[unsigned(depth)] + 1
+
+
+@inline
+def add_perfect(found: Collector, depth: int, item: int) -> None:
+    found.path[unsigned(found.ends[unsigned(depth + 1)])] = item
+    found.ends[unsigned(depth + 1)] += 1
+
+
+@inline
+def is_new(found: Collector, repository: Any, depth: int, count: int, fingerprint: int) -> Any:
+    """False when the node just pushed can lead to no closed set that is not known already."""
+    size = found.ends[unsigned(depth + 1)]
+    return not repo.has_closure(repository, found.records, found.path, size, count, fingerprint)
+
+
+@inline
+def settle(
+    found: Collector, goal: Goal, repository: Any, depth: int, count: int, tail: Array
+) -> Any:
+    """Record the current node, whose frequent extensions are `tail`, and say what to do next."""
+    size, state = found.ends[unsigned(depth + 1)], found.state
+    if atomic_load(goal.stop):
+        return HALT
+    if size + len(tail) < goal.min_size:
+        return SKIP
+    end, kept = state[END], found.ends[unsigned(depth)]
+    if end + HEADER + size > len(found.records):
+        return RECORDS_FULL
+    if repository is not None:
+        if repo.is_full(repository, depth):
+            return REPOSITORY_FULL
+        if repository.maximal:
+            if repo.has_superset(repository, found.records, found.path, size, depth, kept, tail):
+                return SKIP
+            if len(tail) > 0:
+                return DESCEND
+        repo.remember(repository, found.path, size, end)
+        # The repository reads these records back, so each holds its whole set.
+        depth, kept, n_sets, n_items = 0, 0, 1, size
+    else:
+        n_sets, n_items = _subsets(goal, depth + 1, size - depth - 1)
+    found.records[unsigned(end)], found.records[unsigned(end + 1)] = (
+        depth,
+        found.path[unsigned(kept)],
+    )
+    found.records[unsigned(end + 2)], found.records[unsigned(end + 3)] = count, size - kept - 1
+    for at in range(1, size - kept):
+        found.records[unsigned(end + HEADER - 1 + at)] = found.path[unsigned(kept + at)]
+    state[END] = end + HEADER - 1 + size - kept
+    state[SETS] += n_sets
+    state[ITEMS] += n_items
+    state[UNSHARED] += n_sets
+    if state[UNSHARED] >= _SHARE_EVERY:
+        fetch_add(goal.found, state[UNSHARED])
+        state[UNSHARED] = 0
+        if atomic_load(goal.found) > goal.limit:
+            return HALT
+    return DESCEND if len(tail) > 0 else SKIP
+
+
+@inline
+def _subsets(goal: Goal, fixed: int, perfect: int) -> tuple[int, int]:
+    """How many sets of a wanted size a record stands for, and the items in them."""
+    if goal.min_size <= fixed and fixed + perfect <= goal.max_size and perfect < 40:
+        return 1 << perfect, ((2 * fixed + perfect) << perfect) >> 1
+    n_sets = n_items = 0.0
+    for extra in range(max(goal.min_size - fixed, 0), min(goal.max_size - fixed, perfect) + 1):
+        ways = 1.0
+        for chosen in range(min(extra, perfect - extra)):
+            ways = min(ways * (perfect - chosen) / (chosen + 1), _COUNTLESS)
+        n_sets += ways
+        n_items += ways * (fixed + extra)
+        if n_sets >= _COUNTLESS:
+            break
+    return int(n_sets + 0.5), int(n_items + 0.5)
+
+
+@inline
+def note(log: Any, tag: int, first: int, second: int, third: int, fourth: int) -> None:
+    """Add a row to the log of a run that is being explained. Row 0 counts the rows."""
+    if log is not None:
+        row = log[0, 0] = min(log[0, 0] + 1, len(log) - 1)
+        log[row, 0], log[row, 1], log[row, 2] = tag, first, second
+        log[row, 3], log[row, 4] = third, fourth

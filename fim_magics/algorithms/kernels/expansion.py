@@ -1,0 +1,109 @@
+"""Write out every itemset that a search's records stand for."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fim_magics.algorithms.kernels.collector import END, ITEMS, SETS, START, Goal
+from fim_magics.algorithms.kernels.repository import HEADER
+from fim_magics.data.patterns import Patterns
+from fim_magics.data.sets import Sets, offsets_of
+from fim_magics.runtime.compile import Array, kernel
+from fim_magics.runtime.intrinsics import BLOCK_ITEMS, atomic_load, copy_block, unsigned
+from fim_magics.runtime.run import Run
+
+_SETS_A_CALL = 1 << 16
+
+
+class Page(NamedTuple):
+    """A buffer of records, and the first items whose records it holds."""
+
+    records: Array
+    firsts: Array
+
+
+def expand(pages: list[Page], goal: Goal, whole: bool, ids: Array, run: Run) -> Patterns:
+    """With `whole`, a record is one set: it takes all its extensions."""
+    rows, items = offsets_of(goal.spans[:, SETS]), offsets_of(goal.spans[:, ITEMS])
+    what = f"{rows[-1]:,} itemsets"
+    run.require(16 * rows[-1] + 4 * items[-1], what)
+    sets = Sets(run.empty(rows[-1] + 1, np.int64, what), run.empty(items[-1], np.int32, what))
+    patterns = Patterns(sets, run.empty(rows[-1], np.int64, what))
+    sets.offsets[0] = 0
+    calls = []
+    for records, firsts in pages:
+        batch = np.cumsum(goal.spans[firsts, SETS]) // _SETS_A_CALL
+        calls += [
+            Page(records, part) for part in np.split(firsts, np.flatnonzero(np.diff(batch)) + 1)
+        ]
+
+    def write(call: Page) -> None:
+        stacks = np.zeros((4, len(ids) + BLOCK_ITEMS + 1), np.int32)
+        _expand(call, goal, whole, ids, rows, items, patterns, *stacks)
+
+    run.map(write, sorted(calls, key=lambda call: -goal.spans[call.firsts, ITEMS].sum()))
+    return patterns
+
+
+@kernel
+def _expand(
+    page: Page,
+    goal: Goal,
+    whole: bool,
+    ids: Array,
+    first_rows: Array,
+    first_items: Array,
+    patterns: Patterns,
+    current: Array,
+    perfect: Array,
+    perfect_ends: Array,
+    chosen: Array,
+) -> None:
+    records, out = page.records, patterns.sets.items
+    for first in page.firsts:
+        row, end, room = first_rows[first], first_items[first], first_items[first + 1]
+        at = goal.spans[first, START]
+        while at < goal.spans[first, END]:
+            depth, count = records[unsigned(at)], records[unsigned(at + 2)]
+            current[unsigned(depth)] = ids[unsigned(records[unsigned(at + 1)])]
+            n_perfect = perfect_ends[unsigned(depth)] + 0
+            for extension in range(at + HEADER, at + HEADER + records[unsigned(at + 3)]):
+                perfect[unsigned(n_perfect)] = ids[unsigned(records[unsigned(extension)])]
+                n_perfect += 1
+            perfect_ends[unsigned(depth + 1)] = n_perfect
+            at += HEADER + records[unsigned(at + 3)]
+            least = n_perfect + 1 if whole else goal.min_size
+            size, upcoming = depth + 1, 0
+            # Walk the subsets of the extensions depth first, so each differs little from the last.
+            while not atomic_load(goal.stop):
+                if size >= least:
+                    blocks = (size + BLOCK_ITEMS - 1) // BLOCK_ITEMS
+                    if end + blocks * BLOCK_ITEMS <= room:
+                        for block in range(blocks):
+                            copy_block(out, end + block * BLOCK_ITEMS, current, block * BLOCK_ITEMS)
+                    else:
+                        for position in range(size):
+                            out[unsigned(end + position)] = current[position]
+                    end += size
+                    patterns.sets.offsets[unsigned(row + 1)], patterns.counts[unsigned(row)] = (
+                        end,
+                        count,
+                    )
+                    row += 1
+                while size > depth + 1 and (
+                    upcoming == n_perfect
+                    or size == goal.max_size
+                    or size + n_perfect - upcoming < least
+                ):
+                    size -= 1
+                    upcoming = chosen[unsigned(size)] + 1
+                if upcoming == n_perfect or size == goal.max_size:
+                    break
+                if size + n_perfect - upcoming < least:
+                    break
+                current[unsigned(size)], chosen[unsigned(size)] = (
+                    perfect[unsigned(upcoming)],
+                    upcoming,
+                )
+                size += 1
+                upcoming += 1

@@ -1,0 +1,48 @@
+"""The order in which a search takes items: rarest first, which keeps its projections small."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fim_magics.data.patterns import Patterns
+from fim_magics.data.sets import Sets
+from fim_magics.runtime.compile import Array
+
+
+class Ranking(NamedTuple):
+    """Kernels know an item by its rank. A set's first item is the one of lowest rank."""
+
+    ids: Array
+    # By id; -1 for an item that takes no part.
+    ranks: Array
+    # Only the ranks below this may be a set's first item: the anchors, where there are any.
+    n_first: int
+
+    @classmethod
+    def of(cls, ids: Array, n_items: int, anchors: Array | None = None) -> "Ranking":
+        """Rank the items in the order given, but with the anchors ahead."""
+        n_first = len(ids)
+        if anchors is not None:
+            n_first = int(anchors[ids].sum())
+            ids = ids[np.argsort(~anchors[ids], kind="stable")]
+        ranks = np.full(n_items, -1, np.int32)
+        ranks[ids] = np.arange(len(ids))
+        return cls(ids.astype(np.int32), ranks, n_first)
+
+    @classmethod
+    def by_count(cls, counts: Array, min_count: int, anchors: Array | None = None) -> "Ranking":
+        ids = np.flatnonzero(counts >= min_count)
+        return cls.of(np.sort(counts[ids] << 32 | ids) & 0xFFFFFFFF, len(counts), anchors)
+
+    @property
+    def n(self) -> int:
+        return len(self.ids)
+
+    def ranked_ancestors(self, ancestors: Array | None) -> Array | None:
+        if ancestors is None:
+            return None
+        rows = ancestors[self.ids]
+        return np.ascontiguousarray(np.where(rows >= 0, self.ranks[rows], -1), np.int32)
+
+    def unranked(self, sets: Sets, counts: Array) -> Patterns:
+        return Patterns(Sets(sets.offsets, self.ids[sets.items]), counts)

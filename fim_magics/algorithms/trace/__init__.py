@@ -1,0 +1,1 @@
+"""Record an algorithm's steps, for `--explain`."""

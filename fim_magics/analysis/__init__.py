@@ -1,0 +1,1 @@
+"""Put rules to use: recommend items, and evaluate rules on other baskets."""

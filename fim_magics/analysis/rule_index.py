@@ -1,0 +1,233 @@
+"""Match baskets against the antecedents of rules, and offer the best consequents."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fim_magics.algorithms.kernels.ordering import LOW_HALF, lexical_order, sorted_within
+from fim_magics.data.sets import Sets, offsets_of
+from fim_magics.runtime.compile import Array, inline, kernel
+from fim_magics.runtime.intrinsics import atomic_load, unsigned
+from fim_magics.runtime.run import Run, each
+from fim_magics.store.order import by_label
+from fim_magics.store.store import RuleRows, Store
+
+_HELD, _BARRED = 1, 2
+_SHARED_BIT = 62
+_NO_OFFER = 2**63 - 1
+
+
+class _Tree(NamedTuple):
+    """A prefix tree of antecedents, rarest item first, with its nodes in preorder.
+
+    An offer is one item of one rule's consequent: an int64 with its rank among all offers in the
+    high half, and the item in the low half. So the smaller offer is the better.
+    """
+
+    item: Array
+    subtree_end: Array
+    root_of: Array
+    # The offers of the antecedent that ends at each node, best first.
+    offer_starts: Array
+    offers: Array
+    # A bit for each item, shared by the least offered, and the bits on offer in each subtree.
+    bit_of: Array
+    subtree_bits: Array
+    subtree_best: Array
+
+
+class Recommender:
+    """An index over rules that come best first."""
+
+    def __init__(self, store: Store, rules: RuleRows, run: Run) -> None:
+        run.progress.report("Indexing the rules")
+        run.require(96 * rules.n, "an index of the rules")
+        labels, item_counts = store.mined.labels, store.mined.item_counts
+        spellings = (labels.aliases, labels.texts, labels.objects)
+        self.ids = {name: item for names in spellings for item, name in enumerate(names)}
+        self._rules = rules
+        self._implied = _implied(store.origin.ancestors, len(labels))
+        self._denied = _denied(store, self.ids)
+
+        consequents, old_ids = by_label(store.sets.take(rules.consequent), labels, run)
+        self._rule_of = np.repeat(np.arange(rules.n), consequents.sizes())
+        rows, antecedent_of = run.call(lambda: np.unique(rules.antecedent, return_inverse=True))
+        by_rarity = np.argsort(item_counts).astype(np.int32)
+        paths = sorted_within(store.sets.take(rows).recoded(np.argsort(by_rarity)))
+        order = lexical_order(paths, run)
+        paths = paths.take(order)
+
+        item, subtree_end, open_nodes = np.empty((3, len(paths.items) + 1), np.int32)
+        root_of, node_of = np.full(len(labels), -1, np.int32), np.empty(paths.n, np.int64)
+        paths = Sets(paths.offsets, by_rarity[paths.items])
+        n_nodes = _plant(paths, item, subtree_end, open_nodes, root_of, node_of)
+        offer_nodes = node_of[np.argsort(order)][antecedent_of[self._rule_of]]
+        offered_item = old_ids[consequents.items]
+        # Of one antecedent's offers of one item, only the first can ever be the best.
+        pairs = offer_nodes << 32 | offered_item
+        firsts = run.call(lambda: np.unique(pairs, return_index=True)[1])
+        ranks = np.sort(offer_nodes[firsts] << 32 | firsts) & LOW_HALF
+        popularity = np.argsort(np.argsort(-np.bincount(offered_item, minlength=len(labels))))
+        self._tree = _Tree(
+            item[:n_nodes].copy(),
+            subtree_end[:n_nodes].copy(),
+            root_of,
+            offsets_of(np.bincount(offer_nodes[firsts], minlength=n_nodes)),
+            ranks << 32 | offered_item[ranks],
+            1 << np.minimum(popularity, _SHARED_BIT),
+            np.zeros(n_nodes, np.int64),
+            np.full(n_nodes, _NO_OFFER),
+        )
+        _summarise(self._tree)
+        self._n_offered = len(old_ids)
+
+    def offers(self, baskets: Sets, k: int, run: Run) -> tuple[Array, Array, RuleRows]:
+        """For every recommendation, in order: its basket's position, its item and its rule."""
+        best = run.empty((baskets.n, min(k, self._n_offered + 1)), np.int64, "the recommendations")
+        best[:] = _NO_OFFER
+        n_items = len(self._tree.root_of)
+
+        def work(positions: Array) -> None:
+            marks, held = np.zeros(n_items, np.uint8), np.empty(n_items, np.int32)
+            _recommend(
+                self._tree, self._implied, self._denied, baskets, positions, marks, held, best,
+                run.stop,
+            )  # fmt: skip
+
+        run.progress.report("Recommending")
+        jobs = min(run.jobs, baskets.n)
+        shares = [np.arange(first, baskets.n, jobs) for first in range(jobs)]
+        each(work, shares, (baskets.n - 1) * self._rules.n, run)
+        offers, owners = best[best < _NO_OFFER], np.nonzero(best < _NO_OFFER)[0]
+        return owners, offers & LOW_HALF, self._rules.take(self._rule_of[offers >> 32])
+
+
+def _implied(ancestors: Array | None, n_items: int) -> Sets:
+    """For each item, what a basket that holds it holds: itself and its ancestors."""
+    columns = [np.arange(n_items)[:, None], *([] if ancestors is None else [ancestors])]
+    implied = np.hstack(columns)
+    return Sets.of_sizes((implied >= 0).sum(axis=1), implied[implied >= 0])
+
+
+def _denied(store: Store, ids: Mapping[Any, int]) -> Array:
+    """A row (`not X`, X) for each item that `absent` added."""
+    counts = store.mined.item_counts
+    pairs = [
+        (item, ids[text[4:]])
+        for item, text in enumerate(store.mined.labels.texts)
+        if text.startswith("not ") and text[4:] in ids
+        if counts[item] + counts[ids[text[4:]]] == store.mined.n_baskets
+    ]
+    return np.array(pairs, np.int32).reshape(-1, 2)
+
+
+@kernel
+def _plant(
+    paths: Sets, item: Array, subtree_end: Array, open_nodes: Array, root_of: Array, node_of: Array
+) -> int:
+    """Build the tree from distinct paths in lexical order. Returns the number of nodes."""
+    n_nodes = depth = 0
+    for path in range(len(node_of)):
+        start = paths.offsets[path]
+        size, shared = paths.offsets[path + 1] - start, 0
+        while shared < min(depth, size) and item[open_nodes[shared]] == paths.items[start + shared]:
+            shared += 1
+        for depth in range(shared, size):
+            item[n_nodes], open_nodes[depth] = paths.items[start + depth], n_nodes
+            n_nodes += 1
+        depth = size
+        for level in range(depth):
+            subtree_end[open_nodes[level]] = n_nodes
+        root_of[paths.items[start]], node_of[path] = open_nodes[0], n_nodes - 1
+    return n_nodes
+
+
+@kernel
+def _summarise(tree: _Tree) -> None:
+    for node in range(len(tree.item) - 1, -1, -1):
+        for offer in tree.offers[tree.offer_starts[node] : tree.offer_starts[node + 1]]:
+            tree.subtree_bits[node] |= tree.bit_of[offer & LOW_HALF]
+            tree.subtree_best[node] = min(tree.subtree_best[node], offer)
+        child = node + 1
+        while child < tree.subtree_end[node]:
+            tree.subtree_bits[node] |= tree.subtree_bits[child]
+            tree.subtree_best[node] = min(tree.subtree_best[node], tree.subtree_best[child])
+            child = tree.subtree_end[child]
+
+
+@inline
+def _may_improve(best: Array, bit_of: Array, held_bits: int, bits: int, offer: int) -> bool:
+    """Whether a subtree with these bits and this best offer could change the best so far."""
+    place, settled = 0, held_bits
+    while place < len(best) and best[unsigned(place)] < offer:
+        settled |= bit_of[unsigned(best[unsigned(place)] & LOW_HALF)]
+        place += 1
+    return place < len(best) and bits & (~settled | 1 << _SHARED_BIT) != 0
+
+
+@inline
+def _admit(best: Array, offer: int) -> None:
+    """Put an offer among the best, unless they have a better one of its item."""
+    hole = 0
+    while hole < len(best) - 1 and (best[unsigned(hole)] ^ offer) & LOW_HALF:
+        hole += 1
+    if offer < best[unsigned(hole)]:
+        while hole > 0 and best[unsigned(hole - 1)] > offer:
+            best[unsigned(hole)] = best[unsigned(hole - 1)]
+            hole -= 1
+        best[unsigned(hole)] = offer
+
+
+@kernel
+def _recommend(
+    tree: _Tree,
+    implied: Sets,
+    denied: Array,
+    baskets: Sets,
+    positions: Array,
+    marks: Array,
+    held: Array,
+    best: Array,
+    stop: Array,
+) -> None:
+    for basket in positions:
+        if atomic_load(stop):
+            return
+        n_held = 0
+        for given in baskets.items[baskets.offsets[basket] : baskets.offsets[basket + 1]]:
+            for item in implied.items[implied.offsets[given] : implied.offsets[given + 1]]:
+                if not marks[item]:
+                    marks[item], held[n_held] = _HELD, item
+                    n_held += 1
+        for pair in range(len(denied)):
+            item = denied[pair, 0]
+            if not marks[item]:
+                marks[item], held[n_held] = _BARRED if marks[denied[pair, 1]] else _HELD, item
+                n_held += 1
+
+        held_bits, own = 0, best[basket]
+        for item in held[:n_held]:
+            held_bits |= tree.bit_of[item]
+        for item in held[:n_held]:
+            node = tree.root_of[item] + 0
+            end = tree.subtree_end[node] if node >= 0 else node
+            while node < end:
+                if marks[unsigned(tree.item[unsigned(node)])] != _HELD or not _may_improve(
+                    own, tree.bit_of, held_bits, tree.subtree_bits[unsigned(node)],
+                    tree.subtree_best[unsigned(node)],
+                ):  # fmt: skip
+                    node = tree.subtree_end[unsigned(node)]
+                    continue
+                for at in range(
+                    tree.offer_starts[unsigned(node)], tree.offer_starts[unsigned(node + 1)]
+                ):
+                    offer = tree.offers[unsigned(at)]
+                    if offer > own[unsigned(len(own) - 1)]:
+                        break
+                    if not marks[unsigned(offer & LOW_HALF)]:
+                        _admit(own, offer)
+                node += 1
+
+        for item in held[:n_held]:
+            marks[item] = 0

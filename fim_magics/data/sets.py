@@ -1,0 +1,196 @@
+"""Many sets of item ids in two flat arrays: the shape of baskets, candidates and itemsets."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fim_magics.runtime.compile import Array, kernel
+from fim_magics.runtime.intrinsics import unsigned
+
+
+class Sets(NamedTuple):
+    """Set `i` is `items[offsets[i]:offsets[i + 1]]`: distinct ids, in no particular order.
+
+    `offsets` is int64 and starts at 0; `items` is int32. Both are writable and contiguous, since
+    every other kind of array would compile each kernel again.
+    """
+
+    offsets: Array
+    items: Array
+
+    @classmethod
+    def of_sizes(cls, sizes: Array, items: Array) -> "Sets":
+        return cls(offsets_of(sizes), np.require(items, np.int32, ["C", "W"]))
+
+    @classmethod
+    def of_rows(cls, rows: Array) -> "Sets":
+        """Sets of one size, from a matrix."""
+        return cls.of_sizes(np.full(len(rows), rows.shape[1]), rows.ravel())
+
+    @classmethod
+    def of_lists(cls, lists: Iterable[Sequence[int]]) -> "Sets":
+        lists = list(lists)
+        sizes = np.array([len(ids) for ids in lists], np.int64)
+        return cls.of_sizes(sizes, np.array([item for ids in lists for item in ids], np.int32))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Sets"]) -> "Sets":
+        if len(parts) <= 1:
+            return parts[0] if parts else cls.of_lists([])
+        sizes = np.concatenate([part.sizes() for part in parts])
+        return cls.of_sizes(sizes, np.concatenate([part.items for part in parts]))
+
+    @property
+    def n(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def nbytes(self) -> int:
+        return self.offsets.nbytes + self.items.nbytes
+
+    def sizes(self) -> Array:
+        return self.offsets[1:] - self.offsets[:-1]
+
+    def row(self, index: int) -> Array:
+        return self.items[self.offsets[index] : self.offsets[index + 1]]
+
+    def to_lists(self) -> list[list[int]]:
+        items, offsets = self.items.tolist(), self.offsets.tolist()
+        return [items[offsets[i] : offsets[i + 1]] for i in range(self.n)]
+
+    def between(self, start: int, end: int) -> "Sets":
+        """The sets from `start` up to `end`, sharing this one's items."""
+        offsets = self.offsets[start : end + 1]
+        return Sets(offsets - offsets[0], self.items[offsets[0] : offsets[-1]])
+
+    def take(self, rows: Array) -> "Sets":
+        """The sets at these positions, or where this mask is true."""
+        rows = (
+            np.flatnonzero(rows) if rows.dtype == bool else np.require(rows, np.int64, ["C", "W"])
+        )
+        offsets = offsets_of(self.offsets[rows + 1] - self.offsets[rows])
+        taken = Sets(offsets, np.empty(offsets[-1], np.int32))
+        _copy_rows(self, rows, taken.items)
+        return taken
+
+    def recoded(self, new_ids: Array) -> "Sets":
+        """Each item replaced by its new id, or dropped where that is negative. Every set stays."""
+        recoded = Sets(np.zeros_like(self.offsets), np.empty(len(self.items) + 1, np.int32))
+        end = _recode(self, np.require(new_ids, np.int32, ["C", "W"]), recoded)
+        return Sets(recoded.offsets, recoded.items[:end])
+
+    def hits(self, marked: Array) -> Array:
+        """How many marked items each set holds. `marked` is a mask over item ids."""
+        hits = np.empty(self.n, np.int32)
+        _count_hits(self, np.require(marked, bool, ["C", "W"]), hits)
+        return hits
+
+    def item_counts(self, n_items: int) -> Array:
+        """How many sets hold each item."""
+        counts = np.zeros(n_items, np.int64)
+        _count_items(self.items, counts)
+        return counts
+
+
+def offsets_of(sizes: Array) -> Array:
+    offsets = np.zeros(len(sizes) + 1, np.int64)
+    np.cumsum(sizes, out=offsets[1:])
+    return offsets
+
+
+@kernel
+def _copy_rows(sets: Sets, rows: Array, items: Array) -> None:
+    end = 0
+    for row in rows:
+        for at in range(sets.offsets[row], sets.offsets[row + 1]):
+            items[unsigned(end)] = sets.items[unsigned(at)]
+            end += 1
+
+
+@kernel
+def _recode(sets: Sets, new_ids: Array, recoded: Sets) -> int:
+    end = 0
+    for row in range(len(sets.offsets) - 1):
+        for at in range(sets.offsets[row], sets.offsets[row + 1]):
+            item = new_ids[unsigned(sets.items[unsigned(at)])]
+            recoded.items[unsigned(end)] = item
+            end += item >= 0
+        recoded.offsets[row + 1] = end
+    return end
+
+
+@kernel
+def _count_hits(sets: Sets, marked: Array, hits: Array) -> None:
+    for row in range(len(hits)):
+        total = 0
+        for at in range(sets.offsets[row], sets.offsets[row + 1]):
+            total += marked[unsigned(sets.items[unsigned(at)])]
+        hits[row] = total
+
+
+@kernel
+def _count_items(items: Array, counts: Array) -> None:
+    for at in range(len(items)):
+        counts[unsigned(items[at])] += 1
+
+
+def as_sets(rows: Sets, new_ids: Array) -> Sets:
+    """Each item replaced by its new id, once in a row. A -1, old or new, is dropped."""
+    shifted = np.concatenate([[-1], new_ids]).astype(np.int32)
+    last_row = np.zeros(shifted.max() + 2, np.int64)
+    sets = Sets(np.zeros_like(rows.offsets), np.empty(len(rows.items) + 1, np.int32))
+    end = _drop_repeats(rows, shifted, last_row, sets)
+    return Sets(sets.offsets, sets.items[:end])
+
+
+def gathered(rows: Sets, groups: Array, n_groups: int, n_items: int) -> Sets:
+    """One set for each group: the items of all its rows. No group is without rows."""
+    steps = np.diff(groups, prepend=-1)
+    if steps.min(initial=0) >= 0:  # each group's rows already stand together
+        offsets = np.append(rows.offsets[:-1][steps > 0], rows.offsets[-1])
+        return as_sets(Sets(offsets, rows.items), np.arange(n_items))
+    sizes = np.bincount(groups, rows.sizes(), n_groups).astype(np.int64)
+    merged = Sets(offsets_of(sizes), np.empty(len(rows.items), np.int32))
+    _gather(rows, groups, merged.offsets[:-1].copy(), merged.items)
+    return as_sets(merged, np.arange(n_items))
+
+
+def transposed(sets: Sets, n_items: int) -> Sets:
+    """For each item, the positions of the sets that hold it."""
+    swapped = Sets(offsets_of(sets.item_counts(n_items)), np.empty(len(sets.items), np.int32))
+    _transpose(sets, swapped.offsets[:-1].copy(), swapped.items)
+    return swapped
+
+
+@kernel
+def _drop_repeats(rows: Sets, new_ids: Array, last_row: Array, sets: Sets) -> int:
+    end = 0
+    for row in range(1, len(rows.offsets)):
+        last_row[0] = row  # the slot of -1
+        for at in range(rows.offsets[row - 1], rows.offsets[row]):
+            item = new_ids[unsigned(rows.items[unsigned(at)] + 1)]
+            sets.items[unsigned(end)] = item
+            end += last_row[unsigned(item + 1)] != row
+            last_row[unsigned(item + 1)] = row
+        sets.offsets[row] = end
+    return end
+
+
+@kernel
+def _gather(rows: Sets, groups: Array, ends: Array, items: Array) -> None:
+    for row in range(len(groups)):
+        end = ends[unsigned(groups[row])]
+        for at in range(rows.offsets[row], rows.offsets[row + 1]):
+            items[unsigned(end)] = rows.items[unsigned(at)]
+            end += 1
+        ends[unsigned(groups[row])] = end
+
+
+@kernel
+def _transpose(sets: Sets, ends: Array, rows: Array) -> None:
+    for row in range(len(sets.offsets) - 1):
+        for at in range(sets.offsets[row], sets.offsets[row + 1]):
+            item = unsigned(sets.items[unsigned(at)])
+            rows[unsigned(ends[item])] = row
+            ends[item] += 1

@@ -1,0 +1,1 @@
+"""What `--explain` shows. Everything here presents recorded steps; nothing here mines."""

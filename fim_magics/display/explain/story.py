@@ -1,0 +1,142 @@
+"""What the slides of one run have in common, and what they have shown so far."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any
+
+from fim_magics.algorithms.trace.recorder import Itemset, Step, Trace
+from fim_magics.display.explain.drawing import BAD, GOOD, PLAIN, UNUSED, Drawing, Look, short
+from fim_magics.display.explain.lattice_picture import Lattice, Mark
+from fim_magics.display.explain.row_pictures import Holding, basket_grid
+from fim_magics.display.explain.slide import Slide, item_cell, listed, name, strong, table
+from fim_magics.display.static.blocks import Block
+from fim_magics.display.static.markup import counted
+
+FREQUENT = strong("frequent")
+KIN = "holds an item and its ancestor"
+
+
+class Story:
+    def __init__(self, trace: Trace) -> None:
+        start = trace.steps[0]
+        self.trace = trace
+        self.min_count: int = start.totals["min_count"]
+        self.max_size: int | None = start.totals["max_size"]
+        self.baskets: list[Itemset] = start.details.get("narrowed", start.details["baskets"])
+        self.items: list[Any] = list(start.details["items"])
+        self.anchors: Collection[Any] = start.details.get("anchors", self.items)
+        self._ancestors: Mapping[Any, Itemset] = start.details.get("ancestors", {})
+        self._lattice = Lattice(self.items, (s for step in trace.steps for s in _met(step)))
+        self.passes = 0
+        # The colour that each set has been given so far.
+        self.marks: dict[Itemset, Mark] = {}
+
+    def steps(self, kind: str) -> list[Step]:
+        return [step for step in self.trace.steps if step.kind == kind]
+
+    def next_pass(self) -> str:
+        self.passes += 1
+        return f"Pass {self.passes}"
+
+    def itemset(self, *items: Any) -> Itemset:
+        return tuple(sorted(items, key=self.items.index))
+
+    def is_kin(self, itemset: Itemset) -> bool:
+        return any(other in itemset for item in itemset for other in self._ancestors.get(item, ()))
+
+    def is_frequent(self, itemset: Itemset, count: int) -> bool:
+        return count >= self.min_count and not self.is_kin(itemset)
+
+    def verdict(self, itemset: Itemset, count: int, rare: str = "too rare") -> Block | str:
+        if count < self.min_count:
+            return rare
+        return KIN if self.is_kin(itemset) else FREQUENT
+
+    def look(self, itemset: Itemset, count: int) -> Look:
+        return GOOD if self.is_frequent(itemset, count) else BAD
+
+    def mark(self, counts: Mapping[Itemset, int], rare: str = "counted in vain") -> None:
+        for itemset, count in counts.items():
+            look = self.look(itemset, count)
+            self.marks[itemset] = Mark(look, "frequent" if look == GOOD else rare, count)
+
+    def lattice(
+        self,
+        more: Mapping[Itemset, Mark] | None = None,
+        rest: str = "not counted",
+        links: Mapping[Itemset, Sequence[Itemset]] | None = None,
+    ) -> Drawing | None:
+        return self._lattice.draw({**self.marks, **(more or {})}, rest, links or {})
+
+    def grid(
+        self,
+        looks: Mapping[Any, Look],
+        chosen: Collection[int] | None = None,
+        baskets: Sequence[Itemset] | None = None,
+    ) -> Drawing:
+        """The items of `looks`, in its order, against the baskets."""
+        numbered = list(enumerate(self.baskets if baskets is None else baskets, 1))
+        rows = [
+            Holding(short(item, 20), [at for at, basket in numbered if item in basket], look)
+            for item, look in looks.items()
+        ]
+        return basket_grid(rows, len(numbered), chosen)
+
+    def local_looks(self, found: Collection[Itemset]) -> dict[Any, Look]:
+        """For a part of the baskets: which items are frequent within it."""
+        return {
+            item: GOOD if (item,) in found else BAD if item in self.anchors else PLAIN
+            for item in self.items
+        }
+
+    def item_counts(self, counts: Mapping[Any, int]) -> tuple[str, Drawing, Block]:
+        """A sentence, a picture and a table of the counts of single items."""
+        rare = [name(item) for item, count in counts.items() if count < self.min_count]
+        if not counts:
+            words = "There is no item to count."
+        elif not rare:
+            words = f"Every count reaches {self.min_count}, so all the items are frequent."
+        elif len(rare) == len(counts):
+            words = f"No item is in {counted(self.min_count, 'basket')}, so nothing is frequent."
+        else:
+            them = "it" if len(rare) == 1 else "one of them"
+            words = (
+                f"The count of {listed(rare)} falls short of {self.min_count}, so no "
+                f"set that holds {them} can be frequent."
+            )
+        picture = self.grid({item: self.look((item,), count) for item, count in counts.items()})
+        rows = [[item_cell(item), n, self.verdict((item,), n)] for item, n in counts.items()]
+        return words, picture, table(["item", "count", ""], rows)
+
+
+def opening(story: Story, step: Step) -> Iterator[Slide]:
+    totals, typed = step.totals, step.details["baskets"]
+    words = (
+        f"There {'is' if totals['baskets'] == 1 else 'are'} {counted(totals['baskets'], 'basket')} "
+        f"and {counted(totals['items'], 'item')}. An itemset is frequent when it is in at least "
+        f"{counted(story.min_count, 'basket')}."
+    )
+    picture = story.grid(dict.fromkeys(story.items, PLAIN), baskets=typed)
+    yield Slide("The baskets", words, picture, _baskets_table(typed))
+    if "narrowed" in step.details:
+        anchors = listed(map(name, story.anchors))
+        words = (
+            f"Only sets that hold {'one of ' * (len(story.anchors) > 1)}{anchors} are searched, "
+            "so baskets that cannot hold a wanted set are emptied, and counts are of those left. "
+            "Any other item that --contains demands is put back at the end."
+        )
+        held = {item for basket in story.baskets for item in basket}
+        picture = story.grid({item: PLAIN if item in held else UNUSED for item in story.items})
+        yield Slide("Narrow the search", words, picture, _baskets_table(story.baskets))
+
+
+def _baskets_table(baskets: Sequence[Itemset]) -> Block:
+    rows = (
+        [at, item_cell(*basket) if basket else "(empty)"] for at, basket in enumerate(baskets, 1)
+    )
+    return table(["basket", "items"], rows)
+
+
+def _met(step: Step) -> Iterator[Itemset]:
+    if step.kind in ("level", "chunk", "sample", "border", "verify", "result"):
+        for field in ("joined", "counts", "border"):
+            yield from step.details.get(field, ())

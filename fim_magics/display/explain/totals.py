@@ -1,0 +1,141 @@
+"""The slides of a run on data too large to draw: the totals of each pass."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from fim_magics.algorithms.trace.recorder import Step, Trace
+from fim_magics.display.explain.levels import sets_of
+from fim_magics.display.explain.row_pictures import bars
+from fim_magics.display.explain.slide import Printed, Slide, listed, so_many
+from fim_magics.display.static import blocks
+from fim_magics.display.static.markup import counted, percent
+
+
+class Stage(NamedTuple):
+    """`amounts` run from what was looked at down to what was kept."""
+
+    reads: bool
+    action: str
+    words: str
+    amounts: dict[str, int]
+
+
+def slides(trace: Trace) -> Iterator[Slide]:
+    start, *steps, _ = trace.steps
+    words = (
+        f"There are {counted(start.totals['baskets'], 'basket')} and "
+        f"{counted(start.totals['items'], 'item')}, and an itemset is frequent in "
+        f"{start.totals['min_count']:,} or more. That is too much to draw set by set, so each step "
+        "gives its totals."
+    )
+    sizes = [("baskets", start.totals["baskets"]), ("support", start.totals["min_count"])]
+    yield Slide("The baskets", words, bars(sizes))
+    passes, rows = 0, []
+    for stage in _stages(start, steps):
+        passes += stage.reads
+        said = ", ".join(f"{amount:,} {what}" for what, amount in stage.amounts.items())
+        rows.append([passes, stage.action, said])
+        picture = bars(list(stage.amounts.items()))
+        so_far = blocks.table(["pass", "step", "totals"], rows, n_left=3)
+        yield Slide(f"Pass {passes}: {stage.action}", stage.words, picture, so_far, Printed.NOT)
+    summary = blocks.table(["pass", "step", "totals"], rows, n_left=3)
+    yield Slide("The result", conclusion(trace), None, summary)
+
+
+def conclusion(trace: Trace) -> str:
+    totals, filters = trace.steps[-1].totals, trace.steps[0].totals["filters"]
+    passes = f"{totals['passes']:,} pass{'es' * (totals['passes'] != 1)}"
+    words = f"After {passes} over the baskets"
+    words += f", and {listed(filters)}," if filters else ","
+    words += f" the answer is {counted(totals['itemsets'], 'frequent itemset')}."
+    if trace.algorithm == "sample":
+        words += " A frequent set that the sample lacked stays missed."
+    return words
+
+
+def _stages(start: Step, steps: list[Step]) -> Iterator[Stage]:
+    chunks = [step for step in steps if step.kind == "chunk"]
+    if chunks:
+        yield _chunks(chunks)
+    for step in steps:
+        if step.kind != "chunk":
+            yield _stage(step, start)
+
+
+def _chunks(chunks: list[Step]) -> Stage:
+    def span(field: str) -> str:
+        values = [step.totals[field] for step in chunks]
+        return " to ".join(f"{value:,}" for value in sorted({min(values), max(values)}))
+
+    words = (
+        f"Each chunk of {span('baskets')} baskets is mined alone, at a count of "
+        f"{span('local_count')}. The union of their findings holds every frequent set."
+    )
+    found = sum(step.totals["found"] for step in chunks)
+    action = f"mine {counted(len(chunks), chunks[0].totals['cut'] + ' chunk')}"
+    return Stage(True, action, words, {"findings": found, "distinct": chunks[-1].totals["union"]})
+
+
+def _stage(step: Step, start: Step) -> Stage:
+    totals = step.totals
+
+    def amounts(**fields: str) -> dict[str, int]:
+        return {what.replace("_", " "): totals[field] for what, field in fields.items()}
+
+    match step.kind:
+        case "level":
+            size, number = totals["size"], totals["counted"]
+            words = f"Of {sets_of(size, number)} counted, {so_many(totals['kept'], 'frequent')}."
+            shown = amounts(counted="counted", frequent="kept")
+            if totals["pruned"]:
+                why = "stopped by a bitmap or in no basket" if size == 2 else "pruned by a subset"
+                words = f"Of {totals['joined']:,} joined, {so_many(totals['pruned'], why)}. {words}"
+                shown = amounts(joined="joined") | shown
+            action = f"{'count' if number else 'prune'} the {sets_of(size)}"
+            return Stage(size < 3 or number > 0, action, words, shown)
+        case "buckets":
+            share = percent(totals["frequent"] / totals["buckets"])
+            words = f"{share} of the buckets are frequent. A pair in any other is never counted."
+            shown = amounts(buckets="buckets", frequent="frequent")
+            return Stage(totals["own_pass"], f"hash pairs to table {totals['table']}", words, shown)
+        case "item_order" | "basket_sets":
+            words = (
+                f"Of the items, {so_many(totals['frequent'], 'frequent')}. The rest are dropped."
+            )
+            shown = {"counted": start.totals["items"], "frequent": totals["frequent"]}
+            return Stage(True, "count the items", words, shown)
+        case "tree":
+            words = "Each basket becomes a path, and paths that start alike share their nodes."
+            shown = {"baskets": start.totals["baskets"], "nodes": totals["nodes"]}
+            return Stage(True, "build the tree", words, shown)
+        case "searched" if "intersections" in totals:
+            words = "Each item gets its set of baskets, and the sets are intersected depth first."
+            return Stage(
+                True, "intersect basket sets", words, amounts(intersections="intersections")
+            )
+        case "searched":
+            words = "Each frequent set's paths make a smaller tree. No basket is read again."
+            shown = amounts(nodes="conditional_nodes", conditional_trees="conditional_trees")
+            return Stage(False, "mine the tree", words, shown)
+        case "sample":
+            words = (
+                f"A sample of {counted(totals['baskets'], 'basket')} is mined at a count of "
+                f"{totals['lowered_count']:,}, and has {counted(totals['found'], 'itemset')}."
+            )
+            action = f"mine sample {totals['attempt']} at count {totals['lowered_count']:,}"
+            return Stage(True, action, words, amounts(baskets="baskets", itemsets="found"))
+        case "border":
+            outcome = "success" if totals["success"] else "try again"
+            words = (
+                "The sample's itemsets and their negative border are counted in all the baskets. "
+                f"In the border, {so_many(totals['missed'], 'frequent')}: {outcome}."
+            )
+            shown = amounts(counted="counted", in_the_border="border", missed="missed")
+            return Stage(True, f"check the border: {outcome}", words, shown)
+        case _:
+            words = (
+                "The candidates are counted in all the baskets, which removes "
+                f"{counted(totals['removed'], 'false positive')}."
+            )
+            shown = amounts(counted="counted", frequent="kept")
+            return Stage(True, "count the candidates", words, shown)

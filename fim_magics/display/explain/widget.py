@@ -1,0 +1,88 @@
+"""The stepper: previous, next and a slider over a trace's slides."""
+
+import ipywidgets as widgets
+
+from fim_magics.algorithms.trace.recorder import Trace
+from fim_magics.display.explain.deck import slides_of, static_block
+from fim_magics.display.explain.slide import Slide
+from fim_magics.display.static.blocks import Block
+from fim_magics.display.static.markup import escaped
+from fim_magics.display.widgets.kit import Kit, asset, spoken
+from fim_magics.display.widgets.live import LiveView
+from fim_magics.errors import MiningError, brief
+
+
+class Panel:
+    """The controls stand above the slide, so they stay under the pointer as its height changes."""
+
+    def __init__(self, kit: Kit) -> None:
+        self._kit = kit
+        self._trace: Trace | None = None
+        self.slides: list[Slide] = []
+        self.step = 1
+        self._previous = kit.button("‹ Previous", lambda: self.go(self.step - 1))
+        self._next = kit.button("Next ›", lambda: self.go(self.step + 1))
+        self._slider = kit.input(
+            widgets.IntSlider, "fim-grow fim-step", self.go, "step", min=1, readout=False
+        )
+        self._place, self._slide = kit.html("fim-range"), kit.html("fim-slide")
+        controls = kit.box("fim-row", self._previous, self._next, self._slider, self._place)
+        style = kit.html("fim-hidden", f"<style>{asset('explain/style.css')}</style>")
+        self.widget = kit.box("fim-stack fim-steps", style, controls, self._slide)
+
+    def show(self, trace: Trace | None) -> None:
+        """Start on a trace, unless it is the one on show."""
+        if trace is not None and trace is not self._trace:
+            self._trace, self.slides = trace, slides_of(trace)
+            self.go(1)
+
+    def go(self, step: int) -> None:
+        # Quick clicks can arrive before their button has been disabled.
+        self.step = step = min(max(step, 1), len(self.slides))
+        with self._kit.drawing():
+            self._slider.max, self._slider.value = len(self.slides), step
+        self._previous.disabled, self._next.disabled = step == 1, step == len(self.slides)
+        titles = {n: f"{n}: {slide.title}" for n, slide in enumerate(self.slides, 1)}
+        self._place.value = f"Step {step} of {len(self.slides)}{spoken('step', ['step'], titles)}"
+        self._slide.value = slide_html(self.slides[step - 1])
+
+
+class Stepper(LiveView):
+    """A trace shown alone. `step`, from 1 to `n_steps`, can be set from Python."""
+
+    def __init__(self, trace: Trace) -> None:
+        self._trace = trace
+        kit = Kit(lambda action, _: action())
+        self._panel = Panel(kit)
+        self._panel.show(trace)
+        super().__init__(kit, [self._panel.widget])
+
+    @property
+    def n_steps(self) -> int:
+        return len(self._panel.slides)
+
+    @property
+    def step(self) -> int:
+        return self._panel.step
+
+    @step.setter
+    def step(self, step: int) -> None:
+        if step not in range(1, self.n_steps + 1):
+            raise MiningError(f"There is no step {brief(step)}. Choose from 1 to {self.n_steps}.")
+        self._panel.go(int(step))
+
+    def __repr__(self) -> str:
+        return f"<Stepper of {self._trace.algorithm}>"
+
+    def _still(self) -> Block:
+        return static_block(self._trace)
+
+
+def slide_html(slide: Slide) -> str:
+    picture = slide.picture.inline() if slide.picture else ""
+    tables = f'<div class="fim-facts">{slide.tables.html}</div>' if slide.tables.text else ""
+    return (
+        f'<div aria-live="polite"><p class="fim-title">{escaped(slide.title)}</p>'
+        f'<p class="fim-words">{escaped(slide.words)}</p></div>'
+        f'<div class="fim-board">{picture}{tables}</div>'
+    )

@@ -1,0 +1,78 @@
+"""Itemsets and rules as static tables, and how each measure is written."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from fim_magics.display.static import blocks
+from fim_magics.display.static.blocks import Block
+from fim_magics.display.static.markup import counted, number, percent, short_names
+from fim_magics.results.result import Result
+from fim_magics.results.rules import Rules
+from fim_magics.results.table import Table
+from fim_magics.rules.measures import MEASURES
+
+RULES_UNASKED = 1_000_000
+
+
+def rules_to_show(result: Result) -> tuple[Rules | None, str]:
+    """The rules, or None and the reason."""
+    rules, options = result.rules_within(RULES_UNASKED), result.options
+    if rules is not None:
+        return rules, ""
+    most = min(RULES_UNASKED, options.limit)
+    or_memory = ", or more than --memory holds" if options.memory else ""
+    return None, f"There are more than {counted(most, 'rule')}{or_memory}."
+
+
+def sides_of(table: Table) -> dict[str, str]:
+    """The heading of each column of items, by its key in a page's rows."""
+    if isinstance(table, Rules):
+        return {"antecedents": "if", "consequents": "then"}
+    return {"itemsets": "items"}
+
+
+def noun_of(table: Table) -> str:
+    return "rule" if isinstance(table, Rules) else "itemset"
+
+
+def default_columns(table: Table) -> list[str]:
+    """The usual measures, and any that the table was filtered or sorted by."""
+    usual = ["count", "support", "confidence", "lift", "customers"]
+    asked = [measure for measure, _ in table.options.min]
+    wanted = dict.fromkeys([*usual, *asked, table.sorted_by[0]])
+    return [measure for measure in wanted if measure in table.available_measures]
+
+
+def heading(measure: str) -> str:
+    return measure.replace("_", " ")
+
+
+def written(measure: str, value: Any) -> str:
+    kind = MEASURES[measure].kind
+    return (
+        f"{value:,.0f}" if kind == "count" else percent(value) if kind == "share" else number(value)
+    )
+
+
+def table_block(
+    table: Table, n_rows: int, start: int = 0, columns: Sequence[str] | None = None
+) -> Block:
+    """A count, and so many rows from `start` on."""
+    stop = min(start + n_rows, len(table))
+    title = counted(len(table), noun_of(table))
+    if not stop:
+        return blocks.line(title, strong=True)
+    if stop - start < len(table):
+        measure, ascending = table.sorted_by
+        which = f"{start + 1:,} to {stop:,}" if start else f"the first {stop}"
+        title += f", {which} by {heading(measure)}{', lowest first' if ascending else ''}"
+    sides, columns = sides_of(table), columns or default_columns(table)
+    rows = [
+        [
+            *(blocks.items(short_names(row[side], table.labels)) for side in sides),
+            *(written(measure, row[measure]) for measure in columns),
+        ]
+        for row in table.page(start, stop, columns)
+    ]
+    header = [*sides.values(), *map(heading, columns)]
+    return blocks.stacked([blocks.line(title, strong=True), blocks.table(header, rows, len(sides))])

@@ -1,0 +1,93 @@
+"""One sheet of a workbook, turned to text so that titles and headers are found as in any file."""
+
+import csv
+import io
+import warnings
+import zipfile
+from typing import Any
+
+from fim_magics.errors import MiningError, brief, did_you_mean
+from fim_magics.options.command_line import how_to_run
+from fim_magics.options.declarations import Options
+from fim_magics.reading.arrow_text import folded
+from fim_magics.reading.files import File
+from fim_magics.reading.items import CELL_BORDER
+from fim_magics.reading.notes import some
+from fim_magics.reading.values import cell_text
+from fim_magics.runtime.run import Run
+
+_EXCEL_DIGITS = 1e15
+
+
+def sheet_as_text(file: File, options: Options, run: Run) -> File:
+    """The sheet as a file in memory, which is named after it if the workbook has others."""
+    try:
+        import python_calamine
+    except ImportError:
+        raise MiningError(
+            f'Reading {file.name} needs an extra. Run: %pip install "fim-magics[excel]"'
+        ) from None
+    content = io.BytesIO(file.read_whole(run.free // 8))
+    if zipfile.is_zipfile(content):
+        with zipfile.ZipFile(content) as archive:
+            run.require(3 * sum(info.file_size for info in archive.infolist()), file.name)
+    content.seek(0)
+
+    def convert() -> File:
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            book = python_calamine.CalamineWorkbook.from_filelike(content)
+            sheet = _chosen_sheet(book, file.name, options)
+        run.require(50 * sheet.height * sheet.width, file.name)
+        text = io.StringIO()
+        csv.writer(text, delimiter=CELL_BORDER).writerows(map(_texts, _unmerged(sheet)))
+        name = f"{file.name}, sheet {sheet.name}" if len(book.sheet_names) > 1 else file.name
+        return File(name, content=text.getvalue().replace("\0", "").encode())
+
+    try:
+        return run.call(convert)
+    except python_calamine.CalamineError as error:
+        raise MiningError(
+            f"Cannot read {file.name} as a workbook ({error}). Save it again, with no password."
+        ) from None
+
+
+def _chosen_sheet(book: Any, name: str, options: Options) -> Any:
+    names, wanted = book.sheet_names, options.sheet
+    if wanted is not None:
+        for candidate in names:
+            if folded(candidate) == folded(wanted):
+                return book.get_sheet_by_name(candidate)
+        raise MiningError(
+            f"--sheet names {brief(wanted)}, which is not a sheet of {name}."
+            f"{did_you_mean(str(wanted), names)} Its sheets are {some(names, 12)}."
+        )
+    largest, *others = sorted(map(book.get_sheet_by_name, names), key=lambda sheet: -sheet.height)
+    # A few lines of notes are no rival to the data.
+    if rivals := [
+        s for s in others if s.height > 5 or (s.width > 1 and 2 * s.height > largest.height)
+    ]:
+        listed = some([sheet.name for sheet in (largest, *rivals)], 12)
+        raise MiningError(
+            f"{name} has data on several sheets: {listed}.\n"
+            f"For the largest, {how_to_run(options, {'sheet': largest.name})}"
+        )
+    return largest
+
+
+def _unmerged(sheet: Any) -> list[list[Any]]:
+    """The rows, with a cell that spans several of them repeated in each."""
+    rows: list[list[Any]] = sheet.to_python()
+    top, left = sheet.start or (0, 0)
+    for (first, column), (last, right) in getattr(sheet, "merged_cell_ranges", None) or ():
+        if column == right and first >= top and 0 <= column - left < sheet.width:
+            for row in rows[first - top + 1 : last - top + 1]:
+                row[column - left] = rows[first - top][column - left]
+    return rows
+
+
+def _texts(row: list[Any]) -> list[str]:
+    # Past 15 digits Excel has rounded an id, and this spelling is what gets it refused.
+    return [
+        f"{cell:.14E}" if isinstance(cell, float) and cell >= _EXCEL_DIGITS else cell_text(cell)
+        for cell in row
+    ]

@@ -1,0 +1,225 @@
+"""Frames, Series, matrices and Arrow streams: as a table, or one-hot and read at once."""
+
+import contextlib
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from fim_magics.data.sets import Sets, as_sets, transposed
+from fim_magics.errors import MiningError
+from fim_magics.options.declarations import Options
+from fim_magics.reading.arrow_text import cleaned, distinct, plain, whole
+from fim_magics.reading.chunks import Chunk
+from fim_magics.reading.formats.arrow import MemoryTable, n_preview_rows, preview_of
+from fim_magics.reading.infer.column_roles import role
+from fim_magics.reading.layouts import negative_tally
+from fim_magics.reading.tables import needs_table
+from fim_magics.reading.values import cell_text
+from fim_magics.runtime.compile import Array
+from fim_magics.runtime.run import Run
+
+
+def comes_from(source: object, package: str, *names: str) -> bool:
+    """A test of type that imports nothing."""
+    return any(
+        kind.__module__.partition(".")[0] == package and (not names or kind.__name__ in names)
+        for kind in type(source).__mro__
+    )
+
+
+def onehot_part(source: Any, options: Options, run: Run) -> Chunk | None:
+    """A frame or matrix that is one-hot throughout; None if it must be read as a table."""
+    if needs_table(options, "onehot"):
+        return None
+    if comes_from(source, "scipy"):
+        return sparse_part(source, range(source.shape[1])) if source.ndim == 2 else None
+    if isinstance(source, np.ndarray):
+        numeric = source.ndim == 2 and source.dtype.kind in "biuf"
+        if numeric and (options.layout or holds_flags(source)):
+            values = np.asarray(np.ma.filled(source, 0))
+            return dense_part(values, range(source.shape[1]), run)
+        return None
+    if not comes_from(source, "pandas", "DataFrame") or not source.size:
+        return None
+    part = _frame_part(_flat_columns(source), run)
+    return part and replace(part, keys=_index_keys(source.index))
+
+
+def _flat_columns(frame: Any) -> Any:
+    """A pivot puts the name of its values above the items, where it tells nothing."""
+    while frame.columns.nlevels > 1 and frame.columns.get_level_values(0).nunique() == 1:
+        frame = frame.droplevel(0, axis=1)
+    return frame
+
+
+def _frame_part(frame: Any, run: Run) -> Chunk | None:
+    kinds = set(frame.dtypes.tolist())
+    labels = frame.columns.tolist()
+    if any(kind.kind not in "biuf" for kind in kinds):
+        return None
+    if all(getattr(kind, "fill_value", 1) == 0 for kind in kinds):
+        return sparse_part(frame.sparse.to_coo(), labels)
+    if not all(isinstance(kind, np.dtype) for kind in kinds):
+        return None
+    if kinds == {np.dtype(bool)}:
+        return dense_part(frame.to_numpy(), labels, run)
+    first = str(labels[0])
+    may_be_id = role(first) in ("id", "basket", "person") or not first.strip()
+    if may_be_id or len(labels) < 2 or not holds_flags(frame.iloc[:50].to_numpy(float)):
+        return None
+    return dense_part(frame.to_numpy(np.result_type(*kinds)), labels, run)
+
+
+def _index_keys(index: Any) -> pa.Array | None:
+    if type(index).__name__ == "RangeIndex" and (index.start, index.step, index.name) == (
+        0,
+        1,
+        None,
+    ):
+        return None
+    if index.nlevels > 1:
+        return pa.array([" · ".join(map(cell_text, key)) for key in index])
+    return cleaned(plain(whole(_arrow_column(index))), ids=False)
+
+
+def frame_table(frame: Any, name: str = "DataFrame", *, named: bool = True) -> MemoryTable:
+    frame = _flat_columns(frame)
+    if any(level is not None and level not in frame.columns for level in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    labels = frame.columns.tolist()
+    rows = frame.iloc[: n_preview_rows(len(labels))].to_numpy(object).tolist()
+    nominal = [kind.name == "category" for kind in frame.dtypes]
+    preview = preview_of(labels if named else None, rows, nominal)
+    return MemoryTable(name, labels, preview, len(frame), partial(_frame_column, frame))
+
+
+def _frame_column(frame: Any, index: int) -> pa.Array | pa.ChunkedArray:
+    return _arrow_column(frame.iloc[:, index])
+
+
+def series_table(series: Any) -> MemoryTable:
+    """A Series of lists, or of items with their baskets' keys as its index."""
+    frame = series.to_frame("items" if series.name is None else series.name)
+    if series.index.nlevels == 1 and series.index.name is None and not series.index.is_unique:
+        frame = frame.rename_axis("basket")
+    return frame_table(frame, "Series")
+
+
+def series_keys(series: Any) -> pa.Array | None:
+    return _index_keys(series.index)
+
+
+def _arrow_column(values: Any) -> pa.Array | pa.ChunkedArray:
+    if hasattr(values.dtype, "fill_value"):
+        values = np.asarray(values)
+    kind = getattr(values.dtype, "categories", values).dtype
+    if not kind.name.startswith(("interval", "period")):  # Arrow would lose how those are written
+        with contextlib.suppress(pa.ArrowException, OverflowError, TypeError):  # mixed types
+            return pa.array(values, from_pandas=True)
+    cells = values.tolist()
+    collections = (list, tuple, set, frozenset, np.ndarray)
+    if all(isinstance(cell, collections) or not cell_text(cell) for cell in cells):
+        return pa.array(
+            [
+                list(map(cell_text, cell)) if isinstance(cell, collections) else None
+                for cell in cells
+            ],
+            pa.list_(pa.string()),
+        )
+    return pa.array(map(cell_text, cells), pa.string())
+
+
+def array_table(values: Any) -> MemoryTable:
+    """A NumPy matrix, or rows as a database cursor gives them."""
+    import pandas as pd
+
+    if isinstance(values, np.ndarray) and values.ndim > 2:
+        raise MiningError(
+            f"This array has {values.ndim} dimensions. Give a matrix, a row a basket."
+        )
+    if isinstance(values, np.ndarray):
+        return frame_table(pd.DataFrame(values), "Array", named=bool(values.dtype.names))
+    rows = [] if isinstance(values, Mapping) else values
+    if len({len(row) for row in rows if isinstance(row, list | tuple | set | frozenset)}) > 1:
+        raise MiningError(
+            "The options name columns, but the rows differ in length. For a list of baskets, "
+            "remove those options."
+        )
+    try:
+        frame = pd.DataFrame(values, dtype=object)
+    except (ValueError, TypeError) as error:
+        raise MiningError(
+            f"The options name columns, but the data is no table ({error}). Remove them."
+        ) from None
+    return frame_table(frame, "Records", named=not isinstance(frame.columns, pd.RangeIndex))
+
+
+def stream_table(source: Any) -> MemoryTable:
+    """Anything that offers Arrow data: a table, or one column."""
+    name = type(source).__module__.partition(".")[0].strip("_").removeprefix("py").title()
+    if hasattr(source, "__arrow_c_stream__"):
+        column = pa.chunked_array(source)
+    else:
+        column = pa.chunked_array([pa.array(source)])
+    if pa.types.is_struct(column.type):
+        table = pa.Table.from_arrays(column.flatten(), [field.name for field in column.type])
+    else:
+        table = pa.table({"items": column})
+    return MemoryTable.of_arrow(f"{name} table", table)
+
+
+# NumPy looks at each cell twice, so it is given no more than the cache holds.
+_CACHED_CELLS = 1 << 19
+_TASK_CELLS = 1 << 22
+
+
+def holds_flags(values: Array) -> bool:
+    """Whether the first rows of a matrix of numbers hold nothing but 0, 1 and NaN."""
+    head = values[:50]
+    return values.dtype == bool or bool(((head == 0) | (head == 1) | (head != head)).all())
+
+
+def dense_part(values: Array, labels: Sequence[Any], run: Run) -> Chunk:
+    by_column = values.flags.f_contiguous and not values.flags.c_contiguous
+    lines = values.T if by_column else values
+    step = _TASK_CELLS // max(lines.shape[1], 1) + 1
+    slices = [lines[start : start + step] for start in range(0, len(lines), step)]
+    found = run.map(_marked, slices) if len(slices) > 1 else [_marked(lines)]
+    sets = Sets.joined([sets for sets, _ in found])
+    sets = transposed(sets, len(values)) if by_column else sets
+    return _labelled(sets, labels, sum(negatives for _, negatives in found))
+
+
+def _marked(lines: Array) -> tuple[Sets, int]:
+    """Where each line is above zero, and how many cells are below it."""
+    width = lines.shape[1]
+    step = _CACHED_CELLS // max(width, 1) + 1
+    sizes, items, negatives = [np.empty(0, np.int64)], [np.empty(0, np.int32)], 0
+    for start in range(0, len(lines), step):
+        cells = lines[start : start + step]
+        if cells.dtype.kind in "if" and not cells.min(initial=0) >= 0:
+            negatives += int(np.count_nonzero(cells < 0))
+        places = np.flatnonzero(cells if cells.dtype == bool else cells > 0)
+        starts = np.arange(len(cells) + 1) * width
+        sizes.append(np.diff(np.searchsorted(places, starts)))
+        items.append((places - np.repeat(starts[:-1], sizes[-1])).astype(np.int32))
+    return Sets.of_sizes(np.concatenate(sizes), np.concatenate(items)), negatives
+
+
+def sparse_part(matrix: Any, labels: Sequence[Any]) -> Chunk:
+    rows = matrix.tocsr(copy=True)
+    rows.sum_duplicates()
+    negatives = int(np.count_nonzero(rows.data < 0))
+    rows.data = rows.data > 0
+    rows.eliminate_zeros()
+    return _labelled(Sets.of_sizes(np.diff(rows.indptr), rows.indices), labels, negatives)
+
+
+def _labelled(sets: Sets, labels: Sequence[Any], negatives: int) -> Chunk:
+    new_ids, words = distinct(list(labels))
+    part = Chunk(sets if len(words) == len(labels) else as_sets(sets, new_ids), words)
+    return replace(part.pruned(), tally=negative_tally(negatives))

@@ -1,0 +1,172 @@
+"""JSON and JSON Lines. Numbers are kept as the text that they were written in."""
+
+import copy
+import json
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+import pyarrow as pa
+
+from fim_magics.errors import MiningError, brief
+from fim_magics.reading.formats.arrow import MemoryTable, arrow_preview
+from fim_magics.reading.grids import Columns, Grid
+from fim_magics.reading.infer.column_roles import is_known
+from fim_magics.reading.infer.preview import PREVIEW_ROWS
+from fim_magics.reading.notes import Tally
+from fim_magics.reading.tables import Wanted
+from fim_magics.reading.text import Text, TextBlock
+
+Record = dict[str, Any]
+
+# Not a blank line, a comment or a Markdown fence.
+_LINE = re.compile(rb"(?<![^\r\n])[ \t]*+(?!#|//|```)\S[^\r\n]*")
+
+
+def _number(text: str) -> str:
+    return text.removesuffix(".0")
+
+
+_DECODER = json.JSONDecoder(parse_int=str, parse_float=_number, parse_constant=lambda _: None)
+
+
+def _decoded(document: str, text: Text, offset: int | None = None) -> Any:
+    try:
+        return _DECODER.decode(document.removeprefix("\ufeff"))
+    except json.JSONDecodeError as error:
+        line, cause = error.lineno if offset is None else text.line_at(offset), error.msg
+    except RecursionError:
+        line, cause = 1, "nested too deeply"
+    raise MiningError(f"Line {line:,} of {text.file.name} is not valid JSON: {cause}. Mend it.")
+
+
+def is_json_lines(head: str, n_lines: int) -> bool:
+    """Whether each of the first lines is a record, or a list of items."""
+    lines = [
+        line[0] for line in islice(_LINE.finditer(head.removeprefix("\ufeff").encode()), n_lines)
+    ]
+    try:
+        entries = [json.loads(line) for line in lines]
+        lists = [entry for entry in entries if not isinstance(entry, dict)]
+        flat = all(
+            isinstance(entry, list) and not any(isinstance(x, dict | list) for x in entry)
+            for entry in lists
+        )
+        return len(lines) == n_lines and flat
+    except (ValueError, RecursionError):
+        return False
+
+
+def json_data(document: str, text: Text, as_table: bool) -> MemoryTable | Record | list[Any]:
+    """A table of records, or the baskets as lists of text."""
+    data = _decoded(document, text)
+    if isinstance(data, dict) and {"columns", "data"} <= data.keys():  # pandas, orient="split"
+        data = [dict(zip(map(str, data["columns"]), row, strict=False)) for row in data["data"]]
+    if isinstance(data, dict):
+        nested = [
+            v for v in data.values() if isinstance(v, list) and v and isinstance(v[0], list | dict)
+        ]
+        data = nested[0] if len(nested) == 1 else _keyed_data(data, as_table)
+    entries = list(data.values()) if isinstance(data, dict) else data
+    if not isinstance(entries, list):
+        raise MiningError(
+            f"{text.file.name} holds {brief(data)}, not baskets or records. Check it."
+        )
+    if isinstance(data, list) and any(isinstance(entry, dict) for entry in data):
+        records = [_record(entry) for entry in data]
+        names = list(dict.fromkeys(name for record in records for name in record))
+        table = pa.table({name: _column(records, name) for name in names})
+        return MemoryTable.of_arrow(text.file.name, table)
+    return data if isinstance(data, dict) else entries
+
+
+def _keyed_data(data: Record, as_table: bool) -> Any:
+    """An object maps columns to their cells, keys to records, or keys to baskets."""
+    values = list(data.values())
+    if values and all(isinstance(value, dict) for value in values):
+        if len(values) == 1 and all(isinstance(value, list) for value in values[0].values()):
+            return values[0]
+        if not all(key.isdecimal() for key in values[0]):
+            return [{"id": key, **value} for key, value in data.items()]
+        rows = dict.fromkeys(row for column in values for row in column)
+        return [{name: column.get(row) for name, column in data.items()} for row in rows]
+    sizes = {len(value) if isinstance(value, list) else -1 for value in values}
+    headed = sum(is_known(name) and not name[-1].isdigit() for name in data) > 1
+    if len(sizes) == 1 and -1 not in sizes and (as_table or headed):
+        return [dict(zip(data, row, strict=True)) for row in zip(*values, strict=True)]
+    return data
+
+
+def _record(entry: Any, prefix: str = "") -> Record:
+    """One level of names: `{"items": [{"sku": 1}]}` has the list `items.sku`."""
+    if not isinstance(entry, dict):
+        return {"items": entry}
+    record: Record = {}
+    for name, value in entry.items():
+        if isinstance(value, dict):
+            record |= _record(value, f"{prefix}{name}.")
+        elif isinstance(value, list) and value and all(isinstance(part, dict) for part in value):
+            for field in dict.fromkeys(field for part in value for field in part):
+                record[f"{prefix}{name}.{field}"] = [part.get(field) for part in value]
+        else:
+            record[prefix + name] = value
+    return record
+
+
+def _column(records: Sequence[Record], name: str) -> pa.Array:
+    outer = name.rpartition(".")[0]
+    cells = [record.get(name, [] if record.get(outer) == [] else None) for record in records]
+    if any(isinstance(cell, list) for cell in cells):
+        lists = [cell if cell is None or isinstance(cell, list) else [cell] for cell in cells]
+        return pa.array([cell and list(map(_text, cell)) for cell in lists], pa.list_(pa.string()))
+    return pa.array(map(_text, cells), pa.string(), size=len(cells))
+
+
+def _text(value: Any) -> str | None:
+    if isinstance(value, str) and not value.isascii():
+        return value.encode(errors="replace").decode()  # an escape may hold half a character
+    return value if value is None or isinstance(value, str) else json.dumps(value)
+
+
+class JsonLinesTable:
+    notes: tuple[str, ...] = ()
+
+    def __init__(self, text: Text, head: str) -> None:
+        self.text, self.name = text, text.file.name
+        sampled = b"".join(head.encode().splitlines(keepends=True)[:PREVIEW_ROWS])
+        records = self._records(sampled, 0)
+        self.labels: Sequence[str] = list(dict.fromkeys(name for r in records for name in r))
+        self.preview = arrow_preview(
+            pa.table({name: _column(records, name) for name in self.labels})
+        )
+        self._bytes_per_row = max(len(sampled), 1) / max(len(records), 1)
+
+    def _records(self, data: bytes, offset: int) -> list[Record]:
+        records = []
+        for line in _LINE.finditer(data):
+            records.append(_record(_decoded(line[0].decode(), self.text, offset + line.start())))
+        return records
+
+    def n_rows(self) -> int:
+        return int(self.text.size() / self._bytes_per_row) + 1
+
+    def blocks(self, size: int, wanted: Wanted) -> Iterator[TextBlock]:
+        return self.text.blocks(size // 2, ",", "")
+
+    def grid(self, block: TextBlock, wanted: Wanted) -> tuple[Grid, Tally]:
+        records = self._records(block.data, block.offset)
+        if wanted.wide and (new := {name for r in records for name in r} - set(self.labels)):
+            raise MiningError(
+                f"The field {brief(min(new))} of {self.name} is in none of its first "
+                f"{PREVIEW_ROWS} records. Load the file with pandas, and give the frame."
+            )
+        arrays = {index: _column(records, self.labels[index]) for index in wanted.columns}
+        return Columns(arrays, len(records)), Tally()
+
+    def split(self, n: int) -> Sequence["JsonLinesTable"]:
+        pieces = []
+        for text in self.text.split(n):
+            pieces.append(copy.copy(self))
+            pieces[-1].text = text
+        return pieces

@@ -1,0 +1,88 @@
+"""Side tables, such as names and taxonomies: a file or a frame, read whole as text."""
+
+from collections.abc import Callable, Collection
+from typing import Any
+
+import pyarrow as pa
+
+from fim_magics.errors import MiningError, brief
+from fim_magics.options.declarations import Options
+from fim_magics.reading.arrow_text import cleaned, is_list, plain, tidy, without_point
+from fim_magics.reading.blocks import Ready
+from fim_magics.reading.datasets import object_table
+from fim_magics.reading.files import find_files, is_path
+from fim_magics.reading.formats.registry import open_file
+from fim_magics.reading.infer.preview import Column, Preview
+from fim_magics.reading.notes import some
+from fim_magics.reading.tables import RowTable, Wanted
+from fim_magics.reading.values import cell_text
+from fim_magics.runtime.run import Run
+
+Key = Callable[[Any], str]
+
+
+def key_maker(ignore_case: bool) -> Key:
+    """Items are looked up by their text, so that the id 7 finds "7"."""
+    if ignore_case:
+        return lambda value: tidy(cell_text(value)).casefold()
+    return lambda value: tidy(cell_text(value))
+
+
+class SideTable:
+    """`columns` hold every row."""
+
+    def __init__(self, source: Any, flag: str, run: Run) -> None:
+        self.flag = flag
+        table = _table(source, flag, run)
+        self._header = table.preview.header
+        indices = tuple(range(len(table.preview.columns)))
+        wanted = Wanted(indices, wide=True, ragged=not self._header)
+        self._cells: list[list[str]] = [[] for _ in indices]
+        for block in table.blocks(1 << 20, wanted) if indices else ():
+            grid, _ = table.grid(block, wanted)
+            for index, cells in enumerate(self._cells):
+                cells += _texts(grid.column(index))
+            run.require(100 * len(indices) * len(self._cells[0]), f"the table of {flag}")
+        if len(indices) < 2 or not self._cells[0]:
+            raise MiningError(
+                f"{flag} needs a table of two columns or more, and some rows. Check it."
+            )
+
+    def keyed(self, items: Collection[str], key: Key) -> tuple[Column, Preview]:
+        """The column that holds most of these items; and the table, with its columns whole."""
+        header, cells = self._header, self._cells
+        shares = [len(set(map(key, set(column))).intersection(items)) for column in cells]
+        at = shares.index(max(shares))
+        if header and at < len(header) and key(header[at]) in items:
+            cells = [[name, *column] for name, column in zip(header, cells, strict=False)]
+            header = None
+        elif not max(shares) and items:
+            raise MiningError(
+                f"No column of the table given to {self.flag} holds any of the items, such as "
+                f"{some(sorted(items))}. Check that it is the right table."
+            )
+        elif not header and key(cells[at][0]) not in items:
+            # As a row it would describe no item, so nothing is lost if it is no header either.
+            header, cells = [column[0] for column in cells], [column[1:] for column in cells]
+        preview = Preview(header, list(zip(*cells, strict=True)))
+        return preview.columns[at], preview
+
+
+def _table(source: Any, flag: str, run: Run) -> RowTable:
+    if not is_path(source):
+        if table := object_table(source, isinstance(source, list | tuple)):
+            return table
+        raise MiningError(f"{flag} takes a dict, a frame or a file, not {brief(source)}.")
+    files = find_files(source)
+    # Asking for columns keeps a file of `id: name` from being read as baskets.
+    data = open_file(files[0], Options(layout="long"), run).data
+    if len(files) > 1 or isinstance(data, Ready):
+        raise MiningError(f"{flag} takes one file that holds a table, not {brief(source)}.")
+    return data
+
+
+def _texts(column: pa.Array) -> list[str]:
+    if is_list(column) or pa.types.is_nested(column.type):
+        return [""] * len(column)
+    ids = without_point(cleaned(plain(column), ids=False))
+    return list(ids.cast(pa.string()).fill_null("").to_pylist())

@@ -1,0 +1,1 @@
+"""From itemsets to rules: generate them, measure them, and filter them."""

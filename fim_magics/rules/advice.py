@@ -1,0 +1,89 @@
+"""For an empty result, the setting that would give something."""
+
+import math
+from contextlib import suppress
+from dataclasses import replace
+from decimal import ROUND_FLOOR, Context, Decimal
+
+from fim_magics.errors import MiningError, brief
+from fim_magics.options.declarations import Options, flag_of
+from fim_magics.rules.filter import LATER_TESTS, measure_rules
+from fim_magics.rules.find import NO_FLOOR, UNASKED_EFFORT, batches, tests_of
+from fim_magics.rules.generate import TooManyRules
+from fim_magics.rules.measures import MEASURES, Measure, measure_named
+from fim_magics.runtime.run import Run
+from fim_magics.search import search
+from fim_magics.store.selection import CONSTRAINTS, Selection, differing, only, without
+
+
+def advice_for(selection: Selection, options: Options, run: Run) -> str:
+    """Why there is no rule under these options, whose confidence is settled, and what to set."""
+    if selection.options.max_size == 1:
+        return "A rule needs two items. Raise --max-size."
+    labels = selection.store.mined.labels
+    sides = {*labels.find(options.lhs, "--lhs"), *labels.find(options.rhs, "--rhs")}
+    if options.lhs and options.rhs and len(sides) == 1:
+        return (
+            f"--lhs and --rhs both name only {brief(labels.objects[sides.pop()])}, and no rule has "
+            "an item on both sides. Remove one."
+        )
+    if selection.store.sizes(selection.rows).max(initial=0) < 2:
+        if selection.options.top and len(selection.rows):
+            return "The most frequent itemsets are single items. Raise --top, or add --min-size 2."
+        return _about_support(selection, run)
+    tests = tests_of(options)
+    for name in ("confidence", "lift"):
+        relaxed = replace(tests, confidence=NO_FLOOR) if name != "lift" else without(tests, name)
+        if getattr(tests, name) and (best := _highest(selection, relaxed, MEASURES[name], run)):
+            return (
+                f"No rule reaches a {name} of {getattr(tests, name)}. --{name} {best} gives some."
+            )
+    for name, floor in tests.min:
+        relaxed = replace(tests, min=tuple(pair for pair in tests.min if pair[0] != name))
+        if best := _highest(selection, relaxed, measure_named(name), run):
+            spelled = measure_named(name).name.replace(" ", "_")
+            return f"No rule reaches {spelled}={floor}. --min {spelled}={best} gives some."
+    for name in differing(Options(), tests, ("significant", "non_redundant")):
+        if _highest(selection, without(tests, name), MEASURES["count"], run):
+            return f"{flag_of(name)} removes every rule. Leave it out to see them."
+    flags = map(flag_of, differing(Options(), selection.options, ("confidence", *LATER_TESTS)))
+    return f"No rule passes all of {', '.join(flags) or 'the constraints'}. Relax more than one."
+
+
+def _about_support(selection: Selection, run: Run) -> str:
+    lacking = "itemset of two or more items" if len(selection.rows) else "itemset"
+    constraints = only(selection.options, (*CONSTRAINTS, "cluster"))
+    flags = ", ".join(map(flag_of, differing(Options(), constraints, CONSTRAINTS)))
+    lacking += f" that fits {flags}" if flags else ""
+    cause = f"No {lacking} is in {selection.min_count:,} or more baskets."
+    if selection.store.mined.n_baskets < selection.min_count <= 100:
+        cause += f" For a percentage, write {selection.min_count}%."
+    with suppress(MiningError):
+        source = selection.store.origin.data("Advice")
+        for least in (max(2, constraints.min_size), constraints.min_size):
+            options = constraints.updated(
+                {"top": 1, "support": 1, "min_size": least, "limit": 1_000_000}
+            )
+            counts = search(source, options, run).patterns.counts
+            if len(counts) and counts.max() < selection.min_count:
+                return f"{cause} --support {counts.max()} gives some."
+            if len(counts) or len(selection.rows):
+                break
+        if not len(counts):
+            return f"No basket holds an {lacking}, so no support gives one."
+        kinds = map(flag_of, differing(Options(), selection.options, ("closed", "maximal", "top")))
+        return f"The options leave no {lacking}. Change {' or '.join(kinds) or '--support'}."
+    return f"{cause} Lower --support."
+
+
+def _highest(selection: Selection, options: Options, measure: Measure, run: Run) -> str:
+    """A floor, in three digits, that the best of the rules tried would pass; empty if none."""
+    highest = -math.inf
+    with suppress(TooManyRules, MiningError), selection.store.growing():
+        for batch in batches(selection, options, UNASKED_EFFORT, run):
+            values = measure_rules(selection.store, batch, [measure], run)[measure.name]
+            highest = max(highest, float(values.astype(float).max(initial=-math.inf)))
+    if not math.isfinite(highest):
+        return "" if highest < 0 else "1"
+    floor = Context(3, ROUND_FLOOR).create_decimal(Decimal(repr(highest))).normalize()
+    return f"{floor.scaleb(2):f}%" if measure.name == "confidence" else f"{floor:f}"

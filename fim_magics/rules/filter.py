@@ -1,0 +1,123 @@
+"""Measure rules, and keep those that pass the options."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from fim_magics.options.declarations import Options
+from fim_magics.options.thresholds import Ratio
+from fim_magics.rules.fisher import log_fisher_p, log_significance_bars
+from fim_magics.rules.measures import MEASURES, Contingency, Measure, measure_named
+from fim_magics.rules.redundancy import best_simpler, non_redundant_mask
+from fim_magics.runtime.compile import Array
+from fim_magics.runtime.run import Run
+from fim_magics.store.attributes import customers_of
+from fim_magics.store.store import RuleRows, Store
+
+# The options that each rule passes or fails on its own, whatever other rules there are.
+SIDE_TESTS = ("lhs", "rhs", "max_lhs", "max_rhs")
+LATER_TESTS = ("lift", "min", "significant", "non_redundant")
+RULE_TESTS = (*SIDE_TESTS, "confidence", *LATER_TESTS)
+
+# A formula's intermediate arrays stay in the processor's cache.
+_BLOCK = 1 << 14
+
+
+def measure_rules(
+    store: Store, rules: RuleRows, measures: Sequence[Measure], run: Run
+) -> dict[str, Array]:
+    """A column for each measure."""
+    columns = {
+        m.name: run.empty(rules.n, np.int64 if m.kind == "count" else float, "the measures")
+        for m in measures
+    }
+    for needs in {measure.needs for measure in measures}:
+
+        def fill(block: slice, counts: Contingency, needs: str = needs) -> None:
+            for measure in measures:
+                if measure.needs == needs:
+                    columns[measure.name][block] = measure.values(counts)
+
+        _in_blocks(store, rules, needs, fill, run)
+    return columns
+
+
+def passing(store: Store, rules: RuleRows, options: Options, run: Run) -> RuleRows:
+    """The rules that pass every one of the RULE_TESTS that the options set; cheap tests first."""
+    labels = store.mined.labels
+    if options.max_lhs:
+        rules = rules.take(store.sizes(rules.antecedent) <= options.max_lhs)
+    if options.max_rhs:
+        rules = rules.take(store.sizes(rules.consequent) <= options.max_rhs)
+    if options.lhs:
+        named = store.sets.hits(labels.mask(options.lhs, "--lhs"))
+        rules = rules.take(named[rules.antecedent] > 0)
+    if options.rhs:
+        others = store.sets.hits(~labels.mask(options.rhs, "--rhs"))
+        rules = rules.take(others[rules.consequent] == 0)
+    for measure, floor in floors_of(options):
+        rules = rules.take(_reaching(store, rules, measure, floor, run))
+    if options.significant is not None:
+        rules = rules.take(_significant(store, rules, float(options.significant), run))
+    if options.non_redundant and rules.n:
+        rules = rules.take(non_redundant_mask(store, rules, run))
+    return rules
+
+
+def floors_of(options: Options) -> list[tuple[Measure, Ratio]]:
+    floors = [(MEASURES["confidence"], options.confidence), (MEASURES["lift"], options.lift)]
+    floors += [(measure_named(name), floor) for name, floor in options.min]
+    given = [(measure, floor) for measure, floor in floors if floor is not None]
+    return sorted(given, key=lambda pair: pair[0].needs)
+
+
+def _reaching(store: Store, rules: RuleRows, measure: Measure, floor: Ratio, run: Run) -> Array:
+    passed = np.empty(rules.n, bool)
+
+    def decide(block: slice, counts: Contingency) -> None:
+        passed[block] = measure.reaches(counts, floor)
+
+    _in_blocks(store, rules, measure.needs, decide, run)
+    return passed
+
+
+def _significant(store: Store, rules: RuleRows, alpha: float, run: Run) -> Array:
+    longest = int(store.sizes(rules.whole).max(initial=0))
+    bars = log_significance_bars(alpha, longest, int(np.count_nonzero(store.mined.item_counts)))
+    passed = np.empty(rules.n, bool)
+
+    def decide(block: slice, t: Contingency) -> None:
+        passed[block] = log_fisher_p(t.both, t.a, t.c, t.n) <= bars[t.extra[0].astype(int)]
+
+    _in_blocks(store, rules, "size", decide, run)
+    return passed
+
+
+def _in_blocks(
+    store: Store, rules: RuleRows, needs: str, work: Callable[[slice, Contingency], None], run: Run
+) -> None:
+    if not rules.n:
+        return
+    extra = _extra(store, rules, needs, run)
+    counts = store.counts
+
+    def work_through(start: int, end: int) -> None:
+        for first in range(start, end, _BLOCK):
+            if run.stop[0]:
+                return
+            block = slice(first, min(first + _BLOCK, end))
+            both, a, c = (counts.take(rows[block]) for rows in rules)
+            work(block, Contingency(both, a, c, store.mined.n_baskets, extra[:, block]).as_floats())
+
+    run.map_ranges(work_through, rules.n)
+
+
+def _extra(store: Store, rules: RuleRows, needs: str, run: Run) -> Array:
+    match needs:
+        case "size":
+            return store.sizes(rules.whole)[None]
+        case "customers":
+            return customers_of(store, rules.whole, run)[None]
+        case "simpler":
+            return best_simpler(store, rules, run)
+    return np.empty((0, rules.n))

@@ -1,0 +1,181 @@
+"""All the rules of a selection: filtered from those made before, or made within the limits."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from fim_magics.errors import LimitError
+from fim_magics.options.declarations import DEFAULTS, Options
+from fim_magics.options.thresholds import Ratio
+from fim_magics.rules.filter import LATER_TESTS, RULE_TESTS, passing
+from fim_magics.rules.generate import RuleForm, TooManyRules, splits
+from fim_magics.runtime.compile import Array
+from fim_magics.runtime.machine import format_bytes
+from fim_magics.runtime.run import Run
+from fim_magics.store.order import rule_keys, window
+from fim_magics.store.selection import Selection, differing, only
+from fim_magics.store.store import MadeRules, RuleRows, Store
+
+# The most rules to try when nobody is waiting for the rules themselves.
+UNASKED_EFFORT = 20_000_000
+NO_FLOOR = Ratio.parse("0", "")
+
+_AUTOMATIC = [Ratio.parse(f"{percent}%", "") for percent in (50, 40, 30, 20, 10, 5, 2, 1)]
+_BYTES_PER_RULE = 24  # three int32, held twice while the batches are joined
+_REMEMBERED = 3
+
+
+def confidence_of(selection: Selection, run: Run) -> Ratio:
+    """The confidence given; or else 50%, lowered step by step if only that gives a rule."""
+    if selection.options.confidence is not None:
+        return selection.options.confidence
+    if selection.options.best:
+        return NO_FLOOR
+    for confidence in (*_AUTOMATIC, NO_FLOOR):
+        options = replace(selection.options, confidence=confidence)
+        try:
+            with selection.store.growing():
+                if any(batch.n for batch in batches(selection, options, UNASKED_EFFORT, run)):
+                    return confidence
+        except (TooManyRules, LimitError):
+            return confidence if not _later_tests(options) else _AUTOMATIC[0]
+    return _AUTOMATIC[0]
+
+
+def find_rules(
+    selection: Selection, options: Options, run: Run, most: int | None = None
+) -> RuleRows:
+    """The rules for options with a settled confidence. Past `most`, raises TooManyRules."""
+    store = selection.store
+    limit = min(run.limit, run.limit if most is None else most)
+    room = run.free // _BYTES_PER_RULE
+    tests = tests_of(options)
+    kept = room if options.best else min(limit, room)
+    effort = math.inf if most is None else max(most, UNASKED_EFFORT)
+    parts, n_rules = [], 0
+    try:
+        with store.growing():
+            for batch in batches(
+                selection, tests, effort if _later_tests(tests) else min(effort, kept), run
+            ):
+                parts.append(batch)
+                n_rules += batch.n
+                if n_rules > kept:
+                    raise TooManyRules
+            rules = parts[0] if len(parts) == 1 else RuleRows.joined(parts)
+            _remember(selection, tests, rules)
+        if options.best:
+            rules = rules.take(best_positions(store, rules, options.best, run))
+        if rules.n > limit:
+            raise TooManyRules
+    except TooManyRules:
+        if most is not None:
+            raise
+        cause = (
+            f"There are more than {limit:,} rules, which is --limit."
+            if limit <= room and (n_rules > limit or not (options.best or _later_tests(tests)))
+            else f"The rules need more than --memory, which is {format_bytes(run.memory)}."
+        )
+        raise LimitError(f"{cause} {_what_fits(selection, tests, min(limit, room))}") from None
+    except LimitError as error:
+        raise LimitError(
+            f"{error} {_what_fits(selection, tests, min(limit, room // 64))}"
+        ) from None
+    return rules
+
+
+def tests_of(options: Options) -> Options:
+    """What each rule must pass before any short list is picked."""
+    return replace(options, max_rhs=1) if options.best else options
+
+
+def batches(selection: Selection, options: Options, effort: float, run: Run) -> Iterator[RuleRows]:
+    """The rules that pass the options' RULE_TESTS, a batch at a time."""
+    store = selection.store
+    if made := _narrowest_made(selection, options):
+        rules = made.rules
+        if selection.chosen is not None and selection.chosen is not made.chosen:
+            rules = rules.take(selection.chosen.take(rules.whole))
+        yield passing(
+            store, rules, only(options, differing(made.options, options, RULE_TESTS)), run
+        )
+    elif len(selection.rows):
+        for batch in splits(store, selection.rows, RuleForm.of(store, options), effort, run):
+            yield passing(store, batch, only(options, LATER_TESTS), run)
+
+
+def best_positions(store: Store, rules: RuleRows, k: int, run: Run) -> Array:
+    """Up to `k` rules with one-item consequents, by lift, no two of which share an item."""
+    left = np.flatnonzero(store.sizes(rules.consequent) == 1)
+    used = np.zeros(len(store.mined.labels), bool)
+    picked: list[int] = []
+    while len(left) and len(picked) < k:
+        keys = rule_keys(store, rules.take(left), run)
+        for position in left[window(keys, len(left), 0, min(len(left), 4096), run)].tolist():
+            items = store.sets.row(rules.whole[position])
+            if len(picked) < k and not used[items].any():
+                used[items] = True
+                picked.append(position)
+        left = left[store.sets.hits(used)[rules.whole[left]] == 0]
+    return np.array(picked, np.int64)
+
+
+def _later_tests(options: Options) -> bool:
+    return bool(differing(Options(), options, LATER_TESTS))
+
+
+def _narrowest_made(selection: Selection, options: Options) -> MadeRules | None:
+    """The fewest rules made before that are sure to include all that the options give."""
+
+    def includes(made: MadeRules) -> bool:
+        for name in differing(made.options, options, RULE_TESTS):
+            was, now = getattr(made.options, name), getattr(options, name)
+            raised = name in ("confidence", "lift") and was and now and now >= was
+            if was != DEFAULTS[name] and not raised:
+                return False
+        return made.chosen is None or (
+            selection.chosen is not None and not (selection.chosen > made.chosen).any()
+        )
+
+    return min(filter(includes, selection.store.made), key=lambda made: made.rules.n, default=None)
+
+
+def _remember(selection: Selection, options: Options, rules: RuleRows) -> None:
+    """Keep rules that were slow to get, so that a tighter threshold has only to filter them."""
+    made = _narrowest_made(selection, options)
+    if made is None or differing(made.options, options, ("significant", "non_redundant", "min")):
+        recent = [*selection.store.made, MadeRules(selection.chosen, options, rules)]
+        selection.store.made = recent[-_REMEMBERED:]
+
+
+def _what_fits(selection: Selection, options: Options, most: int) -> str:
+    """Settings under which even every split of every itemset stays within `most` rules."""
+    store = selection.store
+    sizes, counts = store.sizes(selection.rows), store.counts[selection.rows]
+    n_of_size = np.bincount(sizes)
+    splits_of = np.array([float(_n_splits(size, options)) for size in range(len(n_of_size))])
+    settings = []
+    by_count = np.argsort(-counts)
+    too_many = np.flatnonzero(np.cumsum(splits_of[sizes[by_count]]) > most)
+    if len(too_many) and not (options.maximal or options.top):
+        support = counts[by_count[too_many[0]]] + 1
+        if (sizes[counts >= support] > 1).any():
+            settings.append(f"--support {support}")
+    pinned = "" if options.support and not options.top else f" with --support {selection.min_count}"
+    max_size = int(np.count_nonzero(np.cumsum(splits_of * n_of_size) <= most)) - 1
+    if n_of_size[2 : max_size + 1].any() and max_size < len(n_of_size) - 1 and not options.top:
+        settings.append(f"--max-size {max_size}{pinned}")
+    if options.max_rhs != 1 and sizes[sizes > 1].sum() <= most:
+        settings.append(f"--max-rhs 1{pinned}")
+    if not settings:
+        return "Raise that setting, --support or --confidence."
+    return f"{' or '.join(settings)} would fit, and a higher --confidence may."
+
+
+def _n_splits(size: int, options: Options) -> int:
+    """The most rules that one itemset can give, or a number beyond any limit."""
+    fewest = max(1, size - (options.max_lhs or size))
+    moved = range(fewest, min(size - 1, options.max_rhs or size) + 1)[:64]
+    return min(sum(math.comb(size, min(n, size - n, 64)) for n in moved), 2**62)

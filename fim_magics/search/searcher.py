@@ -1,0 +1,144 @@
+"""The wanted itemsets at one threshold: run an algorithm, then apply what it could not."""
+
+from dataclasses import dataclass, replace
+
+from fim_magics.algorithms.kernels import lattice
+from fim_magics.algorithms.registry import ALGORITHMS, DEPTH_FIRST, fastest
+from fim_magics.algorithms.scanner import Scanner
+from fim_magics.algorithms.task import ANY_SIZE, Task, TooManyItemsets, room_for_itemsets
+from fim_magics.algorithms.trace.recorder import Recorder
+from fim_magics.cluster import Cluster
+from fim_magics.data.baskets import Baskets, Source
+from fim_magics.data.patterns import Patterns
+from fim_magics.data.sets import Sets
+from fim_magics.errors import LimitError
+from fim_magics.options.declarations import Options
+from fim_magics.options.thresholds import Amount
+from fim_magics.runtime.run import Run
+from fim_magics.search.constraints import ConstrainedSource, ItemConstraints, size_range, wanted
+
+_FIRST_BUDGET = 1 << 18
+
+
+@dataclass(frozen=True)
+class Found:
+    patterns: Patterns
+    algorithm: str
+    passes: int
+    task: Task
+    # The baskets as the algorithm saw them; of a file, the last chunk.
+    baskets: Sets
+
+
+class Searcher:
+    """Searches one source, as often as a threshold needs. `census` has its item counts."""
+
+    def __init__(self, source: Source, options: Options, run: Run) -> None:
+        self.source, self.run = source, run
+        self.streamed = not isinstance(source, Baskets)
+        self.cluster = None if options.cluster is None else Cluster(source, options, run)
+        self.census = self.cluster or Scanner(source, run, self.streamed)
+        self._scanner, self._constraints = self.census, None
+        names_items = options.contains or options.lhs or options.rhs
+        # A file's labels are known only after a pass.
+        if names_items or options.taxonomy is not None:
+            self.count_items()
+        if names_items:
+            self._constraints = ItemConstraints.of(options, source, self.census.item_counts)
+            if self.cluster:
+                self.cluster.narrow = self._constraints.narrowed
+            else:
+                self._scanner = Scanner(
+                    ConstrainedSource(source, self._constraints), run, self.streamed
+                )
+
+    def count_items(self) -> Scanner:
+        if not self.census.counted:
+            self.census.count_items()
+        return self.census
+
+    def find(
+        self, support: Amount, options: Options, detailed: bool = False, room: int = 2**31
+    ) -> Found:
+        """At most `options.limit` itemsets, holding at most `room` more on the way."""
+        scanner, constraints, run = self._scanner, self._constraints, self.run
+        least, most = size_range(options, self.source.labels)
+        implied = int(constraints.implied.sum()) if constraints else 0
+        task = Task(
+            support,
+            options.limit,
+            "closed" if options.closed else "maximal" if options.maximal else "all",
+            max(least - implied, 1),
+            max(most - implied, 1) if most < ANY_SIZE else most,
+            constraints.anchors if constraints else None,
+            self.source.ancestors,
+            options,
+            Recorder(self.source.labels if detailed else None),
+        )
+        name = "son" if self.cluster else options.algorithm
+        if name == "auto":
+            name = fastest(scanner, task)
+        skips_small = name in DEPTH_FIRST and task.kind == "all" and not detailed
+        by_size = bool(options.support and options.support.by_size)
+        beyond_anchors = constraints and (
+            len(constraints.needs) > 1 or options.max_lhs or options.max_rhs
+        )
+        # The algorithm will find sets that are then dropped, so `limit` cannot apply to it.
+        sifted = beyond_anchors or by_size or (task.min_size > 1 and not skips_small)
+        room = min(room, room_for_itemsets(run))
+        before = scanner.passes
+        try:
+            patterns = self._mine(name, replace(task, limit=room) if sifted else task, room)
+        except TooManyItemsets as error:
+            if error.limit == options.limit:
+                raise
+            raise LimitError(
+                f"The search meets over {error.limit:,} itemsets, more than --memory holds."
+            ) from None
+        if constraints:
+            patterns = constraints.restored(patterns, run)
+        if sifted or constraints or (task.kind != "all" and most < ANY_SIZE):
+            labels = self.source.labels
+            kept = run.call(wanted, patterns, labels, scanner.n_baskets, options)
+            patterns = run.call(patterns.take, kept)
+        if patterns.n > options.limit:
+            raise TooManyItemsets(options.limit)
+        return Found(patterns, name, scanner.passes - before, task, scanner.last_chunk)
+
+    def _mine(self, name: str, task: Task, room: int) -> Patterns:
+        if name not in DEPTH_FIRST or task.recorder.detailed:
+            task = replace(task, min_size=1)
+        elif task.kind != "all" and task.ancestors is None:
+            return self._mine_condensed(name, task, room)
+        if task.kind == "all":
+            return self._run_algorithm(name, task)
+        return self._list_and_sift(name, replace(task, limit=room))
+
+    def _mine_condensed(self, name: str, task: Task, room: int) -> Patterns:
+        """Closed or maximal sets, mined directly.
+
+        A direct search cannot stop at a size, since it needs the large sets to judge the small.
+        Listing can. Either may be the one that explodes, so they take turns on a rising budget.
+        """
+        direct = replace(task, max_size=ANY_SIZE)
+        if task.max_size == ANY_SIZE:
+            return self._run_algorithm(name, direct)
+        budget, passes = min(_FIRST_BUDGET, room), self._scanner.passes
+        while True:
+            for search, plan in ((self._list_and_sift, task), (self._run_algorithm, direct)):
+                self._scanner.passes = passes
+                try:
+                    return search(name, replace(plan, limit=budget))
+                except TooManyItemsets:
+                    if budget == room and plan is direct:
+                        raise
+            budget = min(8 * budget, room)
+
+    def _run_algorithm(self, name: str, task: Task) -> Patterns:
+        return self.cluster.son(task) if self.cluster else ALGORITHMS[name](self._scanner, task)
+
+    def _list_and_sift(self, name: str, task: Task) -> Patterns:
+        listing = replace(task, kind="all", max_size=min(task.max_size + 1, ANY_SIZE))
+        patterns = self._run_algorithm(name, listing)
+        sift = lattice.closed_mask if task.kind == "closed" else lattice.maximal_mask
+        return self.run.call(patterns.take, sift(patterns, self._scanner.n_items, self.run))

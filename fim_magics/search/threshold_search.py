@@ -1,0 +1,171 @@
+"""Find a support by trial searches: the automatic one, that of `--top`, or one that fits."""
+
+from contextlib import suppress
+from dataclasses import replace
+from math import ceil, comb, isqrt
+
+import numpy as np
+
+from fim_magics.algorithms.task import TooManyItemsets, room_for_itemsets
+from fim_magics.data.baskets import Baskets
+from fim_magics.errors import LimitError, MiningError
+from fim_magics.options.declarations import ALGORITHM, DEFAULTS, Options
+from fim_magics.options.thresholds import Amount
+from fim_magics.runtime.compile import Array
+from fim_magics.search.searcher import Searcher
+
+_AUTOMATIC_ITEMSETS = 1000
+_LEAST_AUTOMATIC_COUNT = 2
+_OVERSHOOT = 32
+
+
+def automatic_count(searcher: Searcher, options: Options) -> int:
+    """The count that gives nearest to 1,000 itemsets of two or more items."""
+    n_itemsets = _AUTOMATIC_ITEMSETS
+    least = max(options.min_size, min(2, options.max_size or 2))
+    trials = _Trials(searcher, replace(options, min_size=least), n_itemsets)
+    count, counts = trials.descend(_LEAST_AUTOMATIC_COUNT)
+    if len(counts) < n_itemsets:
+        # With nothing above a flood, the flood's own error says more than an empty result.
+        return count if len(counts) or count == _LEAST_AUTOMATIC_COUNT else count - 1
+    cut = cut_count(counts, n_itemsets)
+    above, within = (counts > cut).sum(), (counts >= cut).sum()
+    return cut + 1 if above * within > n_itemsets**2 else cut
+
+
+def top_count(searcher: Searcher, options: Options, k: int, floor: int) -> int:
+    """The count of the k-th most frequent itemset, or the floor if there are fewer."""
+    trials = _Trials(searcher, options, k)
+    while True:
+        count, counts = trials.descend(floor)
+        if len(counts) >= k:
+            return cut_count(counts, k)
+        if count == floor:
+            return floor
+        # The next count down has many ties, and the answer needs them all.
+        if trials.cap >= 2**31:
+            raise trials.flood
+        trials.cap = min(trials.cap * _OVERSHOOT, 2**31)
+        trials.start = count - 1
+
+
+def count_within(searcher: Searcher, options: Options, n_itemsets: int) -> tuple[int, int]:
+    """A count that gives at most this many itemsets, and how many it gives."""
+    count, counts = _Trials(searcher, options, n_itemsets + 1, overshoot=4).descend(1)
+    if len(counts) > n_itemsets:
+        count = cut_count(counts, n_itemsets + 1) + 1
+    return count, int((counts >= count).sum())
+
+
+def cut_count(counts: Array, k: int) -> int:
+    return int(np.partition(counts, len(counts) - k)[len(counts) - k])
+
+
+def first_chunk(searcher: Searcher) -> Baskets:
+    """Some of a file's baskets, to estimate from."""
+    chunk = next(searcher.source.scan(searcher.run))
+    return Baskets(chunk, searcher.source.labels, ancestors=searcher.source.ancestors)
+
+
+class _Trials:
+    """Searches that give up past `cap` itemsets, so that too low a count costs little."""
+
+    def __init__(
+        self, searcher: Searcher, options: Options, n_itemsets: int, overshoot: int = _OVERSHOOT
+    ):
+        self._finder, self._wanted = searcher, n_itemsets
+        plain = {name: DEFAULTS[name] for name in options.given(ALGORITHM)}
+        # The number of maximal sets can fall as the count does. That of closed sets bounds it.
+        condensed = options.closed or options.maximal
+        self._options = replace(options, **plain, support=None, closed=condensed, maximal=False)
+        self.cap = min(overshoot * n_itemsets + 4096, 2**31)
+        self.start = self._first_guess()
+        self.flood = LimitError()
+
+    def descend(self, floor: int) -> tuple[int, Array]:
+        """A count and its itemsets' counts: enough of them, or else all that can be had."""
+        flooded, too_high = floor - 1, max(self._finder.census.n_baskets + 1, floor)
+        count, best = max(min(self.start, too_high - 1), floor), np.zeros(0, np.int64)
+        while flooded + 1 < too_high:
+            counts = self._counts_at(count)
+            if counts is None:
+                flooded, count = count, (count + too_high) // 2
+                count = min(count, 4 * flooded)
+                continue
+            if len(counts) >= self._wanted:
+                return count, counts
+            too_high, best = count, counts
+            # Itemsets multiply at least as the square of 1 / count, and far faster when dense.
+            shrink = max(0.9 * ((len(counts) + 1) / self._wanted) ** 0.5, 0.25)
+            lowest = floor if flooded < floor else (flooded + count) // 2
+            count = max(min(int(count * shrink), count - 1), lowest)
+        return too_high, best
+
+    def _counts_at(self, count: int) -> Array | None:
+        options = replace(self._options, limit=self.cap)
+        try:
+            return self._finder.find(Amount(count), options, room=8 * self.cap).patterns.counts
+        except LimitError as error:
+            self.flood = error
+            return None
+
+    def _first_guess(self) -> int:
+        searcher = self._finder
+        census = searcher.count_items()
+        if searcher.streamed and not searcher.cluster:
+            part = first_chunk(searcher)
+            local, _ = count_within(
+                Searcher(part, self._options, searcher.run), self._options, 2 * self._wanted
+            )
+            return int(local * census.n_baskets / max(len(part), 1))
+        counts = census.item_counts
+        return (
+            cut_count(counts, min(2 * isqrt(self._wanted), len(counts))) // 4 if len(counts) else 1
+        )
+
+
+# Enough to be useful, and few enough to find within a second.
+_SUGGESTED_ITEMSETS = 200_000
+
+
+def advised(
+    error: LimitError, searcher: Searcher, options: Options, support: Amount | None
+) -> LimitError:
+    """The error again, with its next step."""
+    counted = isinstance(error, TooManyItemsets) and error.limit == options.limit
+    cause = (
+        f"There are more than {options.limit:,} itemsets, which is --limit." if counted else error
+    )
+    fitting = []
+    with suppress(MiningError):
+        fitting = _fitting_settings(searcher, options, support)
+    raised = "a higher --limit" if counted else "more --memory"
+    return LimitError(f"{cause} Try {' or '.join(fitting or ['a higher --support'])}, or {raised}.")
+
+
+def _fitting_settings(searcher: Searcher, options: Options, support: Amount | None) -> list[str]:
+    if searcher.cluster:
+        return []  # each trial would be a job of its own
+    n_baskets = searcher.source.estimate()[0]
+    room = max(min(options.limit, room_for_itemsets(searcher.run) // 16, _SUGGESTED_ITEMSETS), 1)
+    if searcher.streamed:
+        searcher = Searcher(first_chunk(searcher), options, searcher.run)
+    census = searcher.count_items()
+    local, n_itemsets = count_within(searcher, options, room)
+    count = ceil(local * n_baskets / max(census.n_baskets, 1))
+    tried = support.count(n_baskets) if support else 0
+    if n_itemsets and count > tried:
+        return [f"--support {count} (about {n_itemsets:,} itemsets)"]
+    if n_itemsets:
+        return []
+    n_items = int((census.item_counts >= local - 1).sum())
+    size = 0
+    while size < n_items and sum(comb(n_items, k) for k in range(1, size + 2)) <= room:
+        size += 1
+    settings = [f"--max-size {size}"] if size >= options.min_size else []
+    if not options.maximal:
+        direct = "" if options.algorithm in ("auto", "eclat", "fpgrowth") else " --algorithm auto"
+        settings.append(
+            f"--maximal{direct}" if options.closed and not direct else f"--closed{direct}"
+        )
+    return settings

@@ -1,0 +1,1 @@
+"""What a search has counted, the part of it that some options select, and its order."""

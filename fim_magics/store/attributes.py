@@ -1,0 +1,127 @@
+"""How many distinct customers stand behind each itemset."""
+
+import numpy as np
+
+from fim_magics.data.baskets import Baskets
+from fim_magics.data.sets import Sets, transposed
+from fim_magics.errors import MiningError
+from fim_magics.runtime.compile import Array, kernel
+from fim_magics.runtime.intrinsics import atomic_load, fetch_add, lowest_bit, unsigned
+from fim_magics.runtime.run import Run
+from fim_magics.store.store import Store
+
+_BLOCK_WORDS = 32
+
+
+def has_customers(store: Store) -> bool:
+    source = store.origin.source
+    return store.customers is not None or (
+        isinstance(source, Baskets) and source.customers is not None
+    )
+
+
+def require_customers(store: Store) -> None:
+    if not has_customers(store):
+        raise MiningError("The measure customers needs --customer COLUMN when the data is read.")
+
+
+def customers_of(store: Store, rows: Array, run: Run) -> Array:
+    """The customers of some of a store's itemsets, each counted once and then remembered."""
+    require_customers(store)
+    if store.customers is None:
+        store.customers = np.full(store.mined.patterns.n, -1, np.int64)
+    uncounted = np.zeros(len(store.customers), bool)
+    uncounted[rows] = store.customers[rows] < 0
+    if uncounted.any():
+        baskets = store.origin.data("The measure customers")
+        assert isinstance(baskets, Baskets)
+        itemsets = store.mined.patterns.sets.take(uncounted)
+        store.customers[uncounted] = count_customers(baskets, itemsets, run)
+    customers: Array = store.customers[rows]
+    return customers
+
+
+def count_customers(baskets: Baskets, itemsets: Sets, run: Run) -> Array:
+    """Each itemset is sought only in the baskets of its rarest item, taken customer by customer."""
+    assert baskets.customers is not None
+    run.progress.report("Counting customers")
+    run.require(16 * len(baskets.sets.items) + 3 * itemsets.nbytes, "the customers' baskets")
+    used = np.flatnonzero(itemsets.item_counts(baskets.n_items))
+    item_counts = baskets.sets.item_counts(baskets.n_items)[used]
+    by_rarity = np.argsort(item_counts)
+    new_ids = np.full(baskets.n_items, -1, np.int32)
+    new_ids[used[by_rarity]] = np.arange(len(used))
+
+    by_customer = run.call(np.argsort, baskets.customers)
+    customer_of = baskets.customers[by_customer].astype(np.int64)
+    contents = baskets.sets.take(by_customer).recoded(new_ids)
+    itemsets = itemsets.recoded(new_ids)
+    rarest = np.minimum.reduceat(itemsets.items, itemsets.offsets[:-1])
+    holders = run.call(transposed, contents, len(used))
+    groups = transposed(Sets.of_rows(rarest[:, None]), len(used))
+
+    # For each itemset: its customers so far, and the last of them.
+    seen = np.zeros((itemsets.n, 2), np.int64)
+    seen[:, 1] = -1
+    next_item = np.zeros(1, np.int64)
+
+    def work(_: int) -> None:
+        bits = run.zeros((len(used) + 1, _BLOCK_WORDS), np.uint64, "the customers' baskets")
+        _count(contents, customer_of, holders, itemsets, groups, next_item, bits, seen, run.stop)
+
+    run.map(work, range(run.jobs))
+    return seen[:, 0]
+
+
+@kernel
+def _count(
+    contents: Sets,
+    customer_of: Array,
+    holders: Sets,
+    itemsets: Sets,
+    groups: Sets,
+    next_item: Array,
+    bits: Array,
+    seen: Array,
+    stop: Array,
+) -> None:
+    common = bits[len(bits) - 1]
+    while True:
+        rarest = fetch_add(next_item, 1)
+        if rarest >= len(bits) - 1:
+            return
+        if groups.offsets[rarest] == groups.offsets[rarest + 1]:
+            continue
+        last = holders.offsets[rarest + 1]
+        for first in range(holders.offsets[rarest], last, 64 * _BLOCK_WORDS):
+            n_held = min(64 * _BLOCK_WORDS, last - first)
+            for held in range(n_held):
+                basket = holders.items[unsigned(first + held)]
+                for at in range(contents.offsets[basket], contents.offsets[basket + 1]):
+                    bits[unsigned(contents.items[unsigned(at)]), unsigned(held >> 6)] |= unsigned(
+                        1
+                    ) << unsigned(held & 63)
+
+            for member in range(groups.offsets[rarest], groups.offsets[rarest + 1]):
+                if atomic_load(stop):
+                    return
+                row = groups.items[unsigned(member)]
+                for word in range(_BLOCK_WORDS):
+                    common[word] = bits[unsigned(rarest), word]
+                for at in range(itemsets.offsets[row], itemsets.offsets[row + 1]):
+                    for word in range(_BLOCK_WORDS):
+                        common[word] &= bits[unsigned(itemsets.items[unsigned(at)]), word]
+                total, latest = seen[row, 0], seen[row, 1]
+                for word in range(_BLOCK_WORDS):
+                    left = common[word]
+                    while left:
+                        basket = holders.items[unsigned(first + 64 * word + lowest_bit(left))]
+                        total += customer_of[unsigned(basket)] != latest
+                        latest = customer_of[unsigned(basket)]
+                        left &= left - unsigned(1)
+                seen[row, 0], seen[row, 1] = total, latest
+
+            for held in range(n_held):
+                basket = holders.items[unsigned(first + held)]
+                for at in range(contents.offsets[basket], contents.offsets[basket + 1]):
+                    bits[unsigned(contents.items[unsigned(at)]), unsigned(held >> 6)] = 0

@@ -1,0 +1,182 @@
+"""Everything counted for one search: its itemsets, then any other set that a rule has needed."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from fim_magics.algorithms.kernels.set_index import SetIndex, build_index, rows_of
+from fim_magics.data.baskets import Baskets, Source
+from fim_magics.data.patterns import Patterns
+from fim_magics.data.sets import Sets
+from fim_magics.errors import LimitError, MiningError
+from fim_magics.options.declarations import Options
+from fim_magics.runtime.compile import Array
+from fim_magics.runtime.run import Run
+from fim_magics.search import count, search
+from fim_magics.search.job import Mined
+
+_MANY_ASKED = 1 << 15
+_MINED_PER_ASKED = 16
+
+
+class RuleRows(NamedTuple):
+    """Rules as int32 rows of a store: the whole itemset, and its two sides."""
+
+    whole: Array
+    antecedent: Array
+    consequent: Array
+
+    @classmethod
+    def joined(cls, parts: list[Self]) -> "RuleRows":
+        empty = [np.zeros(0, np.int32)] * 3
+        return cls(*(np.concatenate(columns) for columns in zip(empty, *parts, strict=True)))
+
+    @property
+    def n(self) -> int:
+        return len(self.whole)
+
+    def take(self, rows: Array | slice) -> "RuleRows":
+        """The rules at these positions, or where this mask is true."""
+        if isinstance(rows, np.ndarray) and rows.dtype == bool:
+            rows = slice(None) if rows.all() else np.flatnonzero(rows)
+        return RuleRows(self.whole[rows], self.antecedent[rows], self.consequent[rows])
+
+
+class MadeRules(NamedTuple):
+    """All the rules that some options give for some of a store's itemsets (None: for all)."""
+
+    chosen: Array | None
+    options: Options
+    rules: RuleRows
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What is known of the data. A loaded result has no `source`."""
+
+    source: Source | None
+    description: str
+    notes: tuple[str, ...]
+    ancestors: Array | None
+
+    @classmethod
+    def of(cls, source: Source) -> "Origin":
+        return cls(source, source.description, source.notes, source.ancestors)
+
+    def data(self, purpose: str) -> Source:
+        if self.source is None:
+            raise MiningError(
+                f"{purpose} needs the baskets, and a loaded result does not hold them. "
+                "Mine the data again."
+            )
+        return self.source
+
+
+@dataclass(eq=False)
+class SupportCache:
+    """Counted sets, and what is worked out from them on first use."""
+
+    patterns: Patterns
+    has_all_frequent: bool = False
+    index: SetIndex | None = None
+    label_ranks: Array | None = None
+
+
+@dataclass(eq=False)
+class Store:
+    """Shared by a result and all that is filtered from it. A row, once given out, never moves.
+
+    `lender` is another store of the same data, asked for a count before the data is.
+    """
+
+    mined: Mined
+    options: Options
+    origin: Origin
+    known: SupportCache
+    # For each itemset, its distinct customers; -1 until counted.
+    customers: Array | None = None
+    lender: "Store | None" = None
+    made: list[MadeRules] = field(default_factory=list)
+    _lock: threading.RLock = field(default_factory=threading.RLock)
+
+    @property
+    def sets(self) -> Sets:
+        return self.known.patterns.sets
+
+    @property
+    def counts(self) -> Array:
+        return self.known.patterns.counts
+
+    @property
+    def has_subsets(self) -> bool:
+        """Whether every subset of every itemset is here."""
+        return self.mined.has_subsets or self.known.has_all_frequent
+
+    def sizes(self, rows: Array) -> Array:
+        offsets = self.sets.offsets
+        sizes: Array = offsets[1:][rows] - offsets[rows]
+        return sizes
+
+    def index(self, run: Run) -> SetIndex:
+        known = self.known
+        if known.index is None:
+            known.index = build_index(known.patterns.sets, len(self.mined.labels), run)
+        return known.index
+
+    def count(self, sets: Sets, run: Run, purpose: str) -> Array:
+        """The counts of any sets: looked up, and the rest in one pass over the data."""
+        with self._lock:
+            rows = rows_of(self.index(run), self.sets, sets, run)
+        counts = np.zeros(sets.n, np.int64)
+        counts[rows >= 0] = self.counts[rows[rows >= 0]]
+        if (rows < 0).any():
+            counts[rows < 0] = self._count_afresh(sets.take(rows < 0), run, purpose)
+        return counts
+
+    def learn(self, sets: Sets, more_to_come: bool, run: Run, purpose: str) -> None:
+        """Count and keep those of some distinct sets that are not here yet."""
+        frequent = self._all_frequent(sets.n, run) if more_to_come else None
+        sets = sets if frequent is None else frequent.sets
+        run.require(2 * (self.sets.nbytes + sets.nbytes), "the sides of the rules")
+        new = rows_of(self.index(run), self.sets, sets, run) < 0
+        if frequent is not None:
+            self.known = SupportCache(
+                Patterns.joined([self.known.patterns, frequent.take(new)]), True
+            )
+        elif new.any():
+            sets = sets.take(new)
+            learned = Patterns(sets, self._count_afresh(sets, run, purpose))
+            self.known = SupportCache(Patterns.joined([self.known.patterns, learned]))
+
+    def _all_frequent(self, n_asked: int, run: Run) -> Patterns | None:
+        """Every set that could be asked for, if mining them all beats more rounds of counting."""
+        source = self.origin.source
+        if n_asked < _MANY_ASKED or self.lender or not isinstance(source, Baskets):
+            return None
+        longest = int(self.mined.patterns.sets.sizes().max())
+        limit = min(_MINED_PER_ASKED * n_asked, run.free // (64 + 16 * longest) + 1, 2**30)
+        plain = Options(max_size=longest, limit=limit).updated({"support": self.mined.min_count})
+        try:
+            return search(source, plain, run).patterns
+        except LimitError:
+            return None
+
+    def _count_afresh(self, sets: Sets, run: Run, purpose: str) -> Array:
+        if self.lender is not None:
+            return self.lender.count(sets, run, purpose)
+        return count(self.origin.data(purpose), sets, self.options, run)
+
+    @contextmanager
+    def growing(self) -> Iterator[None]:
+        """Hold the store for work that may `learn`. Work that fails leaves nothing behind."""
+        with self._lock:
+            before = self.known
+            try:
+                yield
+            except BaseException:
+                self.known = before
+                raise

@@ -1,0 +1,1 @@
+"""Clean and reshape baskets. A `Recipe` records how, so that other baskets get the same."""

@@ -1,0 +1,1 @@
+"""Hold a result against mlxtend's, and against every other algorithm's."""

@@ -1,0 +1,100 @@
+"""Run every algorithm on the same data, and set their work side by side."""
+
+import time
+from dataclasses import asdict, dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numba.core import event
+
+from fim_magics.algorithms.kernels.set_index import build_index, rows_of
+from fim_magics.data.baskets import Source
+from fim_magics.data.patterns import Patterns
+from fim_magics.errors import MiningError
+from fim_magics.options.declarations import ALGORITHMS, DECLARATIONS, Options
+from fim_magics.runtime.run import Run
+from fim_magics.search import search
+from fim_magics.search.job import Mined
+from fim_magics.store.selection import Selection, without
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class AlgorithmRun:
+    """One algorithm's work. If it refused, `error` says why and there are no numbers."""
+
+    algorithm: str
+    passes: int | None = None
+    candidates: int | None = None
+    counter_bytes: int | None = None
+    seconds: float | None = None
+    n_itemsets: int | None = None
+    agrees: bool = False
+    error: str = ""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    runs: tuple[AlgorithmRun, ...]
+
+    @property
+    def agrees(self) -> bool:
+        """Whether all that ran, `sample` aside, found the same itemsets with the same counts."""
+        return all(run.agrees for run in self.runs if not run.error and run.algorithm != "sample")
+
+    def to_pandas(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame([asdict(run) for run in self.runs])
+
+
+def compare(selection: Selection, source: Source) -> Comparison:
+    """Hold each algorithm against the selection; or, if that is a sample, against the first."""
+    options = without(selection.options, "explain")
+    if options.support is None and not options.top:
+        options = options.updated({"support": selection.min_count})
+    mined = selection.store.mined
+    expected = mined.patterns.take(selection.rows) if mined.exact else None
+    runs = []
+    for algorithm in ALGORITHMS[1:]:
+        foreign = [name for name, d in DECLARATIONS.items() if algorithm not in d.algorithms]
+        own = replace(without(options, *foreign), algorithm=algorithm)
+        try:
+            found, seconds = _timed(source, own)
+        except MiningError as error:
+            runs.append(AlgorithmRun(algorithm, error=str(error)))
+            continue
+        expected = found.patterns if expected is None else expected
+        with Run(options) as run:
+            agrees = _equal(expected, found.patterns, len(mined.labels), run)
+        candidates, memory = (found.counters.get(key, 0) for key in ("candidates", "counter_bytes"))
+        runs.append(
+            AlgorithmRun(
+                algorithm, found.passes, candidates, memory, seconds, found.patterns.n, agrees
+            )
+        )
+    return Comparison(tuple(runs))
+
+
+def _timed(source: Source, options: Options) -> tuple[Mined, float]:
+    """A run that had to compile or load a kernel is made again, so that its time is fair."""
+    for _ in range(2):
+        loads: list[float] = []
+        with Run(options) as run, event.install_timer("numba:compiler_lock", loads.append):
+            start = time.perf_counter()
+            mined = search(source, options, run)
+            seconds = time.perf_counter() - start
+        if not loads:
+            break
+    return mined, seconds
+
+
+def _equal(first: Patterns, second: Patterns, n_items: int, run: Run) -> bool:
+    if first.n != second.n:
+        return False
+    rows = rows_of(build_index(first.sets, n_items, run), first.sets, second.sets, run)
+    return np.array_equal(np.sort(rows), np.arange(first.n)) and np.array_equal(
+        first.counts[rows], second.counts
+    )

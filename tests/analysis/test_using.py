@@ -1,0 +1,195 @@
+import random
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import definitions as brute
+from helpers import oracle
+from helpers.definitions import listed
+
+import fim_magics as fm
+
+BASKETS = [list(basket) for basket in ["abc", "abd", "ab", "acd", "bc", "ae", "abe", "cd"]]
+
+
+def orders(baskets, customers):
+    rows = [(f"o{i}", item, customers[i]) for i, basket in enumerate(baskets) for item in basket]
+    return pd.DataFrame(rows, columns=["order", "product", "buyer"])
+
+
+def mine_orders(frame, **options):
+    return fm.mine(frame, basket="order", item="product", customer="buyer", **options)
+
+
+def recommended(rules, basket, k, by):
+    offers = {}
+    for left, right in sorted(rules, key=lambda rule: -rules[rule][by]):
+        for item in sorted(right - set(basket)) if left <= set(basket) else ():
+            offers.setdefault(item, (item, left, right, float(rules[left, right]["confidence"])))
+    return list(offers.values())[:k]
+
+
+def offers_in(frame):
+    columns = frame[["item", "antecedents", "consequents", "confidence"]]
+    return list(columns.itertuples(index=False, name=None))
+
+
+def test_recommendations_match_their_definition():
+    rng, n_offers = random.Random(0), 0
+    for _ in range(60):
+        baskets, options = brute.random_baskets(rng), brute.random_options(rng, chance=0.07)
+        result, rules = fm.mine(baskets, **options), brute.rules(baskets, **options)
+        asked = [rng.sample(brute.ITEMS[:-1], rng.randint(0, 4)) for _ in range(4)]
+        k, by = rng.choice([1, 2, 3, 99]), rng.choice(["confidence", "lift"])
+        many = result.recommend(asked, k, by=by)
+        for position, basket in enumerate(asked):
+            expected = recommended(rules, basket, k, by)
+            assert offers_in(result.recommend(basket, k, by=by)) == expected
+            assert offers_in(many[many["basket"] == position]) == expected
+            n_offers += len(expected)
+    assert n_offers > 150
+
+
+def test_many_baskets_keep_their_names_and_may_hold_new_items():
+    result = fm.mine(BASKETS, support=2)
+    asked = {"ann": ["e", "new"], "bob": {"d"}}
+    for baskets in (asked, pd.Series(asked), fm.read_baskets(asked)):
+        frame = result.recommend(baskets, k=1)
+        assert list(zip(frame["basket"], frame["item"], strict=True)) == [
+            ("ann", "a"),
+            ("bob", "c"),
+        ]
+    repeated = pd.Series([["e"], ["d"]], index=["ann", "ann"])
+    assert list(result.recommend(repeated, k=1)["item"]) == ["a", "c"]
+
+
+@pytest.mark.parametrize("basket", ["e", ["e", "e"], {"e"}, np.array(["e"]), pd.Series(["e"])])
+def test_one_basket_in_any_form(basket):
+    assert list(fm.mine(BASKETS, support=2).recommend(basket)["item"]) == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("items", "message"),
+    [
+        (["A"], "Did you mean 'a'"),
+        ([["A"], ["B"]], "Did you mean 'a'"),
+        (["a", ["b"]], "list of items or a list of baskets"),
+        (pd.DataFrame({"a": [1]}), "read_baskets"),
+    ],
+)
+def test_recommend_refuses_what_it_cannot_read(items, message):
+    with pytest.raises(fm.MiningError, match=message):
+        fm.mine(BASKETS, support=2).recommend(items)
+
+
+def test_a_basket_holds_the_ancestors_of_its_items():
+    baskets = [["rye", "jam"], ["wheat", "jam"], ["tea"]]
+    result = fm.mine(baskets, support=2, taxonomy={"rye": "bread", "wheat": "bread"})
+    assert offers_in(result.recommend("rye")) == [("jam", {"bread"}, {"jam"}, 1.0)]
+
+
+def test_a_basket_holds_the_absences_and_is_never_offered_one():
+    result = fm.mine([["x", "y"]] * 2 + [["x", "z"]] * 2, support=2, absent="y", confidence=0.9)
+    assert list(result.recommend("x")["item"]) == ["z"]
+    assert list(result.recommend(["z", "y"])["item"]) == ["x"]
+
+
+def test_customers_match_their_definition():
+    rng = random.Random(1)
+    for trial in range(20):
+        baskets = [b for b in brute.random_baskets(rng) if b] * (1 if trial else 300)
+        buyers = [f"c{rng.randrange(2 + len(baskets) // 3)}" for _ in baskets]
+        result = mine_orders(orders(baskets, buyers), support=2, closed=trial % 2, confidence=0.6)
+        behind = {}
+        for basket, buyer in set(zip(map(frozenset, baskets), buyers, strict=True)):
+            for itemset in oracle.subsets(basket):
+                behind.setdefault(itemset, set()).add(buyer)
+        rules, itemsets = result.rules.to_pandas(), result.itemsets.to_pandas()
+        wholes = map(frozenset.union, rules["antecedents"], rules["consequents"])
+        assert list(rules["customers"]) == [len(behind[whole]) for whole in wholes]
+        assert list(itemsets["customers"]) == [len(behind[s]) for s in itemsets["itemsets"]]
+        assert len(result.at(min="customers=3").rules) == (rules["customers"] >= 3).sum()
+
+
+def test_the_baskets_behind_a_rule():
+    keyed = mine_orders(orders(BASKETS, "pppqqqrr"), support=2).rules.sort("count")
+    assert keyed.baskets(0) == ["o0", "o1", "o2", "o6"]
+    rules = fm.mine(BASKETS, support=2).rules
+    for position, ((left, right), _) in enumerate(listed(rules)):
+        holders = [i for i, basket in enumerate(BASKETS) if left | right <= set(basket)]
+        assert rules.baskets(position) == rules.baskets(position - len(rules)) == holders
+
+
+def test_evaluate_matches_its_definition():
+    rng = random.Random(2)
+    names = ["count", "support", "confidence", "lift", "conviction", "improvement", "fisher_p"]
+    for _ in range(25):
+        rules = fm.mine(brute.random_baskets(rng), support=2, confidence=0.7).rules.head(40)
+        others = [[i for i in reversed(b) if i != "a"] + ["z"] for b in brute.random_baskets(rng)]
+        counts = brute.Counter(oracle.frequent(others, 1))
+        frame = rules.evaluate(others, measures=names)
+        assert list(frame["lift"]) == list(rules.to_pandas()["lift"])
+        for row in frame.to_dict("records"):
+            left, right = row["antecedents"], row["consequents"]
+            expected = [0, 0, 0 if counts[left] else np.nan, *[np.nan] * 4]
+            if counts[left] and counts[right]:
+                values = brute.measured(counts, len(others), left, right)
+                expected = [float(values[name]) for name in names]
+            assert [row[f"new {n}"] for n in names] == pytest.approx(expected, nan_ok=True)
+
+
+def test_evaluate_reads_and_shapes_the_other_data_alike():
+    frame = orders(BASKETS, "pppqqqrr")
+    rules = mine_orders(frame, support=2, taxonomy={"a": "V", "e": "V"}, absent="d").rules
+    same = rules.evaluate(frame[::-1], measures="customers")
+    assert list(same)[2:6] == ["count", "new count", "support", "new support"]
+    assert same["new lift"].equals(same["lift"])
+    assert same["new customers"].equals(same["customers"])
+    assert rules.evaluate(BASKETS)["new count"].equals(same["count"])
+    renamed = frame.rename(columns={"product": "sku"})
+    assert rules.evaluate(renamed, item="sku")["new count"].equals(same["count"])
+
+
+def test_evaluate_refuses_data_that_cannot_be_compared():
+    rules = fm.mine(BASKETS, support=2).rules
+    with pytest.raises(fm.MiningError, match="none of the rules' items"):
+        rules.evaluate([["A", "B"]])
+    with pytest.raises(fm.MiningError, match="--support has no meaning"):
+        rules.evaluate(BASKETS, support=2)
+    people = pd.DataFrame(
+        {"age": [7 * i % 60 + 0.5 for i in range(40)], "group": ["young"] * 20 + ["old"] * 20}
+    )
+    with pytest.raises(fm.MiningError, match="other intervals"):
+        fm.mine(people, layout="table", support=5).rules.evaluate(people[7:])
+
+
+def test_the_graph_leads_from_items_through_rules_to_items():
+    rules = fm.mine(BASKETS, support=1, confidence=0.5).rules
+    graph = rules.to_networkx(measures="phi")
+    assert graph.number_of_nodes() == len(rules) + 5
+    for position, ((left, right), count) in enumerate(listed(rules)):
+        node = ("rule", position)
+        assert (set(graph.predecessors(node)), set(graph.successors(node))) == (left, right)
+        assert graph.nodes[node]["count"] == count
+        assert "phi" in graph.nodes[node]
+
+
+def test_named_items_answer_to_their_ids_too(tmp_path):
+    names = {"a": "apple", "e": "egg"}
+    fm.mine(BASKETS, support=2, names=names).save(tmp_path / "r.parquet")
+    loaded = fm.load(tmp_path / "r.parquet")
+    assert list(loaded.recommend([["e"], ["egg"]])["item"]) == ["apple", "apple"]
+    renamed = loaded.rules.evaluate(BASKETS, names={"a": "Äpfel", "e": "Eier"})
+    assert renamed["new count"].equals(renamed["count"])
+
+
+def test_a_streamed_file_gives_the_same_rules(tmp_path):
+    rng = random.Random(3)
+    baskets = [rng.sample(range(12), rng.randint(2, 8)) for _ in range(400)] * 500
+    (tmp_path / "b.dat").write_text("".join(" ".join(map(str, b)) + "\n" for b in baskets))
+    options = {"support": "8%", "maximal": True, "confidence": 0.4, "non_redundant": True}
+    streamed = fm.mine(tmp_path / "b.dat", memory="16MB", **options)
+    held = fm.mine(tmp_path / "b.dat", **options)
+    assert not isinstance(streamed.source, fm.Baskets)
+    assert listed(streamed.rules) == listed(held.rules) != []
+    assert streamed.rules.baskets(0) == held.rules.baskets(0)

@@ -1,1 +1,0 @@
-from magic.shell import run, shell  # noqa: F401

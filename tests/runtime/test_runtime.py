@@ -1,0 +1,116 @@
+"""The compile cache across processes, and the thread pool across a fork."""
+
+import os
+import subprocess
+import sys
+import textwrap
+
+import pytest
+
+
+def python(code, folder, **environment):
+    command = [sys.executable, "-B", "-c", textwrap.dedent(code)]
+    done = subprocess.run(
+        command,
+        cwd=folder,
+        env=os.environ | environment,
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip()
+
+
+def test_a_second_process_compiles_nothing(tmp_path):
+    code = """
+        from numba.core import event
+        import fim_magics as fm
+
+        with event.install_recorder("numba:compile") as compiled:
+            result = fm.mine([["a", "b", "c"], ["a", "b"], ["a", "c"]], support=2)
+            print(len(result.itemsets), len(result.rules), len(compiled.buffer))
+    """
+    assert python(code, tmp_path).startswith("5 4 ")
+    assert python(code, tmp_path) == "5 4 0"
+
+
+@pytest.fixture
+def two_modules(tmp_path):
+    """Code that calls a kernel whose step is in another file, and a way to change that step."""
+    header = "from fim_magics.runtime.compile import kernel, inline\n"
+    (tmp_path / "caller.py").write_text(
+        f"{header}from fim_magics.callee import inner\n@kernel\ndef outer():\n    return inner()\n"
+    )
+
+    def returning(value):
+        (tmp_path / "callee.py").write_text(f"{header}@inline\ndef inner():\n    return {value}\n")
+        return """
+            import fim_magics
+            fim_magics.__path__.append(".")
+            from fim_magics.caller import outer
+            print(outer())
+        """
+
+    return returning
+
+
+def test_a_changed_step_is_not_served_from_the_cache(two_modules, tmp_path):
+    cache = {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    assert [python(two_modules(value), tmp_path, **cache) for value in (1, 2)] == ["1", "2"]
+    assert len(list((tmp_path / "cache").rglob("caller.*.nbi"))) == 2
+
+
+def test_kernels_run_with_nowhere_to_cache(two_modules, tmp_path):
+    blocked = tmp_path / "__pycache__"
+    blocked.touch()
+    nowhere = dict.fromkeys(["NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "HOME"], str(blocked / "none"))
+    assert python(two_modules(7), tmp_path, **nowhere) == "7"
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
+def test_a_forked_process_can_mine(tmp_path):
+    code = """
+        import multiprocessing
+        import fim_magics as fm
+
+        def n_itemsets(support):
+            return len(fm.mine([["a", "b"], ["a"]], support=support).itemsets)
+
+        before = n_itemsets(1)
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            print(before, *pool.map(n_itemsets, [2]))
+    """
+    assert python(code, tmp_path) == "3 1"
+
+
+@pytest.mark.parametrize(
+    ("groups", "files"),
+    [
+        ("0::/job/step", {"job/cpu.max": "100000 100000", "job/step/memory.max": "1000000"}),
+        (
+            "5:cpu,cpuacct:/slurm/job\n4:memory:/slurm/job/step\n0::/",
+            {
+                "cpu/cpu.cfs_quota_us": "-1",
+                "cpu/cpu.cfs_period_us": "100000",
+                "cpu/slurm/job/cpu.cfs_quota_us": "50000",
+                "cpu/slurm/job/cpu.cfs_period_us": "100000",
+                "memory/memory.limit_in_bytes": "9223372036854771712",
+                "memory/slurm/job/memory.limit_in_bytes": "1000000",
+            },
+        ),
+    ],
+    ids=["version 2", "version 1"],
+)
+def test_a_cgroup_limits_cores_and_memory(tmp_path, groups, files):
+    for name, text in (files | {"own": groups}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text + "\n")
+    code = """
+        from pathlib import Path
+        from fim_magics.runtime import machine
+
+        machine._CGROUP, machine._OWN_GROUPS = Path("."), Path("own")
+        print(machine.cores(), machine.usable_memory())
+    """
+    assert python(code, tmp_path) == "1 1000000"

@@ -1,0 +1,34 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+# Each runaway, and a word that its refusal must hold.
+QUICK = {
+    "itemsets": "--max-size",
+    "rules": "--confidence",
+    "apriori": "--max-size",
+    "son": "--max-size",
+    "toivonen": "--max-size",
+    "nested-cell": "8 deep",
+    "nested-json": "deep.json",
+    "nested-list": "[[[",
+    "huge-line": "line.txt",
+    "bomb-line": "line.csv.gz",
+}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces RLIMIT_AS")
+def test_runaways_are_refused_under_a_cap_and_mining_goes_on(tmp_path):
+    script = Path(__file__).parent / "helpers" / "runaways.py"
+    process = subprocess.run(
+        [sys.executable, script, *QUICK], cwd=tmp_path, capture_output=True, text=True, timeout=600
+    )
+    assert process.returncode == 0, process.stderr
+    outcomes = [json.loads(line) for line in process.stdout.splitlines()]
+    assert [outcome["name"] for outcome in outcomes] == list(QUICK)
+    for outcome in outcomes:
+        assert QUICK[outcome["name"]] in (outcome["refusal"] or ""), outcome
+        assert outcome["rules after"] == 2
