@@ -9,7 +9,7 @@ lab: .venv/installed-tutorials
 	$(BIN)/jupyter lab --allow-root notebooks/01-quickstart.ipynb
 
 test: lint
-	$(BIN)/pytest --nbval --nbval-current-env tests notebooks
+	$(BIN)/pytest --nbval --nbval-current-env fim_magics tests notebooks
 
 lint: .venv/installed-test
 	$(BIN)/ruff check

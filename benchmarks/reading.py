@@ -13,9 +13,9 @@ from pyarrow import compute, csv
 
 from benchmarks.datasets import SHARED, cached, synthetic
 from benchmarks.timing import PeakMemory, best_time, in_own_process, table
+from fim_magics import api
 from fim_magics.api import parse_baskets, read_baskets
 from fim_magics.options.declarations import Options
-from fim_magics.reading import open_source
 from fim_magics.runtime.run import Run
 
 FIVE_BASKETS = "milk, coke, beer\nmilk, pepsi, juice\nmilk, beer\ncoke, juice\nmilk, pepsi, beer"
@@ -119,7 +119,9 @@ def python_objects():
 def one_pass(path, memory):
     options = Options().updated({"memory": memory})
     with Run(options) as run:
-        return sum(len(chunk.items) for chunk in open_source(path, options, run).scan(run))
+        return sum(
+            len(chunk.items) for chunk in api.read(path, options, run, may_stream=True).scan(run)
+        )
 
 
 def measured(path, memory, warm_up):

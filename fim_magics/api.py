@@ -2,24 +2,27 @@
 
 import inspect
 import textwrap
+from functools import partial
 
-from fim_magics.data.baskets import Baskets
+from fim_magics.algorithms.registry import CHOICES
+from fim_magics.data.baskets import Baskets, Source
 from fim_magics.errors import MiningError, brief
-from fim_magics.options.declarations import (
-    DECLARATIONS,
-    DEFAULTS,
-    READING,
-    SHAPING,
-    Options,
-    flag_of,
-)
-from fim_magics.reading import CellText, open_source
+from fim_magics.options.declarations import DECLARATIONS, DEFAULTS, Options, Stage, flag_of
+from fim_magics.options.flags import HEADINGS, meaning_of
+from fim_magics.reading.datasets import open_dataset, with_line
+from fim_magics.reading.formats.notation import CellText
+from fim_magics.reading.open import read_or_stream, read_whole
+from fim_magics.reading.stream import Stream
 from fim_magics.results.export import FilePath
 from fim_magics.results.result import Result, refuse_impossible
 from fim_magics.results.storage import read_store
 from fim_magics.runtime.run import Run
+from fim_magics.search import search
 from fim_magics.store.selection import Selection
-from fim_magics.transform.recipe import shape
+from fim_magics.store.store import Origin, Store, SupportCache
+from fim_magics.transform.recipe import labelling, shaped
+
+_SEARCH = Stage.METHOD | Stage.ITEMSETS | Stage.LIMIT | Stage.RUN
 
 
 def mine(source: object, **options: object) -> Result:
@@ -38,10 +41,34 @@ def run_job(source: object, options: Options) -> Result:
     """As `mine`, with options that are already checked."""
     refuse_impossible(options)
     with Run(options) as run:
-        result = Result.of(open_source(source, options, run), options, run)
+        baskets = read(source, options, run, may_stream=not CHOICES[options.algorithm].depth_first)
+        result = _mined(baskets, options, run, None)
     # Their time and their errors belong to this call, not to whatever first shows the result.
     _ = result.check, result.comparison
     return result
+
+
+def read(source: object, options: Options, run: Run, *, may_stream: bool) -> Source:
+    """Baskets with their labels settled."""
+    reading = with_line(source, options).only(Stage.READ | Stage.LABEL | Stage.RUN)
+    dataset = open_dataset(source, reading, run)
+    plan = labelling(dataset, options.only(Stage.LABEL), run)
+    return (
+        read_or_stream(dataset, plan, reading, run)
+        if may_stream
+        else read_whole(dataset, plan, run)
+    )
+
+
+def _mined(as_read: Source, options: Options, run: Run, source: Source | None) -> Result:
+    """Transform, search, result. `Result.at` comes back here, with any `source` that still fits."""
+    if source is None:
+        source = shaped(as_read, options.only(Stage.SHAPE | Stage.RUN), run)
+    if isinstance(source, Stream) and options.cluster is None:
+        source.prepare(run)
+    mined = search(source, options.only(_SEARCH), run)
+    store = Store(mined, options, Origin.of(source), SupportCache(mined.patterns))
+    return Result(Selection(store, options, mined.min_count), partial(_mined, as_read))
 
 
 def load(path: FilePath) -> Result:
@@ -50,40 +77,19 @@ def load(path: FilePath) -> Result:
     return Result(Selection(store, store.options, store.mined.min_count), store)
 
 
-def _declare_options() -> None:
-    """Give `mine` the signature and the help of its options, for completion and `mine?`."""
-    signature = inspect.signature(mine)
-    keywords = [
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default)
-        for name, default in DEFAULTS.items()
-    ]
-    parameters = [signature.parameters["source"], *keywords]
-    mine.__dict__["__signature__"] = signature.replace(parameters=parameters)
-    lines, group = [inspect.getdoc(mine) or ""], ""
-    for name, declared in DECLARATIONS.items():
-        if declared.group != group:
-            group = declared.group
-            lines += ["", group, "-" * len(group)]
-        choices = f" One of {', '.join(declared.choices)}." if declared.choices else ""
-        lines += [name, textwrap.indent(textwrap.fill(declared.help + choices, 84), "    ")]
-    mine.__doc__ = "\n".join(lines)
-
-
-_declare_options()
-
-
 def read_baskets(source: object, **options: object) -> Baskets:
     """Read baskets from a file, several files, a frame, a matrix or any iterable of baskets.
 
     Takes the options for reading and shaping, and `exclude`, `jobs` and `memory`.
     """
     checked = Options().updated(options)
-    allowed = {*checked.given(READING, SHAPING), "exclude", "jobs", "memory"}
     for name in checked.given():
-        if name not in allowed:
+        if name not in (*checked.given(Stage.READ | Stage.TRANSFORM), "jobs", "memory"):
             raise MiningError(f"{flag_of(name)} has no meaning for reading. Give it to mine().")
     with Run(checked) as run:
-        baskets = shape(open_source(source, checked, run, may_stream=False), checked, run)
+        baskets = shaped(
+            read(source, checked, run, may_stream=False), checked.only(Stage.SHAPE), run
+        )
     assert isinstance(baskets, Baskets)
     return baskets
 
@@ -97,3 +103,23 @@ def parse_baskets(text: str, **options: object) -> Baskets:
     if not isinstance(text, str):
         raise MiningError(f"parse_baskets takes text, not {brief(text)}. Use read_baskets.")
     return read_baskets(CellText(text), **options)
+
+
+def _declare_options() -> None:
+    """Give `mine` the signature and the help of its options, for completion and `mine?`."""
+    signature = inspect.signature(mine)
+    keywords = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default)
+        for name, default in DEFAULTS.items()
+    ]
+    parameters = [signature.parameters["source"], *keywords]
+    mine.__dict__["__signature__"] = signature.replace(parameters=parameters)
+    lines = [inspect.getdoc(mine) or ""]
+    for name in DECLARATIONS:
+        if heading := HEADINGS.get(name):
+            lines += ["", heading, "-" * len(heading)]
+        lines += [name, textwrap.indent(textwrap.fill(meaning_of(name), 84), "    ")]
+    mine.__doc__ = "\n".join(lines)
+
+
+_declare_options()

@@ -1,4 +1,4 @@
-"""The errors a user can cause."""
+"""The errors that a user can cause, and the phrases that messages are made of."""
 
 import re
 import reprlib
@@ -69,3 +69,13 @@ def brief(value: object, width: int = 60) -> str:
         (repr(value[:width]) if isinstance(value, str) else _SHORT.repr(value)).splitlines()
     )
     return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def some(values: Iterable[object], most: int = 3) -> str:
+    """The first few values, as a message lists them."""
+    shown = [brief(value, 40) for value, _ in zip(values, range(most + 1), strict=False)]
+    return ", ".join(shown[:most]) + (", …" if len(shown) > most else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

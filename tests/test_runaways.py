@@ -4,9 +4,10 @@ import sys
 from pathlib import Path
 
 import pytest
+from helpers.runaways import RUNAWAYS
 
 # Each runaway, and a word that its refusal must hold.
-QUICK = {
+REFUSALS = {
     "itemsets": "--max-size",
     "rules": "--confidence",
     "apriori": "--max-size",
@@ -17,18 +18,28 @@ QUICK = {
     "nested-list": "[[[",
     "huge-line": "line.txt",
     "bomb-line": "line.csv.gz",
+    "bomb-rows": "compression bomb",
+    "bomb-blanks": "blanks.csv.gz",
+    "fpgrowth": "--max-size",
+    "nested-json-lines": "deep.jsonl",
+    **dict.fromkeys(["wide-apriori", "wide-son", "wide-toivonen"], "--support 16"),
 }
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces RLIMIT_AS")
 def test_runaways_are_refused_under_a_cap_and_mining_goes_on(tmp_path):
+    assert set(REFUSALS) == set(RUNAWAYS)
     script = Path(__file__).parent / "helpers" / "runaways.py"
     process = subprocess.run(
-        [sys.executable, script, *QUICK], cwd=tmp_path, capture_output=True, text=True, timeout=600
+        [sys.executable, script, *REFUSALS],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        timeout=600,
     )
     assert process.returncode == 0, process.stderr
     outcomes = [json.loads(line) for line in process.stdout.splitlines()]
-    assert [outcome["name"] for outcome in outcomes] == list(QUICK)
+    assert [outcome["name"] for outcome in outcomes] == list(REFUSALS)
     for outcome in outcomes:
-        assert QUICK[outcome["name"]] in (outcome["refusal"] or ""), outcome
+        assert REFUSALS[outcome["name"]] in (outcome["refusal"] or ""), outcome
         assert outcome["rules after"] == 2

@@ -14,8 +14,7 @@ from fim_magics.algorithms.kernels.pairs import PairCounter
 from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.algorithms.scanner import Scanner
 from fim_magics.algorithms.task import Task, TooManyItemsets
-from fim_magics.data.patterns import Patterns
-from fim_magics.data.sets import Sets
+from fim_magics.data.sets import Patterns, Sets
 from fim_magics.runtime.compile import Array
 
 # From this many joined sets on, it is worth asking whether the search can end well.

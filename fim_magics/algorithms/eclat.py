@@ -36,8 +36,7 @@ from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.algorithms.scanner import Scanner
 from fim_magics.algorithms.task import Task, related
 from fim_magics.algorithms.trace.depth_first import eclat_steps
-from fim_magics.data.patterns import Patterns
-from fim_magics.data.sets import Sets
+from fim_magics.data.sets import Patterns, Sets
 from fim_magics.runtime.compile import Array, inline, kernel
 from fim_magics.runtime.intrinsics import BLOCK_WORDS, intersect, unsigned
 from fim_magics.runtime.run import Run

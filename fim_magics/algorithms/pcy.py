@@ -14,8 +14,7 @@ from fim_magics.algorithms.apriori import Levels
 from fim_magics.algorithms.kernels.buckets import LARGEST_HASHED, BucketCounter, Hashes, buckets_of
 from fim_magics.algorithms.scanner import Scanner
 from fim_magics.algorithms.task import Task
-from fim_magics.data.patterns import Patterns
-from fim_magics.data.sets import Sets
+from fim_magics.data.sets import Patterns, Sets
 from fim_magics.runtime.compile import Array
 
 # A bucket filters well while its average count stays this many times under the threshold.

@@ -1,41 +1,40 @@
-"""The algorithms by name, and the one that `auto` stands for."""
+"""One record for each algorithm. Its module is imported only when it runs."""
 
-from collections.abc import Callable
+from dataclasses import dataclass
 
-from fim_magics.algorithms import apriori, eclat, fpgrowth, pcy, son, toivonen
-from fim_magics.algorithms import sample as sampling
-from fim_magics.algorithms.scanner import Scanner
-from fim_magics.algorithms.task import Task
-from fim_magics.data.patterns import Patterns
 
-ALGORITHMS: dict[str, Callable[[Scanner, Task], Patterns]] = {
-    "apriori": apriori.mine,
-    "pcy": pcy.mine,
-    "multistage": pcy.multistage,
-    "multihash": pcy.multihash,
-    "fpgrowth": fpgrowth.mine,
-    "eclat": eclat.mine,
-    "son": son.mine,
-    "toivonen": toivonen.mine,
-    "sample": sampling.mine,
+@dataclass(frozen=True)
+class Algorithm:
+    """What the rest of the package needs to know of an algorithm."""
+
+    title: str
+    # A function `(Scanner, Task) -> Patterns` in this folder, as "module.function".
+    function: str
+    # The options that only some algorithms take.
+    options: tuple[str, ...] = ()
+    # It holds all the baskets, so it cannot stream. It mines closed and maximal sets directly.
+    depth_first: bool = False
+    exact: bool = True
+
+
+_HASHING = ("buckets", "hash")
+_SAMPLING = ("sample", "sample_baskets", "sample_support", "seed")
+
+ALGORITHMS = {
+    "apriori": Algorithm("Apriori", "apriori.mine"),
+    "pcy": Algorithm("PCY", "pcy.mine", _HASHING),
+    "multistage": Algorithm("Multistage", "pcy.multistage", _HASHING),
+    "multihash": Algorithm("Multihash", "pcy.multihash", _HASHING),
+    "fpgrowth": Algorithm("FP-Growth", "fpgrowth.mine", ("order",), depth_first=True),
+    "eclat": Algorithm("Eclat", "eclat.mine", depth_first=True),
+    "son": Algorithm("SON", "son.mine", ("chunks", "cluster")),
+    "toivonen": Algorithm("Toivonen", "toivonen.mine", _SAMPLING),
+    "sample": Algorithm("Sample", "sample.mine", _SAMPLING, exact=False),
 }
-DEPTH_FIRST = ("fpgrowth", "eclat")
-
-_LONG_COLUMN = 15_000
-_DENSE = 0.05
+# What `--algorithm` takes. `search.searcher` turns auto into one of the others.
+CHOICES = {"auto": Algorithm("auto", "", ("cluster",))} | ALGORITHMS
 
 
-def fastest(scanner: Scanner, task: Task) -> str:
-    """The fastest exact algorithm for this data and memory."""
-    n_baskets, n_entries = scanner.source.estimate()
-    if scanner.streamed:
-        n_chunks = max(1, (8 * n_baskets + 4 * n_entries) / son.chunk_bytes(scanner.run))
-        return "son" if task.support.count(n_baskets) / n_chunks >= son.SOUND_LOCAL_COUNT else "pcy"
-    if n_baskets < _LONG_COLUMN:
-        return "eclat"
-    if not scanner.counted:
-        scanner.count_items()
-    frequent = scanner.item_counts[scanner.item_counts >= task.support.count(n_baskets)]
-    # Bitsets grow with the baskets, whereas a tree of dense baskets nearly stops growing.
-    dense = len(frequent) and frequent.mean() >= max(_LONG_COLUMN, _DENSE * n_baskets)
-    return "fpgrowth" if dense else "eclat"
+def algorithms_taking(option: str) -> list[str]:
+    """The choices for which an option has a meaning."""
+    return [name for name, record in CHOICES.items() if option in record.options] or list(CHOICES)

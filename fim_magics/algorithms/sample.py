@@ -12,8 +12,7 @@ from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.algorithms.scanner import Scanner
 from fim_magics.algorithms.son import verified
 from fim_magics.algorithms.task import Task, TooManyItemsets, room_for_itemsets
-from fim_magics.data.patterns import Patterns
-from fim_magics.data.sets import Sets
+from fim_magics.data.sets import Patterns, Sets
 from fim_magics.errors import LimitError, MiningError
 from fim_magics.runtime.compile import Array
 

@@ -13,8 +13,7 @@ from fim_magics.algorithms.kernels.set_index import build_index, rows_of
 from fim_magics.algorithms.scanner import Scanner
 from fim_magics.algorithms.task import Task, TooManyItemsets, room_for_itemsets
 from fim_magics.algorithms.trace.recorder import Recorder
-from fim_magics.data.patterns import Patterns
-from fim_magics.data.sets import Sets
+from fim_magics.data.sets import Patterns, Sets
 from fim_magics.errors import LimitError
 from fim_magics.options.thresholds import Amount
 from fim_magics.runtime.run import Run

@@ -19,8 +19,7 @@ from fim_magics.algorithms.kernels.set_index import build_index, rows_of
 from fim_magics.algorithms.sample import Sample, mine_sample
 from fim_magics.algorithms.scanner import Scanner
 from fim_magics.algorithms.task import Task
-from fim_magics.data.patterns import Patterns
-from fim_magics.data.sets import Sets
+from fim_magics.data.sets import Patterns, Sets
 from fim_magics.errors import LimitError
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run

@@ -1,32 +1,30 @@
 """Measure rules on baskets that they were not mined from."""
 
-import re
+import io
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from fim_magics.algorithms.kernels.counting import count_sets
-from fim_magics.data.baskets import Baskets
-from fim_magics.data.labels import Labels
-from fim_magics.data.patterns import Patterns
-from fim_magics.data.sets import Sets
+from fim_magics.data.baskets import Baskets, Recipe
+from fim_magics.data.sets import Patterns, RuleRows, as_sets
 from fim_magics.errors import MiningError, brief
-from fim_magics.options.declarations import READING, SHAPING, flag_of
-from fim_magics.reading import open_source
+from fim_magics.options.declarations import Stage, flag_of, names_in
+from fim_magics.reading.datasets import is_listed, open_dataset
+from fim_magics.reading.files import names_files
+from fim_magics.reading.open import read_whole
+from fim_magics.reading.where import overridden
 from fim_magics.rules.filter import measure_rules
 from fim_magics.rules.measures import Measure
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
-from fim_magics.store.selection import Selection, in_groups, only
-from fim_magics.store.store import Origin, RuleRows, Store, SupportCache
-from fim_magics.transform.recipe import shape
-
-_INTERVAL = re.compile(r".+=[\[(].+, .+[\])]")
+from fim_magics.store.store import Origin, Store, SupportCache
+from fim_magics.transform.recipe import revised
 
 
 def measure_elsewhere(
-    selection: Selection,
+    store: Store,
     rules: RuleRows,
     baskets: object,
     keywords: Mapping[str, object],
@@ -34,25 +32,19 @@ def measure_elsewhere(
     run: Run,
 ) -> dict[str, Array]:
     """Each measure on the other baskets; NaN where it divides by a side that never occurs there."""
-    source = _opened(selection, baskets, keywords, run)
+    source, labels = _prepared(baskets, store.origin.recipe, keywords, run), store.mined.labels
     rows, positions = np.unique(np.concatenate(rules), return_inverse=True)
-    sets = selection.store.sets.take(rows)
-    new_ids = _matched(selection, sets, source.labels)
-
-    # Items that the other baskets lack get ids of their own, which no basket holds.
-    lacking = new_ids < 0
-    new_ids[lacking] = len(source.labels) + np.arange(lacking.sum())
-    source = replace(source, labels=Labels(range(len(source.labels) + lacking.sum())))
-    sets = sets.recoded(new_ids)
+    sets, ids = store.sets.take(rows), labels.ids_of(source.labels)
+    used = np.flatnonzero(sets.item_counts(len(labels)))
+    if len(used) and not np.isin(used, ids).any():
+        raise MiningError(
+            f"The other baskets hold none of the rules' items, such as "
+            f"{brief(labels.objects[used[0]])}. Check that they are read in the same way."
+        )
+    source = replace(source, sets=as_sets(source.sets, ids), labels=labels)
     patterns = Patterns(sets, count_sets(source, sets, run) if sets.n else np.zeros(0, np.int64))
-    mined = replace(
-        selection.store.mined,
-        patterns=patterns,
-        labels=source.labels,
-        n_baskets=len(source),
-        has_subsets=False,
-    )
-    store = Store(mined, selection.options, Origin.of(source), SupportCache(patterns))
+    mined = replace(store.mined, patterns=patterns, n_baskets=len(source), has_subsets=False)
+    store = Store(mined, store.options, Origin.of(source), SupportCache(patterns))
     rules = RuleRows(*positions.astype(np.int32).reshape(3, -1))
     occurs = patterns.counts[rules.antecedent] > 0
     both_occur = occurs & (patterns.counts[rules.consequent] > 0)
@@ -69,52 +61,20 @@ def measure_elsewhere(
     return columns
 
 
-def _opened(
-    selection: Selection, baskets: object, keywords: Mapping[str, object], run: Run
-) -> Baskets:
-    inherited = in_groups(READING, SHAPING)
-    if isinstance(baskets, Baskets | list | tuple | dict):
-        inherited = in_groups(SHAPING)
-    if isinstance(baskets, Baskets):
-        is_shaped = baskets.ancestors is not None
-        inherited = () if is_shaped else tuple(name for name in inherited if name != "bins")
-    options = only(selection.options, inherited).updated(keywords)
+def _prepared(source: object, recipe: Recipe, keywords: Mapping[str, object], run: Run) -> Baskets:
+    """The other baskets, read and transformed by the recipe but for the `keywords`."""
+    options = recipe.options
+    if not (names_files(source) or isinstance(source, io.IOBase)):
+        options = options.without(*names_in(Stage.FILE))
+    if isinstance(source, Baskets) or (is_listed(source) and not recipe.from_lists):
+        options = options.without(*names_in(Stage.READ))
+    tests, options = options.where, options.updated(keywords)
     for name in keywords:
-        if name not in (*in_groups(READING, SHAPING), "exclude"):
+        if name not in names_in(Stage.READ | Stage.TRANSFORM):
             raise MiningError(f"{flag_of(name)} has no meaning for evaluate(). Remove it.")
-    options = replace(options, algorithm="eclat")  # one that never streams
-    source = shape(open_source(baskets, options, run), options, run)
-    assert isinstance(source, Baskets)
-    if selection.store.origin.ancestors is not None and source.ancestors is None:
-        raise MiningError("These rules were mined with a taxonomy. Give evaluate() that taxonomy=.")
-    return source
-
-
-def _matched(selection: Selection, sets: Sets, others: Labels) -> Array:
-    """For each of the rules' items, its id among the other labels, or -1."""
-    labels = selection.store.mined.labels
-    fold = str.casefold if selection.options.ignore_case else str
-    # With --names, an id is surer than the name that each data set chose for it.
-    own_names = labels.aliases if labels.aliases and others.aliases else labels.objects
-    other_names = others.aliases if labels.aliases and others.aliases else others.objects
-    by_text = {fold(str(name)): item for item, name in enumerate(other_names)}
-    by_name = {name: item for item, name in enumerate(other_names)}
-    used = np.flatnonzero(sets.item_counts(len(labels)))
-    new_ids = np.zeros(len(labels), np.int32)
-    new_ids[used] = [
-        by_name.get(own_names[item], by_text.get(fold(str(own_names[item])), -1))
-        for item in used.tolist()
-    ]
-    lacking = labels.take(np.flatnonzero(new_ids < 0))
-    if lacking and len(lacking) == len(used):
-        raise MiningError(
-            f"The other baskets hold none of the rules' items, such as {brief(lacking[0])}. "
-            "Check that they are read in the same way."
-        )
-    for label in lacking:
-        if _INTERVAL.fullmatch(str(label)):
-            raise MiningError(
-                f"The other baskets were cut into other intervals than {brief(label)}. "
-                "Mine and evaluate with the same edges in --bins."
-            )
-    return new_ids
+    if options.where:
+        options = replace(options, where=tuple(overridden(tests, options.where)))
+    dataset = open_dataset(source, options, run)
+    done = source.recipe if isinstance(source, Baskets) else Recipe()
+    plan = revised(replace(recipe, options=options), keywords, done, dataset, run)
+    return read_whole(dataset, plan, run)

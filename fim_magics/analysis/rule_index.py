@@ -1,19 +1,17 @@
 """Match baskets against the antecedents of rules, and offer the best consequents."""
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from fim_magics.algorithms.kernels.ordering import LOW_HALF, lexical_order, sorted_within
-from fim_magics.data.sets import Sets, offsets_of
+from fim_magics.data.sets import RuleRows, Sets, offsets_of
 from fim_magics.runtime.compile import Array, inline, kernel
 from fim_magics.runtime.intrinsics import atomic_load, unsigned
 from fim_magics.runtime.run import Run, each
-from fim_magics.store.order import by_label
-from fim_magics.store.store import RuleRows, Store
+from fim_magics.store.store import Store
 
-_HELD, _BARRED = 1, 2
+_HELD, _RULED_OUT = 1, 2
 _SHARED_BIT = 62
 _NO_OFFER = 2**63 - 1
 
@@ -21,8 +19,8 @@ _NO_OFFER = 2**63 - 1
 class _Tree(NamedTuple):
     """A prefix tree of antecedents, rarest item first, with its nodes in preorder.
 
-    An offer is one item of one rule's consequent: an int64 with its rank among all offers in the
-    high half, and the item in the low half. So the smaller offer is the better.
+    An offer is an int64 with its rule's rank in the high half, and the rule's consequent in the
+    low half. So the smaller offer is the better.
     """
 
     item: Array
@@ -38,20 +36,17 @@ class _Tree(NamedTuple):
 
 
 class Recommender:
-    """An index over rules that come best first."""
+    """An index over rules with one-item consequents, which come best first."""
 
     def __init__(self, store: Store, rules: RuleRows, run: Run) -> None:
         run.progress.report("Indexing the rules")
         run.require(96 * rules.n, "an index of the rules")
         labels, item_counts = store.mined.labels, store.mined.item_counts
-        spellings = (labels.aliases, labels.texts, labels.objects)
-        self.ids = {name: item for names in spellings for item, name in enumerate(names)}
-        self._rules = rules
-        self._implied = _implied(store.origin.ancestors, len(labels))
-        self._denied = _denied(store, self.ids)
-
-        consequents, old_ids = by_label(store.sets.take(rules.consequent), labels, run)
-        self._rule_of = np.repeat(np.arange(rules.n), consequents.sizes())
+        self._absences = np.array(list(labels.absences), np.int32)
+        offered = store.sets.items[store.sets.offsets[rules.consequent]]
+        is_wanted = ~np.isin(offered, self._absences)
+        self._rules, offered = rules.take(is_wanted), offered[is_wanted]
+        rules = self._rules
         rows, antecedent_of = run.call(lambda: np.unique(rules.antecedent, return_inverse=True))
         by_rarity = np.argsort(item_counts).astype(np.int32)
         paths = sorted_within(store.sets.take(rows).recoded(np.argsort(by_rarity)))
@@ -62,25 +57,22 @@ class Recommender:
         root_of, node_of = np.full(len(labels), -1, np.int32), np.empty(paths.n, np.int64)
         paths = Sets(paths.offsets, by_rarity[paths.items])
         n_nodes = _plant(paths, item, subtree_end, open_nodes, root_of, node_of)
-        offer_nodes = node_of[np.argsort(order)][antecedent_of[self._rule_of]]
-        offered_item = old_ids[consequents.items]
-        # Of one antecedent's offers of one item, only the first can ever be the best.
-        pairs = offer_nodes << 32 | offered_item
-        firsts = run.call(lambda: np.unique(pairs, return_index=True)[1])
-        ranks = np.sort(offer_nodes[firsts] << 32 | firsts) & LOW_HALF
-        popularity = np.argsort(np.argsort(-np.bincount(offered_item, minlength=len(labels))))
+        offer_nodes = node_of[np.argsort(order)][antecedent_of]
+        ranks = np.sort(offer_nodes << 32 | np.arange(rules.n)) & LOW_HALF
+        n_offers = np.bincount(offered, minlength=len(labels))
+        popularity = np.argsort(np.argsort(-n_offers))
         self._tree = _Tree(
             item[:n_nodes].copy(),
             subtree_end[:n_nodes].copy(),
             root_of,
-            offsets_of(np.bincount(offer_nodes[firsts], minlength=n_nodes)),
-            ranks << 32 | offered_item[ranks],
+            offsets_of(np.bincount(offer_nodes, minlength=n_nodes)),
+            ranks << 32 | offered[ranks],
             1 << np.minimum(popularity, _SHARED_BIT),
             np.zeros(n_nodes, np.int64),
             np.full(n_nodes, _NO_OFFER),
         )
         _summarise(self._tree)
-        self._n_offered = len(old_ids)
+        self._n_offered = int(np.count_nonzero(n_offers))
 
     def offers(self, baskets: Sets, k: int, run: Run) -> tuple[Array, Array, RuleRows]:
         """For every recommendation, in order: its basket's position, its item and its rule."""
@@ -90,36 +82,14 @@ class Recommender:
 
         def work(positions: Array) -> None:
             marks, held = np.zeros(n_items, np.uint8), np.empty(n_items, np.int32)
-            _recommend(
-                self._tree, self._implied, self._denied, baskets, positions, marks, held, best,
-                run.stop,
-            )  # fmt: skip
+            _recommend(self._tree, self._absences, baskets, positions, marks, held, best, run.stop)
 
         run.progress.report("Recommending")
         jobs = min(run.jobs, baskets.n)
         shares = [np.arange(first, baskets.n, jobs) for first in range(jobs)]
         each(work, shares, (baskets.n - 1) * self._rules.n, run)
         offers, owners = best[best < _NO_OFFER], np.nonzero(best < _NO_OFFER)[0]
-        return owners, offers & LOW_HALF, self._rules.take(self._rule_of[offers >> 32])
-
-
-def _implied(ancestors: Array | None, n_items: int) -> Sets:
-    """For each item, what a basket that holds it holds: itself and its ancestors."""
-    columns = [np.arange(n_items)[:, None], *([] if ancestors is None else [ancestors])]
-    implied = np.hstack(columns)
-    return Sets.of_sizes((implied >= 0).sum(axis=1), implied[implied >= 0])
-
-
-def _denied(store: Store, ids: Mapping[Any, int]) -> Array:
-    """A row (`not X`, X) for each item that `absent` added."""
-    counts = store.mined.item_counts
-    pairs = [
-        (item, ids[text[4:]])
-        for item, text in enumerate(store.mined.labels.texts)
-        if text.startswith("not ") and text[4:] in ids
-        if counts[item] + counts[ids[text[4:]]] == store.mined.n_baskets
-    ]
-    return np.array(pairs, np.int32).reshape(-1, 2)
+        return owners, offers & LOW_HALF, self._rules.take(offers >> 32)
 
 
 @kernel
@@ -182,8 +152,7 @@ def _admit(best: Array, offer: int) -> None:
 @kernel
 def _recommend(
     tree: _Tree,
-    implied: Sets,
-    denied: Array,
+    absences: Array,
     baskets: Sets,
     positions: Array,
     marks: Array,
@@ -195,17 +164,15 @@ def _recommend(
         if atomic_load(stop):
             return
         n_held = 0
-        for given in baskets.items[baskets.offsets[basket] : baskets.offsets[basket + 1]]:
-            for item in implied.items[implied.offsets[given] : implied.offsets[given + 1]]:
-                if not marks[item]:
-                    marks[item], held[n_held] = _HELD, item
-                    n_held += 1
-        for pair in range(len(denied)):
-            item = denied[pair, 0]
-            if not marks[item]:
-                marks[item], held[n_held] = _BARRED if marks[denied[pair, 1]] else _HELD, item
+        for item in baskets.items[baskets.offsets[basket] : baskets.offsets[basket + 1]]:
+            marks[item], held[n_held] = _HELD, item
+            n_held += 1
+        for item in absences:  # the basket lists those that it does not have
+            if marks[item]:
+                marks[item] = _RULED_OUT
+            else:
+                marks[item], held[n_held] = _HELD, item
                 n_held += 1
-
         held_bits, own = 0, best[basket]
         for item in held[:n_held]:
             held_bits |= tree.bit_of[item]

@@ -1,5 +1,6 @@
 """A source's passes, made by a cluster."""
 
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
@@ -15,10 +16,10 @@ from fim_magics.algorithms.trace.recorder import Recorder
 from fim_magics.cluster.spreading import spread
 from fim_magics.cluster.work import Job, LocalFindings, Narrow, ids_in, numbered
 from fim_magics.data.baskets import Baskets, Source
-from fim_magics.data.patterns import Patterns
-from fim_magics.data.sets import Sets
+from fim_magics.data.sets import Patterns, Sets
 from fim_magics.errors import LimitError
 from fim_magics.options.declarations import Options
+from fim_magics.reading.stream import Stream
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.dask_client import connected
 from fim_magics.runtime.run import Run
@@ -30,7 +31,7 @@ _SLACKS = (Fraction(9, 10), Fraction(2, 3))
 
 
 class Cluster(Scanner):
-    """`narrow`, if set, is applied to the baskets before they are mined or counted."""
+    """A scanner whose passes are Dask tasks. Any `narrow` is applied to the baskets first."""
 
     def __init__(self, source: Source, options: Options, run: Run) -> None:
         super().__init__(source, run, streamed=not isinstance(source, Baskets))
@@ -39,12 +40,12 @@ class Cluster(Scanner):
 
     def count_items(self) -> None:
         if not self.counted:
-            with connected(self._options.cluster) as client:
+            with self._connected() as client:
                 self._first_pass(client, None, 2**31)
 
     def count(self, sets: Sets) -> Array:
         """How many baskets hold each set."""
-        with connected(self._options.cluster) as client:
+        with self._connected() as client:
             job, n_pieces = self._plan(client, 2**31, self.source.labels.objects.tolist())
             self.passes += 1
             phase = f"Pass {self.passes}: counting {sets.n:,} candidates on the cluster"
@@ -55,7 +56,7 @@ class Cluster(Scanner):
         if not self.source.estimate()[0] and isinstance(task.support.value, int):
             self.count_items()
         local = replace(task.local(1, room_for_itemsets(self.run) // 4), options=Options())
-        with connected(self._options.cluster) as client:
+        with self._connected() as client:
             for slack in _SLACKS:
                 n_baskets = self.source.estimate()[0]
                 share = slack * son.share_of(task.support, n_baskets)
@@ -72,6 +73,10 @@ class Cluster(Scanner):
         return son.verified(
             Patterns(candidates, self.count(candidates)), self.n_baskets, task, self.run
         )
+
+    def _connected(self) -> AbstractContextManager[Any]:
+        first = self.source.dataset.sources[0] if isinstance(self.source, Stream) else None
+        return connected(self._options.cluster, getattr(first, "value", None))
 
     def _plan(self, client: Any, min_count: int, labels: list[Any] | None) -> tuple[Job, int]:
         """Enough pieces to fit the workers' memory; and to keep them busy, if support allows."""

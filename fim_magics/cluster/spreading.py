@@ -1,20 +1,22 @@
 """One pass over a source as a Dask graph: each task reads a piece and works on its baskets."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from fim_magics.data.baskets import Baskets, Source
-from fim_magics.reading.partitions import Partition
+from fim_magics.errors import LimitError, MiningError
+from fim_magics.reading.partitions import Partition, Report
 from fim_magics.reading.stream import Stream
-from fim_magics.runtime.dask_client import computed
+from fim_magics.reading.text import Text
+from fim_magics.runtime.dask_client import ClusterError, computed
 from fim_magics.runtime.run import Run
 
 Work = Callable[[Baskets], Any]
 _SUMMED_AT_ONCE = 8
-_ROWS = pa.schema({"key": pa.string(), "item": pa.string()})
+_ROWS = pa.schema({"key": pa.string(), "item": pa.string(), "origin": pa.int32()})
 
 
 def spread(
@@ -30,32 +32,54 @@ def spread(
         outcomes = [shared(delayed(part, traverse=False)) for part in dealt]
         return computed(client, _total(outcomes) if summed else outcomes, phase, run)
     assert isinstance(source, Stream)
+    if source.awaits_labels:
+        _read(client, source, n_pieces, delayed(len), False, "Reading labels", run)
+    return _read(client, source, n_pieces, shared, summed, phase, run)
 
-    def survey_all(survey: Callable[[Partition], Any], pieces: Any) -> list[Any]:
-        run.reads += 1
-        return computed(
-            client, [delayed(survey)(_loaded(p)) for p in pieces], "Reading labels", run
-        )
 
-    pieces = source.pieces(n_pieces, survey_all)
-    if source.by_key:
-        read = [delayed(_rows, nout=3)(_loaded(piece)) for piece in pieces]
-        finish = delayed(pieces[0].finish.of_rows, traverse=False)
-        parts = _grouped_by_key([rows for rows, _, _ in read], max(n_pieces, len(pieces)))
+def _read(
+    client: Any, stream: Stream, n: int, work: Any, summed: bool, phase: str, run: Run
+) -> list[Any]:
+    from dask import delayed
+
+    partitions = stream.partitions(n)
+    reports = []
+    if stream.dataset.by_key:
+        read = [delayed(_rows, nout=3)(_loaded(partition)) for partition in partitions]
+        reports = [report for _, report, _ in read]
+        finish = delayed(partitions[0].finish.of_rows, traverse=False)
+        parts = _grouped_by_key([rows for rows, _, _ in read], max(n, len(partitions)))
         kind = delayed(_item_type)([kind for _, _, kind in read])
-        done = [delayed(_work_on_rows, nout=2)(finish, part, kind, shared) for part in parts]
-        surveys = [survey for _, survey, _ in read]
+        done = [delayed(_work_on_rows, nout=2)(finish, part, kind, work) for part in parts]
     else:
-        both = [delayed(_work_on_piece, nout=3)(_loaded(piece), shared) for piece in pieces]
-        done, surveys = [(a, b) for a, b, _ in both], [survey for _, _, survey in both]
-    outcomes, reports = [outcome for outcome, _ in done], [report for _, report in done]
-    tasks = [*surveys, *reports, *(_total(outcomes) if summed else outcomes)]
-    values = computed(client, tasks, phase, run)
-    dropped, sizes = zip(*values[len(surveys) : len(surveys) + len(reports)], strict=True)
-    n_baskets, n_entries = np.sum(sizes, axis=0).tolist()
+        done = [delayed(_work_on_partition, nout=2)(_loaded(p), work) for p in partitions]
+    reports += [report for _, report in done]
+    outcomes = [outcome for outcome, _ in done]
+    try:
+        values = computed(
+            client, [*reports, *(_total(outcomes) if summed else outcomes)], phase, run
+        )
+    except (LimitError, ClusterError):
+        raise
+    except MiningError:
+        if not _find_row_starts(client, stream.dataset.texts, run):
+            raise
+        return _read(client, stream, n, work, summed, phase, run)
     run.reads += 1
-    source.record(values[: len(surveys)], dropped, (n_baskets, n_entries))
-    return values[len(surveys) + len(reports) :]
+    stream.record(values[: len(reports)])
+    return values[len(reports) :]
+
+
+def _find_row_starts(client: Any, texts: Sequence[Text], run: Run) -> bool:
+    """Text is first cut at any line, which may be inside a cell. Returns whether there is news."""
+    from dask import delayed
+
+    texts = [text for text in texts if not text.row_starts]
+    found = computed(client, [delayed(Text.surveyed)(t) for t in texts], "Finding the rows", run)
+    for text, (encoding, starts) in zip(texts, found, strict=True):
+        text.encoding, text.row_starts = encoding, starts
+    run.reads += 1
+    return any(text.row_starts for text in texts)
 
 
 def _loaded(piece: Partition) -> Any:
@@ -68,8 +92,8 @@ def _loaded(piece: Partition) -> Any:
 
 def _rows(piece: Partition) -> tuple[Any, Any, Any]:
     """Items are shuffled as text, since an empty piece cannot tell their type."""
-    rows, survey = piece.rows()
-    return _as_frame(rows.cast(_ROWS)), survey, rows["item"].type
+    rows, report = piece.rows()
+    return _as_frame(rows.cast(_ROWS)), report, rows["item"].type
 
 
 def _item_type(kinds: list[Any]) -> Any:
@@ -89,15 +113,15 @@ def _grouped_by_key(frames: list[Any], n_parts: int) -> list[Any]:
     return list(rows.shuffle("key", npartitions=n_parts).to_delayed())
 
 
-def _work_on_piece(piece: Partition, work: Work) -> tuple[Any, Any, Any]:
-    baskets, survey, dropped = piece.read()
-    return work(baskets), (dropped, baskets.estimate()), survey
+def _work_on_partition(partition: Partition, work: Work) -> tuple[Any, Report]:
+    baskets, report = partition.read()
+    return work(baskets), report
 
 
-def _work_on_rows(finish: Any, frame: Any, kind: Any, work: Work) -> tuple[Any, Any]:
+def _work_on_rows(finish: Any, frame: Any, kind: Any, work: Work) -> tuple[Any, Report]:
     rows = pa.Table.from_pandas(frame, preserve_index=False)
-    baskets, dropped = finish(rows.cast(pa.schema({"key": pa.string(), "item": kind})))
-    return work(baskets), (dropped, baskets.estimate())
+    baskets, report = finish(rows.cast(_ROWS.set(1, pa.field("item", kind))))
+    return work(baskets), report
 
 
 def _total(tasks: list[Any]) -> list[Any]:

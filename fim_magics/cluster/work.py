@@ -43,7 +43,7 @@ def numbered(labels: list[Any]) -> dict[Any, int]:
 
 @dataclass(frozen=True)
 class Job:
-    """`labels`, once they are known, give every piece the same ids; `narrow` needs those."""
+    """A pass's work. `labels`, once known, give every piece the same ids; `narrow` needs those."""
 
     memory: int
     labels: list[Any] | None
@@ -61,7 +61,7 @@ class Job:
     def mine(self, baskets: Baskets, plan: tuple[Task, Fraction] | None) -> LocalFindings:
         """Pass 1 at a share of the piece's baskets; with no plan, only count its items."""
         baskets = self._prepared(baskets)
-        counts, labels = baskets.sets.item_counts(baskets.n_items), baskets.labels.objects.tolist()
+        counts, labels = baskets.item_counts, baskets.labels.objects.tolist()
         if plan is None:
             return LocalFindings(len(baskets), labels, counts, Sets.of_lists([]), 1)
         task, share = plan

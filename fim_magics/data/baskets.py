@@ -1,13 +1,19 @@
-"""Baskets in memory, and what any source of baskets offers."""
+"""Baskets in memory, what any source of baskets offers, and the record of how they were made."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, Protocol
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar, Protocol
 
+import numpy as np
 import pyarrow as pa
 
 from fim_magics.data.labels import Labels
 from fim_magics.data.sets import Sets
+from fim_magics.options.declarations import Options
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 from fim_magics.showable import Showable
@@ -24,8 +30,7 @@ class Source(Protocol):
         """The items met so far; all of them once a scan has finished."""
 
     @property
-    def ancestors(self) -> Array | None:
-        """With a taxonomy, a row of ancestor ids for each label (int32, padded with -1)."""
+    def recipe(self) -> "Recipe": ...
 
     @property
     def description(self) -> str:
@@ -42,17 +47,52 @@ class Source(Protocol):
         """One pass. A streamed chunk's arrays take at most a thirty-second of `run.memory`."""
 
 
+# A sentence with a plural noun in braces, such as {rows}, and how many of those there were.
+Tally = Counter[str]
+# Changes some baskets, whether they are all the data or a chunk of it, and tallies what it drops.
+Step = Callable[["Baskets", Tally], "Baskets"]
+
+
+class Operation(ABC):
+    """One change to baskets, with all that it learnt from the mined data. See `transform`."""
+
+    # The options that ask for it.
+    options: ClassVar[tuple[str, ...]]
+
+    def fitted(self, data: Any) -> "Operation":
+        """This operation, checked against the `Evidence` of the baskets that it will now change."""
+        return self
+
+    @abstractmethod
+    def step(self, labels: Labels) -> Step:
+        """The change, for baskets with these labels. They need not be those that were mined."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How some baskets were read and transformed. Other baskets can be given the same."""
+
+    options: Options = field(default_factory=Options)
+    operations: tuple[Operation, ...] = ()
+    # Whether the rows came as plain Python lists, which elsewhere would be taken for baskets.
+    from_lists: bool = False
+    # The user's files that went into them, which nothing may overwrite. These are not saved.
+    files: tuple[Path, ...] = ()
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Baskets(Showable):
-    """Baskets in memory. `keys` names each basket, and `customers` holds a code for its buyer."""
+    """Baskets in memory."""
 
     sets: Sets
     labels: Labels
     description: str = ""
     notes: tuple[str, ...] = ()
+    # What the data calls each basket.
     keys: pa.Array | None = None
-    customers: Array | None = None
-    ancestors: Array | None = None
+    # A row for each basket, and a column for each option that keeps one, such as `customer`.
+    attributes: pa.Table | None = None
+    recipe: Recipe = field(default_factory=Recipe)
 
     def __len__(self) -> int:
         return self.sets.n
@@ -62,7 +102,16 @@ class Baskets(Showable):
 
     @property
     def n_items(self) -> int:
-        return len(self.labels)
+        """How many items some basket holds."""
+        return int(np.count_nonzero(self.item_counts))
+
+    @cached_property
+    def item_counts(self) -> Array:
+        return self.sets.item_counts(len(self.labels))
+
+    def attribute(self, name: str) -> pa.ChunkedArray | None:
+        table = self.attributes
+        return table[name] if table is not None and name in table.column_names else None
 
     def to_lists(self) -> list[list[Any]]:
         """Each basket as a list of its labels."""

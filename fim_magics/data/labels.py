@@ -1,10 +1,11 @@
-"""What item ids stand for."""
+"""What item numbers stand for: each item's label, what it is, and its ancestors."""
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal, NamedTuple, cast
 
 import numpy as np
 import pyarrow as pa
@@ -13,26 +14,43 @@ from fim_magics.errors import MiningError, brief, did_you_mean
 from fim_magics.options.command_line import quoted
 from fim_magics.runtime.compile import Array
 
+Kind = Literal["plain", "interval", "category", "absence", "unknown"]
 
-class Labels:
-    """The distinct label of each item id: an Arrow array, or any hashable Python objects.
 
-    `aliases` are what the data itself calls the items, where `--names` has given them others.
-    `excluded` are the items that `--exclude` took away, so that naming one is no misspelling.
+class Item(NamedTuple):
+    """What an item is, whatever it is called. Its `id` is the same in any data set.
+
+    A plain item's id is the data's own word for it. An interval or a category has the `column`
+    that it comes from. Only a version 1 file leaves a kind unknown.
     """
 
-    def __init__(
-        self,
-        values: pa.Array | Sequence[Any],
-        aliases: Sequence[str] = (),
-        excluded: Sequence[Any] = (),
-    ) -> None:
-        self._values = values
-        self.aliases = aliases
-        self.excluded = excluded
+    kind: Kind
+    id: Hashable
+    column: str = ""
+
+    def absence(self) -> "Item":
+        return Item("absence", ("not", self.id))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Labels:
+    """For each item number, its label: in an Arrow array, or as any hashable Python object."""
+
+    _values: pa.Array | Sequence[Any]
+    # Left empty where every item is plain, and its label is its id.
+    described: Sequence[Item] = ()
+    # With a taxonomy, a row of each item's ancestors (int32, padded with -1).
+    ancestors: Array | None = None
+    # The labels that `--exclude` took away, so that naming one is no misspelling.
+    excluded: Sequence[Any] = ()
+    ignores_case: bool = False
 
     def __len__(self) -> int:
         return len(self._values)
+
+    @cached_property
+    def items(self) -> Sequence[Item]:
+        return self.described or [Item("plain", label) for label in self.objects]
 
     @cached_property
     def objects(self) -> Array:
@@ -70,22 +88,85 @@ class Labels:
             return list(self._values.take(pa.array(ids, pa.int64())).to_pylist())
         return [self._values[i] for i in ids]
 
-    def subset(self, ids: Array) -> "Labels":
-        """The labels of some ids, numbered anew."""
-        aliases = [self.aliases[i] for i in ids] if self.aliases else ()
-        if isinstance(self._values, pa.Array):
-            return Labels(self._values.take(pa.array(ids, pa.int64())), aliases, self.excluded)
-        return Labels(self.take(ids), aliases, self.excluded)
+    def subset(self, ids: Array, new_ids: Array | None = None) -> "Labels":
+        """The labels of some ids, numbered anew. `new_ids` may merge other items into them."""
+        ancestors = self.ancestors
+        if ancestors is not None:
+            if new_ids is None:
+                new_ids = np.full(len(self), -1)
+                new_ids[ids] = np.arange(len(ids))
+            rows = np.append(new_ids, -1)[ancestors[ids]]
+            ancestors = np.ascontiguousarray(np.sort(rows)[:, ::-1], np.int32)
+        values = self._values
+        taken = values.take(pa.array(ids, pa.int64())) if isinstance(values, pa.Array) else None
+        return replace(
+            self,
+            _values=self.take(ids) if taken is None else taken,
+            described=[self.described[i] for i in ids] if self.described else (),
+            ancestors=ancestors,
+        )
 
-    def extended(self, more: Sequence[str]) -> "Labels":
-        aliases = [*self.aliases, *more] if self.aliases else ()
-        return Labels([*self.objects, *more], aliases, self.excluded)
+    def relabelled(self, labels: Sequence[Any], items: Sequence[Item]) -> "Labels":
+        return replace(self, _values=labels, described=items)
+
+    def extended(self, labels: Sequence[str], items: Sequence[Item]) -> "Labels":
+        """With more items at the end, which have no ancestors."""
+        more = self.relabelled([*self.objects, *labels], [*self.items, *items])
+        if self.ancestors is None:
+            return more
+        padding = ((0, len(labels)), (0, 0))
+        return replace(more, ancestors=np.pad(self.ancestors, padding, constant_values=-1))
 
     def excluding(self, gone: Array) -> "Labels":
         """These labels, less those of a mask."""
-        labels = self.subset(np.flatnonzero(~gone))
-        labels.excluded = [*self.excluded, *self.take(np.flatnonzero(gone))]
-        return labels
+        excluded = [*self.excluded, *self.take(np.flatnonzero(gone))]
+        return replace(self.subset(np.flatnonzero(~gone)), excluded=excluded)
+
+    def ids_of(self, others: "Labels") -> Array:
+        """For each item of another data set, the same item here, or -1."""
+        by_id, by_text, by_label = self._by_identity
+        ids = np.array([by_id.get(item.id, -1) for item in others.items], np.int32)
+        matched = set(ids.tolist())
+        for at in np.flatnonzero(ids < 0).tolist():
+            item, label = others.items[at], others.objects[at]
+            has_parent = others.ancestors is not None and others.ancestors[at].max(initial=-1) >= 0
+            if (own := by_text.get(self._folded(item.id), -1)) >= 0 and own not in matched:
+                ids[at] = own  # 7 is "7"
+            elif item.id == label and not has_parent:
+                ids[at] = by_label.get(str(label), -1)  # given as it is shown here
+            elif (own := by_text.get(self._folded(label), -1)) >= 0:
+                ids[at] = own if self.items[own].kind == "unknown" else -1
+        return ids
+
+    @cached_property
+    def _by_identity(self) -> tuple[dict[Any, int], dict[str, int], dict[str, int]]:
+        """Each item by its id, by that as text, and by its label if that is not its id."""
+        ids = [item.id for item in self.items]
+        return (
+            {own: at for at, own in enumerate(ids)},
+            {self._folded(own): at for at, own in enumerate(ids)},
+            {self.texts[at]: at for at, own in enumerate(ids) if own != self.objects[at]},
+        )
+
+    @cached_property
+    def absences(self) -> dict[int, int]:
+        """Each `not X` that `--absent` added, and its X; -1 if that is no item any more."""
+        added = [(at, i.id) for at, i in enumerate(self.described) if i.kind == "absence"]
+        return {at: self._by_identity[0].get(cast(Any, own)[1], -1) for at, own in added}
+
+    def _folded(self, name: object) -> str:
+        return str(name).casefold() if self.ignores_case else str(name)
+
+    def id_of(self, name: object) -> int:
+        """The item with this label, or else with this id in the data; -1 if there is none."""
+        text = tidy(str(name))
+        for spelling in (name, text) if getattr(name, "__hash__", None) else (text,):
+            if spelling in self._by_name:
+                return self._by_name[spelling]
+        return self._by_identity[1].get(text.casefold(), -1) if self.ignores_case else -1
+
+    def was_excluded(self, name: object) -> bool:
+        return Labels(self.excluded, ignores_case=self.ignores_case).has(name)
 
     def has(self, name: object) -> bool:
         return bool(self._matches(name))
@@ -100,7 +181,7 @@ class Labels:
         return np.array(list(found), np.int32)
 
     def _refusal(self, name: object, flag: str) -> MiningError:
-        if Labels(self.excluded).has(name):
+        if self.was_excluded(name):
             return MiningError(f"{flag} names {brief(name)}, which --exclude removes. Keep one.")
         text = str(name).strip("* ")
         prefix = f"{text}=".casefold()
@@ -119,18 +200,26 @@ class Labels:
         return marked
 
     @cached_property
-    def _ids(self) -> dict[object, int]:
-        by_text = {text: i for texts in (self.aliases, self.texts) for i, text in enumerate(texts)}
+    def _by_name(self) -> dict[object, int]:
+        own_ids = [str(item.id) for item in self.described]
+        by_text = {text: i for texts in (own_ids, self.texts) for i, text in enumerate(texts)}
         return by_text | {label: item for item, label in enumerate(self.objects)}
 
     def _matches(self, name: object) -> list[int]:
-        text = unicodedata.normalize("NFC", str(name).strip()).replace("\xa0", " ")
-        for spelling in (name, text) if getattr(name, "__hash__", None) else (text,):
-            if spelling in self._ids:
-                return [self._ids[spelling]]
+        if (item := self.id_of(name)) >= 0:
+            return [item]
+        text = tidy(str(name))
         if "*" in text:
             first, *middle, last = map(re.escape, text.split("*"))
             # Atomic groups keep a pattern of many stars linear.
             pattern = re.compile(first + "".join(f"(?>.*?{m})" for m in middle) + ".*" + last, re.S)
             return [i for i, label in enumerate(self.texts) if pattern.fullmatch(label)]
         return []
+
+
+def tidy(text: str) -> str:
+    """Text as a label: trimmed, in NFC, with one kind of space and of line break."""
+    text = text.strip()
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text.strip("\ufeff\u200b").strip()).replace("\xa0", " ")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

@@ -1,4 +1,4 @@
-"""Many sets of item ids in two flat arrays: the shape of baskets, candidates and itemsets."""
+"""Baskets, itemsets and rules as flat arrays, which kernels can take, and ways to reshape them."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -27,6 +27,10 @@ class Sets(NamedTuple):
     def of_rows(cls, rows: Array) -> "Sets":
         """Sets of one size, from a matrix."""
         return cls.of_sizes(np.full(len(rows), rows.shape[1]), rows.ravel())
+
+    @classmethod
+    def of_padded(cls, matrix: Array) -> "Sets":
+        return cls.of_sizes((matrix >= 0).sum(axis=1), matrix[matrix >= 0])
 
     @classmethod
     def of_lists(cls, lists: Iterable[Sequence[int]]) -> "Sets":
@@ -58,6 +62,13 @@ class Sets(NamedTuple):
     def to_lists(self) -> list[list[int]]:
         items, offsets = self.items.tolist(), self.offsets.tolist()
         return [items[offsets[i] : offsets[i + 1]] for i in range(self.n)]
+
+    def padded(self) -> Array:
+        """The sets as the rows of a matrix, filled up with -1."""
+        sizes = self.sizes()
+        matrix = np.full((self.n, max(sizes.max(initial=0), 1)), -1, np.int32)
+        matrix[np.arange(matrix.shape[1]) < sizes[:, None]] = self.items
+        return matrix
 
     def between(self, start: int, end: int) -> "Sets":
         """The sets from `start` up to `end`, sharing this one's items."""
@@ -91,6 +102,51 @@ class Sets(NamedTuple):
         counts = np.zeros(n_items, np.int64)
         _count_items(self.items, counts)
         return counts
+
+
+class Patterns(NamedTuple):
+    """Distinct itemsets in no particular order, and the int64 count of each."""
+
+    sets: Sets
+    counts: Array
+
+    @classmethod
+    def joined(cls, parts: Sequence["Patterns"]) -> "Patterns":
+        counts = np.concatenate([np.zeros(0, np.int64), *(part.counts for part in parts)])
+        return cls(Sets.joined([part.sets for part in parts]), counts)
+
+    @property
+    def n(self) -> int:
+        return len(self.counts)
+
+    def take(self, rows: Array) -> "Patterns":
+        """The itemsets at these positions, or where this mask is true."""
+        if rows.dtype == bool and rows.all():
+            return self
+        return Patterns(self.sets.take(rows), self.counts[rows])
+
+
+class RuleRows(NamedTuple):
+    """Rules as int32 rows of some counted sets: the whole itemset, and its two sides."""
+
+    whole: Array
+    antecedent: Array
+    consequent: Array
+
+    @classmethod
+    def joined(cls, parts: list["RuleRows"]) -> "RuleRows":
+        empty = [np.zeros(0, np.int32)] * 3
+        return cls(*(np.concatenate(columns) for columns in zip(empty, *parts, strict=True)))
+
+    @property
+    def n(self) -> int:
+        return len(self.whole)
+
+    def take(self, rows: Array | slice) -> "RuleRows":
+        """The rules at these positions, or where this mask is true."""
+        if isinstance(rows, np.ndarray) and rows.dtype == bool:
+            rows = slice(None) if rows.all() else np.flatnonzero(rows)
+        return RuleRows(self.whole[rows], self.antecedent[rows], self.consequent[rows])
 
 
 def offsets_of(sizes: Array) -> Array:

@@ -6,7 +6,7 @@ from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
-from fim_magics.display.static.tables import default_columns, rules_to_show
+from fim_magics.display.static.tables import default_columns
 from fim_magics.results.result import Result
 from fim_magics.results.table import Table
 from fim_magics.runtime.notebook import current_shell
@@ -47,7 +47,7 @@ class View:
 
     def __init__(self, result: Result) -> None:
         self.result = result
-        self.rules, self.no_rules = rules_to_show(result)
+        self.rules, self.no_rules = result.rules_to_show()
         self.changes: dict[str, Any] = {}
         self._first = result
         self._listings: dict[str, Listing] = {}
@@ -57,7 +57,7 @@ class View:
         if "support" in options and self.result.options.top:
             changes["top"] = None  # or the slider could never go below it
         result = self.result.at(**changes)
-        self.rules, self.no_rules = rules_to_show(result)
+        self.rules, self.no_rules = result.rules_to_show()
         self.result = result
         self.changes |= changes
         for listing in self._listings.values():

@@ -13,7 +13,7 @@ from fim_magics.options.command_line import quoted
 from fim_magics.options.declarations import flag_of
 from fim_magics.options.flags import FLAGS
 from fim_magics.options.parsers import several
-from fim_magics.reading import CellText
+from fim_magics.reading.formats.notation import CellText
 
 
 def keywords_of(line: Line, variables: Mapping[str, object]) -> dict[str, Any]:

@@ -15,11 +15,12 @@ from fim_magics.magic.arguments import keywords_of, source_of
 from fim_magics.magic.input_transformer import LINE_MAGIC
 from fim_magics.magic.parser import parse_line
 from fim_magics.options.command_line import quoted
-from fim_magics.options.declarations import DECLARATIONS, READING, Options
+from fim_magics.options.declarations import Options, Stage, names_in
 from fim_magics.options.flags import FLAGS, SPELLINGS
-from fim_magics.reading import CellText
+from fim_magics.reading.formats.notation import CellText
 from fim_magics.reading.glimpse import column_names, first_baskets
 from fim_magics.rules.measures import MEASURES
+from fim_magics.transform.recipe import labelling
 
 _MAGIC_LINE = rf"\s*%%mine\s|{LINE_MAGIC}"
 # The word under the cursor, which an open quote may have begun, and the flag before it.
@@ -120,7 +121,7 @@ def _names_in_data(
     variables = {name: v for name, v in variables.items() if not hasattr(v, "__next__")}
     with suppress(MiningError):
         parsed = parse_line(line)
-        wanted = {name for name, declared in DECLARATIONS.items() if declared.group == READING}
+        wanted = names_in(Stage.READ | Stage.LABEL)
         parsed.values = {name: words for name, words in parsed.values.items() if name in wanted}
         parsed.switches = {name: on for name, on in parsed.switches.items() if name in wanted}
         source = source_of(parsed, body, variables)
@@ -130,7 +131,6 @@ def _names_in_data(
             return []
         if metavar != "ITEM":
             return column_names(source, options)
-        baskets = first_baskets(source, options)
-        counts = baskets.sets.item_counts(baskets.n_items)
-        return list(baskets.labels.texts[np.argsort(-counts, kind="stable")])
+        baskets = first_baskets(source, options, labelling)
+        return list(baskets.labels.texts[np.argsort(-baskets.item_counts, kind="stable")])
     return []

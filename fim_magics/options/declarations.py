@@ -1,9 +1,13 @@
 """Every option, declared once. Keywords, flags, help, completion and `%config` come from here."""
 
+import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
+from enum import Flag, auto
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from fim_magics.algorithms.registry import CHOICES, algorithms_taking
 from fim_magics.errors import MiningError, did_you_mean
 from fim_magics.options import parsers
 from fim_magics.options.thresholds import Amount, Ratio, Support
@@ -11,182 +15,238 @@ from fim_magics.options.thresholds import Amount, Ratio, Support
 if TYPE_CHECKING:
     from fim_magics.options.command_line import CommandLine
 
-ALGORITHMS = (
-    "auto", "apriori", "pcy", "multistage", "multihash", "fpgrowth", "eclat", "son", "toivonen",
-    "sample",
-)  # fmt: skip
-HASHING = ("pcy", "multistage", "multihash")
-SAMPLING = ("toivonen", "sample")
 LAYOUTS = ("lines", "long", "onehot", "table", "list")
 
-THRESHOLDS = "Thresholds"
-ALGORITHM = "Algorithm"
-PATTERNS = "Which patterns"
-READING = "Reading"
-SHAPING = "Shaping items"
-RESOURCES = "Resources"
-LEARNING = "Learning"
+
+class Stage(Flag):
+    """Where on the data's way an option acts."""
+
+    FILE = auto()  # how a file's bytes become rows
+    LAYOUT = auto()  # how rows become baskets
+    ATTRIBUTE = auto()  # a column that is kept for each basket
+    LABEL = auto()  # what the items are called
+    SHAPE = auto()  # which items and baskets there are
+    METHOD = auto()  # how the search is made
+    FREQUENT = auto()  # which itemsets are frequent
+    CONSTRAIN = auto()  # which of those are wanted
+    SPLIT = auto()  # which ways to split an itemset into a rule are tried
+    FILTER = auto()  # which of those rules stay, each judged by itself
+    PICK = auto()  # a short list of those
+    LIMIT = auto()  # how large a result may be
+    RUN = auto()  # the threads, memory and machines
+    REPORT = auto()  # what is shown beside the result
+
+    READ = FILE | LAYOUT | ATTRIBUTE
+    TRANSFORM = LABEL | SHAPE
+    ITEMSETS = FREQUENT | CONSTRAIN
+    RULE_TESTS = SPLIT | FILTER
+    ANY = READ | TRANSFORM | METHOD | ITEMSETS | RULE_TESTS | PICK | LIMIT | RUN | REPORT
 
 
 @dataclass(frozen=True)
 class Declaration:
-    """How one option is written, checked and explained. No `metavar` means an on/off flag."""
+    """How one option is written, checked and explained, and what it affects."""
 
-    group: str
+    stage: Stage
+    # What the help calls its value; empty for an on/off flag. ITEM and COLUMN get completed.
     metavar: str
     parse: parsers.Parser
     help: str
     short: str = ""
     repeats: bool = False
     choices: tuple[str, ...] = ()
-    algorithms: tuple[str, ...] = ALGORITHMS
+    # `narrows(new, old)` holds if the new value only takes patterns away. Items come as sets.
+    narrows: Callable[[Any, Any], bool] | None = None
+    # Whether it can keep an itemset, and yet drop its "subsets" or its frequent "supersets".
+    drops: tuple[str, ...] = ()
+
+    @property
+    def names_items(self) -> bool:
+        return self.metavar == "ITEM"
+
+    @property
+    def names_columns(self) -> bool:
+        """Whether it names columns of the data."""
+        return self.metavar in ("COLUMN", "TEST") and self.stage in Stage.READ
 
 
 def _option(
-    group: str, metavar: str, parse: parsers.Parser, help: str, default: Any = None, **more: Any
+    stage: Stage, metavar: str, parse: parsers.Parser, help: str, default: Any = None, **more: Any
 ) -> Any:
-    declaration = Declaration(group, metavar, parse, help, **more)
+    declaration = Declaration(stage, metavar, parse, help, **more)
     return field(default=default, metadata={"declaration": declaration})
 
 
-def _switch(group: str, help: str, default: bool | None = False) -> Any:
-    return _option(group, "", parsers.switch, help, default)
+def _switch(stage: Stage, help: str, default: bool | None = False, **more: Any) -> Any:
+    return _option(stage, "", parsers.switch, help, default, **more)
 
 
-def _repeated(group: str, metavar: str, help: str, **more: Any) -> Any:
-    return _option(group, metavar, parsers.several, help, (), repeats=True, **more)
+def _repeated(stage: Stage, metavar: str, help: str, **more: Any) -> Any:
+    return _option(stage, metavar, parsers.several, help, (), repeats=True, **more)
 
 
-def _count(group: str, metavar: str, help: str, default: int | None = None, **more: Any) -> Any:
-    return _option(group, metavar, parsers.whole(1, 2**31 - 1), help, default, **more)
+def _count(stage: Stage, metavar: str, help: str, default: int | None = None, **more: Any) -> Any:
+    return _option(stage, metavar, parsers.whole(1, 2**31 - 1), help, default, **more)
 
 
-def _choice(group: str, choices: tuple[str, ...], help: str, **more: Any) -> Any:
-    return _option(group, "NAME", parsers.one_of(choices), help, choices=choices, **more)
+def _choice(stage: Stage, choices: tuple[str, ...], help: str, **more: Any) -> Any:
+    return _option(stage, "NAME", parsers.one_of(choices), help, choices=choices, **more)
+
+
+def _object(stage: Stage, metavar: str, help: str, **more: Any) -> Any:
+    return _option(stage, metavar, parsers.snapshot, help, **more)
+
+
+_SIDES = Stage.CONSTRAIN | Stage.SPLIT
+_HIGHER, _LOWER = operator.ge, operator.le
+_MORE, _FEWER = operator.ge, operator.le
+_SUBSETS, _SUPERSETS = ("subsets",), ("supersets",)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
     """The checked options of one job. Make them with `Options().updated(...)`."""
 
+    # fmt: off
     support: Support | None = _option(
-        THRESHOLDS, "AMOUNT", Support.parse,
+        Stage.FREQUENT, "AMOUNT", Support.parse,
         "Least support: a count (3), a share (0.03 or 3%), or one for each size (2:1%,3:0.5%). "
         "Default: what gives about 1,000 itemsets.",
         short="-s",
-    )  # fmt: skip
+    )
     confidence: Ratio | None = _option(
-        THRESHOLDS, "SHARE", Ratio.parse_share,
+        Stage.SPLIT, "SHARE", Ratio.parse_share,
         "Least confidence of a rule. Default: 0.5, lowered if that leaves no rule.",
-        short="-c",
-    )  # fmt: skip
-    lift: Ratio | None = _option(THRESHOLDS, "NUMBER", Ratio.parse, "Least lift of a rule.")
+        short="-c", narrows=_HIGHER,
+    )
+    lift: Ratio | None = _option(
+        Stage.FILTER, "NUMBER", Ratio.parse, "Least lift of a rule.", narrows=_HIGHER
+    )
     min: tuple[tuple[str, Ratio], ...] = _option(
-        THRESHOLDS, "MEASURE=VALUE", parsers.measure_floors, "Least value of any measure.", (),
+        Stage.FILTER, "MEASURE=VALUE", parsers.measure_floors, "Least value of any measure.", (),
         repeats=True,
-    )  # fmt: skip
-    top: int | None = _count(THRESHOLDS, "K", "The K most frequent itemsets, ties included.")
+    )
+    top: int | None = _count(Stage.FREQUENT, "K", "The K most frequent itemsets, ties included.")
 
     algorithm: str = _choice(
-        ALGORITHM, ALGORITHMS, "The algorithm to run. Default: auto.", default="auto", short="-a"
+        Stage.METHOD, tuple(CHOICES), "The algorithm to run. Default: auto.", default="auto",
+        short="-a",
     )
-    buckets: int | None = _count(ALGORITHM, "N", "Buckets in a hash table.", algorithms=HASHING)
+    buckets: int | None = _count(Stage.METHOD, "N", "Buckets in a hash table.")
     hash: Callable[[Any, Any], int] | None = _option(
-        ALGORITHM, "$FUNCTION", parsers.function,
+        Stage.METHOD, "$FUNCTION", parsers.function,
         "A function of two items whose value, modulo the buckets, is their bucket.",
-        algorithms=HASHING,
-    )  # fmt: skip
+    )
     order: tuple[object, ...] = _repeated(
-        ALGORITHM, "ITEM", "The order of equally frequent items in the tree.",
-        algorithms=("fpgrowth",),
-    )  # fmt: skip
-    chunks: int | None = _count(
-        ALGORITHM, "N", "Cut the baskets into N contiguous chunks.", algorithms=("son",)
+        Stage.METHOD, "ITEM", "The order of equally frequent items in the tree."
     )
+    chunks: int | None = _count(Stage.METHOD, "N", "Cut the baskets into N contiguous chunks.")
     sample: Amount | None = _option(
-        ALGORITHM, "AMOUNT", Amount.parse, "Size of the sample: a share or a count.",
-        algorithms=SAMPLING,
-    )  # fmt: skip
+        Stage.METHOD, "AMOUNT", Amount.parse, "Size of the sample: a share or a count."
+    )
     sample_baskets: tuple[int, ...] = _option(
-        ALGORITHM, "POSITIONS", parsers.positions, "The sample itself, counted from 1: 1,2,4,5.",
-        (), algorithms=SAMPLING,
-    )  # fmt: skip
+        Stage.METHOD, "POSITIONS", parsers.positions,
+        "The sample itself, counted from 1: 1,2,4,5.", (),
+    )
     sample_support: Amount | None = _option(
-        ALGORITHM, "AMOUNT", Amount.parse, "The lowered threshold, within the sample.",
-        algorithms=SAMPLING,
-    )  # fmt: skip
-    seed: int = _option(
-        ALGORITHM, "N", parsers.whole(0), "Seed of the sample. Default: 0.", 0, algorithms=SAMPLING
+        Stage.METHOD, "AMOUNT", Amount.parse, "The lowered threshold, within the sample."
     )
+    seed: int = _option(Stage.METHOD, "N", parsers.whole(0), "Seed of the sample. Default: 0.", 0)
 
-    closed: bool = _switch(PATTERNS, "Only itemsets with no superset of the same count.")
-    maximal: bool = _switch(PATTERNS, "Only itemsets with no frequent superset.")
-    min_size: int = _count(PATTERNS, "N", "Fewest items in a pattern.", 1)
-    max_size: int | None = _count(PATTERNS, "N", "Most items in a pattern.")
-    max_lhs: int | None = _count(PATTERNS, "N", "Most items in an antecedent.")
-    max_rhs: int | None = _count(PATTERNS, "N", "Most items in a consequent.")
-    contains: tuple[object, ...] = _repeated(PATTERNS, "ITEM", "Patterns hold all of these.")
-    exclude: tuple[object, ...] = _repeated(PATTERNS, "ITEM", "Remove these from every basket.")
-    lhs: tuple[object, ...] = _repeated(PATTERNS, "ITEM", "Antecedents hold one of these.")
-    rhs: tuple[object, ...] = _repeated(PATTERNS, "ITEM", "Consequents hold only these.")
-    non_redundant: bool = _switch(PATTERNS, "Drop a rule if a simpler one is as confident.")
+    closed: bool = _switch(
+        Stage.FREQUENT, "Only itemsets with no superset of the same count.",
+        drops=_SUBSETS + _SUPERSETS,
+    )
+    maximal: bool = _switch(
+        Stage.FREQUENT, "Only itemsets with no frequent superset.", drops=_SUBSETS + _SUPERSETS
+    )
+    min_size: int = _count(
+        Stage.CONSTRAIN, "N", "Fewest items in a pattern.", 1, narrows=_HIGHER, drops=_SUBSETS
+    )
+    max_size: int | None = _count(
+        Stage.CONSTRAIN, "N", "Most items in a pattern.", narrows=_LOWER, drops=_SUPERSETS
+    )
+    max_lhs: int | None = _count(
+        _SIDES, "N", "Most items in an antecedent.", narrows=_LOWER, drops=_SUPERSETS
+    )
+    max_rhs: int | None = _count(_SIDES, "N", "Most items in a consequent.", narrows=_LOWER)
+    contains: tuple[object, ...] = _repeated(
+        Stage.CONSTRAIN, "ITEM", "Patterns hold all of these.", narrows=_MORE, drops=_SUBSETS
+    )
+    exclude: tuple[object, ...] = _repeated(Stage.SHAPE, "ITEM", "Remove these from every basket.")
+    lhs: tuple[object, ...] = _repeated(
+        _SIDES, "ITEM", "Antecedents hold one of these.", narrows=_FEWER, drops=_SUBSETS
+    )
+    rhs: tuple[object, ...] = _repeated(
+        _SIDES, "ITEM", "Consequents hold only these.", narrows=_FEWER, drops=_SUBSETS
+    )
+    non_redundant: bool = _switch(Stage.FILTER, "Drop a rule if a simpler one is as confident.")
     significant: Ratio | None = _option(
-        PATTERNS, "ALPHA", Ratio.parse_share, "Only rules that pass a corrected Fisher test."
+        Stage.FILTER, "ALPHA", Ratio.parse_share, "Only rules that pass a corrected Fisher test."
     )
-    best: int | None = _count(PATTERNS, "K", "A varied short list of K rules.")
+    best: int | None = _count(Stage.PICK, "K", "A varied short list of K rules.")
 
-    layout: str | None = _choice(READING, LAYOUTS, "How the data is laid out. Default: inferred.")
-    basket: tuple[object, ...] = _repeated(READING, "COLUMN", "The column that names a basket.")
-    item: object = _option(READING, "COLUMN", parsers.as_given, "The column that holds the items.")
+    layout: str | None = _choice(
+        Stage.LAYOUT, LAYOUTS, "How the data is laid out. Default: inferred."
+    )
+    basket: tuple[object, ...] = _repeated(
+        Stage.LAYOUT, "COLUMN", "The column that names a basket."
+    )
+    item: object = _object(Stage.LAYOUT, "COLUMN", "The column that holds the items.")
     columns: tuple[object, ...] = _repeated(
-        READING, "COLUMN", "The columns to use, by name or as first:last."
+        Stage.LAYOUT, "COLUMN", "The columns to use, by name or as first:last."
     )
-    sep: str | None = _option(READING, "CHAR", parsers.text, "The separator. Default: inferred.")
-    header: bool | None = _switch(READING, "Whether the first row names the columns.", None)
-    encoding: str | None = _option(READING, "NAME", parsers.text, "Encoding. Default: detected.")
-    sheet: object = _option(READING, "NAME", parsers.as_given, "The sheet of a workbook.")
-    ignore_case: bool = _switch(READING, "Merge items that differ only by letter case.")
-    where: tuple[object, ...] = _repeated(READING, "TEST", 'Keep rows that pass: "Quantity > 0".')
-    names: object = _option(
-        READING, "SOURCE", parsers.as_given, "Names for item ids: a column, a mapping or a file."
+    sep: str | None = _option(Stage.FILE, "CHAR", parsers.text, "The separator. Default: inferred.")
+    header: bool | None = _switch(Stage.FILE, "Whether the first row names the columns.", None)
+    encoding: str | None = _option(Stage.FILE, "NAME", parsers.text, "Encoding. Default: detected.")
+    sheet: object = _object(Stage.FILE, "NAME", "The sheet of a workbook.")
+    ignore_case: bool = _switch(Stage.LABEL, "Merge items that differ only by letter case.")
+    where: tuple[object, ...] = _repeated(
+        Stage.LAYOUT, "TEST", 'Keep rows that pass: "Quantity > 0".'
     )
-    customer: object = _option(
-        READING, "COLUMN", parsers.as_given, "The customer's column; adds the measure `customers`."
+    names: object = _object(
+        Stage.LABEL, "SOURCE", "Names for item ids: a column, a mapping or a file."
+    )
+    customer: object = _object(
+        Stage.ATTRIBUTE, "COLUMN", "The customer's column; adds the measure `customers`."
     )
 
-    taxonomy: object = _option(
-        SHAPING, "SOURCE", parsers.as_given, "Each item's ancestors: a dict, a frame or a file."
+    taxonomy: object = _object(
+        Stage.SHAPE, "SOURCE", "Each item's ancestors: a dict, a frame or a file."
     )
     levels: tuple[object, ...] = _repeated(
-        SHAPING, "COLUMN", "The taxonomy's columns to use, in order."
+        Stage.SHAPE, "COLUMN", "The taxonomy's columns to use, in order."
     )
-    level: object = _option(SHAPING, "NAME", parsers.as_given, "Mine one taxonomy level alone.")
-    bins: object = _option(
-        SHAPING, "BINS", parsers.as_given,
-        "Intervals for a table's numbers: 4, age=3 or age=18,40,65.", repeats=True,
-    )  # fmt: skip
-    absent: tuple[object, ...] = _repeated(SHAPING, "ITEM", "Add `not ITEM` where it is missing.")
-    transpose: bool = _switch(SHAPING, "Swap baskets and items.")
-    max_basket: int | None = _count(SHAPING, "N", "Drop baskets of more than N items.")
+    level: object = _object(Stage.SHAPE, "NAME", "Mine one taxonomy level alone.")
+    bins: object = _object(
+        Stage.LABEL, "BINS", "Intervals for a table's numbers: 4, age=3 or age=18,40,65.",
+        repeats=True,
+    )
+    absent: tuple[object, ...] = _repeated(
+        Stage.SHAPE, "ITEM", "Add `not ITEM` where it is missing."
+    )
+    transpose: bool = _switch(Stage.SHAPE, "Swap baskets and items.")
+    max_basket: int | None = _count(Stage.SHAPE, "N", "Drop baskets of more than N items.")
 
     jobs: int | None = _option(
-        RESOURCES, "N", parsers.whole(1, 1024), "Threads. Default: all cores."
+        Stage.RUN, "N", parsers.whole(1, 1024), "Threads. Default: all cores."
     )
     memory: int | None = _option(
-        RESOURCES, "SIZE", parsers.byte_size,
+        Stage.RUN, "SIZE", parsers.byte_size,
         "Working memory, such as 2GB. Default: half of what this process may use.",
-    )  # fmt: skip
-    limit: int = _count(
-        RESOURCES, "N", "Most itemsets, and most rules, to return. Default: 50 million.", 50_000_000
     )
-    cluster: object = _option(
-        RESOURCES, "$CLIENT", parsers.as_given, "Run SON on a Dask client or scheduler address.",
-        algorithms=("auto", "son"),
-    )  # fmt: skip
+    limit: int = _count(
+        Stage.LIMIT, "N", "Most itemsets, and most rules, to return. Default: 50 million.",
+        50_000_000,
+    )
+    cluster: object = _object(
+        Stage.RUN, "$CLIENT", "Run SON on a Dask client or scheduler address."
+    )
 
-    explain: bool = _switch(LEARNING, "Show the algorithm's steps.")
-    compare: bool = _switch(LEARNING, "Run every algorithm and compare their work.")
-    check: bool = _switch(LEARNING, "Verify the result against mlxtend.")
+    explain: bool = _switch(Stage.METHOD | Stage.REPORT, "Show the algorithm's steps.")
+    compare: bool = _switch(Stage.REPORT, "Run every algorithm and compare their work.")
+    check: bool = _switch(Stage.REPORT, "Verify the result against mlxtend.")
+    # fmt: on
 
     # No option: the line that gave these options, for the lines that are offered back.
     line: "CommandLine | None" = field(default=None, compare=False, repr=False)
@@ -203,21 +263,36 @@ class Options:
         options._refuse_clashes()
         return options
 
-    def given(self, *groups: str) -> dict[str, Any]:
-        """The options that differ from their defaults, in some groups or in all."""
-        return {
-            name: value
-            for name, declared in DECLARATIONS.items()
-            if (not groups or declared.group in groups)
-            and (value := getattr(self, name)) is not DEFAULTS[name]
-            and (DEFAULTS[name] is None or value != DEFAULTS[name])
-        }
+    def given(self, stages: Stage = Stage.ANY) -> dict[str, Any]:
+        """The options that differ from their defaults, in some stages or in all."""
+        return {name: getattr(self, name) for name in self.differing(_ALL_DEFAULT, stages)}
+
+    def differing(self, other: "Options", stages: Stage) -> list[str]:
+        own, others = vars(self), vars(other)
+        return [name for name in names_in(stages) if not _same(own[name], others[name])]
+
+    def only(self, stages: Stage) -> "Options":
+        """The options of some stages, with every other at its default."""
+        return Options(**self.given(stages), line=self.line)
+
+    def without(self, *names: str) -> "Options":
+        return replace(self, **{name: DEFAULTS[name] for name in names})
+
+    def keeps(self, relatives: str) -> bool:
+        """Whether the "subsets", or the frequent "supersets", of a wanted itemset are wanted."""
+        by_size = self.support is not None and self.support.by_size
+        given = self.given(Stage.ITEMSETS)
+        return not by_size and not any(relatives in DECLARATIONS[name].drops for name in given)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A connection cannot be copied, so a copy reaches the cluster by its address.
+        scheduler = getattr(self.cluster, "scheduler", None)
+        return vars(self) | {"cluster": getattr(scheduler, "address", self.cluster)}
 
     def _refuse_clashes(self) -> None:
         given = self.given()
         for name in given:
-            allowed = DECLARATIONS[name].algorithms
-            if self.algorithm not in allowed:
+            if self.algorithm not in (allowed := algorithms_taking(name)):
                 raise MiningError(
                     f"{flag_of(name)} has no meaning for the algorithm {self.algorithm}. "
                     f"Remove it, or use --algorithm {' or '.join(allowed)}."
@@ -250,6 +325,22 @@ _CLASHES = (
 _FIELDS = [f for f in fields(Options) if f.metadata]
 DECLARATIONS: dict[str, Declaration] = {f.name: f.metadata["declaration"] for f in _FIELDS}
 DEFAULTS: dict[str, Any] = {f.name: f.default for f in _FIELDS}
+_ALL_DEFAULT = Options()
+
+
+@cache
+def names_in(stages: Stage) -> tuple[str, ...]:
+    """The options that act in any of these stages."""
+    return tuple(name for name, declared in DECLARATIONS.items() if declared.stage & stages)
+
+
+def _same(old: Any, new: Any) -> bool:
+    if old is new or type(old) is not type(new):
+        return old is new
+    try:
+        return bool(old.equals(new) if hasattr(old, "equals") else old == new)
+    except ValueError:  # arrays compare cell by cell
+        return False
 
 
 def flag_of(name: str) -> str:

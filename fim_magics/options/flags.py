@@ -1,19 +1,17 @@
 """The magic's flags: every option's, and a few of its own."""
 
 import textwrap
-from itertools import groupby
 
+from fim_magics.algorithms.registry import CHOICES, algorithms_taking
 from fim_magics.options import parsers
-from fim_magics.options.declarations import DECLARATIONS, Declaration, flag_of
-
-OUTPUT = "Output"
+from fim_magics.options.declarations import DECLARATIONS, Declaration, Stage, flag_of
 
 FLAGS = DECLARATIONS | {
     "output": Declaration(
-        OUTPUT, "NAME", parsers.text, "Also store the result in this variable.", short="-o"
+        Stage.REPORT, "NAME", parsers.text, "Also store the result in this variable.", short="-o"
     ),
-    "static": Declaration(OUTPUT, "", parsers.switch, "Show plain tables, with no widget."),
-    "help": Declaration(OUTPUT, "", parsers.switch, "List the options.", short="-h"),
+    "static": Declaration(Stage.REPORT, "", parsers.switch, "Show plain tables, with no widget."),
+    "help": Declaration(Stage.REPORT, "", parsers.switch, "List the options.", short="-h"),
 }
 
 # Each way to write a flag, and its option. `--no-closed` overrides a `%config` default.
@@ -22,6 +20,13 @@ SPELLINGS = (
     | {declared.short: name for name, declared in FLAGS.items() if declared.short}
     | {flag_of(f"no_{n}"): n for n, d in FLAGS.items() if not d.metavar and n != "help"}
 )
+
+# Each heading of the help, by the first flag under it.
+HEADINGS = {
+    "support": "Thresholds", "algorithm": "Algorithm", "closed": "Which patterns",
+    "layout": "Reading", "taxonomy": "Shaping items", "jobs": "Resources", "explain": "Learning",
+    "output": "Output",
+}  # fmt: skip
 
 _USAGE = """\
 Find frequent itemsets and association rules.
@@ -39,7 +44,7 @@ def usage_of(name: str) -> str:
     """A flag as the help lists it: `-s, --support AMOUNT`."""
     declared = FLAGS[name]
     spellings = [declared.short, flag_of(name), "--no-header" if name == "header" else ""]
-    words = [", ".join(filter(None, spellings)), declared.metavar, "…" * declared.repeats]
+    words = [", ".join(filter(None, spellings)), declared.metavar, "…" if declared.repeats else ""]
     return " ".join(filter(None, words))
 
 
@@ -48,20 +53,19 @@ def meaning_of(name: str) -> str:
     sentences = [declared.help]
     if declared.choices:
         sentences.append(f"One of {', '.join(declared.choices)}.")
-    if declared.algorithms != FLAGS["algorithm"].algorithms:
-        sentences.append(f"For {', '.join(declared.algorithms)}.")
+    if len(algorithms := algorithms_taking(name)) < len(CHOICES):
+        sentences.append(f"For {', '.join(algorithms)}.")
     return " ".join(sentences)
 
 
 def help_text() -> str:
-    lines = [_USAGE]
+    lines = [_USAGE.rstrip()]
     indent = max(len(usage_of(name)) for name in FLAGS) + 4
-    for group, names in groupby(FLAGS, lambda name: FLAGS[name].group):
-        lines.append(group)
-        for name in names:
-            first = f"  {usage_of(name)}".ljust(indent)
-            lines += textwrap.wrap(
-                meaning_of(name), 92, initial_indent=first, subsequent_indent=" " * indent
-            )
-        lines.append("")
-    return "\n".join(lines).rstrip()
+    for name in FLAGS:
+        if name in HEADINGS:
+            lines += ["", HEADINGS[name]]
+        first = f"  {usage_of(name)}".ljust(indent)
+        lines += textwrap.wrap(
+            meaning_of(name), 92, initial_indent=first, subsequent_indent=" " * indent
+        )
+    return "\n".join(lines)

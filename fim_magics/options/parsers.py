@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
+from copy import copy
 from numbers import Integral
 from typing import Any
 
@@ -14,8 +15,11 @@ _LARGEST = 2**62
 _UNITS = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
 
 
-def as_given(value: object, flag: str) -> object:
-    return value
+def snapshot(value: Any, flag: str) -> object:
+    """The value as it is now, so that a later edit of a dict or a frame cannot reach a result."""
+    if isinstance(value, Mapping):
+        return {key: copy(v) if isinstance(v, list | set) else v for key, v in value.items()}
+    return value.copy() if hasattr(value, "copy") else value
 
 
 def text(value: object, flag: str) -> str:

@@ -1,6 +1,5 @@
 """Arrow columns of cells: the clean distinct words that they hold, and tests of each cell."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any, TypeAlias
@@ -9,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fim_magics.data.labels import tidy
 from fim_magics.data.sets import offsets_of
 from fim_magics.errors import MiningError, brief
 from fim_magics.reading.interning import interned
@@ -22,14 +22,6 @@ Words: TypeAlias = pa.Array | list[Any]
 _MANY = 1 << 14
 _BLANKS = " \t\n\r\x0b\x0c\x1c\x1d\x1e\x1f"
 _EXACT_FLOATS = {32: 2**24, 64: 2**53}
-
-
-def tidy(text: str) -> str:
-    """Text as a label: trimmed, in NFC, with one kind of space and of line break."""
-    text = text.strip()
-    if not text.isascii():
-        text = unicodedata.normalize("NFC", text.strip("\ufeff\u200b").strip()).replace("\xa0", " ")
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def folded(name: object) -> str:

@@ -1,4 +1,4 @@
-"""Feeds give parts: a reader over a table, or a part that was read at once."""
+"""Read in parallel: one thread takes the next block of a source, while others parse theirs."""
 
 import threading
 from collections.abc import Iterator, Sequence
@@ -14,6 +14,8 @@ _SWELLING = 40
 
 
 class BlockSource(Protocol):
+    """One file or object. It is cut into blocks in order, and any thread parses a block."""
+
     @property
     def name(self) -> str: ...
 
@@ -32,13 +34,15 @@ class BlockSource(Protocol):
 
     def blocks(self, size: int) -> Iterator[Any]: ...
 
-    def part(self, block: Any) -> Chunk: ...
+    def chunk(self, block: Any) -> Chunk: ...
 
     def split(self, n: int) -> Sequence["BlockSource"]: ...
 
 
 @dataclass(frozen=True)
 class Ready:
+    """A `BlockSource` that could only be read at once, and has been."""
+
     name: str
     how: str
     ready: Chunk
@@ -51,7 +55,7 @@ class Ready:
     def blocks(self, size: int) -> Iterator[None]:
         yield None
 
-    def part(self, block: None) -> Chunk:
+    def chunk(self, block: None) -> Chunk:
         return self.ready
 
     def split(self, n: int) -> Sequence["Ready"]:
@@ -62,29 +66,29 @@ def block_size(run: Run) -> int:
     return max(min(run.memory // (3 * _SWELLING * run.jobs), _LARGEST_BLOCK), 1 << 9)
 
 
-def read_parallel(feeds: Sequence[BlockSource], run: Run, phase: str) -> Iterator[list[Chunk]]:
-    """All the parts, in order, a few blocks at a time: no more are ever read ahead."""
-    if all(isinstance(feed, Ready) for feed in feeds):
-        yield [feed.part(None) for feed in feeds]
+def read_parallel(sources: Sequence[BlockSource], run: Run, phase: str) -> Iterator[list[Chunk]]:
+    """All the chunks, in order, a few blocks at a time: no more are ever read ahead."""
+    if all(isinstance(source, Ready) for source in sources):
+        yield [source.chunk(None) for source in sources]
         return
     size = block_size(run)
     at_once = run.jobs * min(max(run.memory // (32 * size * run.jobs), 1), 16)
-    expected, done = max(sum(feed.size()[1] for feed in feeds), 1), 0
-    tasks = ((feed, block) for feed in feeds for block in feed.blocks(size))
+    expected, done = max(sum(source.size()[1] for source in sources), 1), 0
+    tasks = ((source, block) for source in sources for block in source.blocks(size))
     numbered, reading = enumerate(tasks), threading.Lock()
 
-    def next_part(_: int) -> tuple[int, Chunk] | None:
+    def next_chunk(_: int) -> tuple[int, Chunk] | None:
         """One thread reads while the others parse."""
         with reading:
             number, task = next(numbered, (0, None))
-        return task and (number, task[0].part(task[1]))
+        return task and (number, task[0].chunk(task[1]))
 
     try:
-        while found := dict(filter(None, run.map(next_part, range(at_once)))):
-            parts = [found[number] for number in sorted(found)]
-            done += sum(len(part.rows.items) for part in parts)
+        while found := dict(filter(None, run.map(next_chunk, range(at_once)))):
+            chunks = [found[number] for number in sorted(found)]
+            done += sum(len(chunk.rows.items) for chunk in chunks)
             run.progress.report(phase, done / expected)
-            yield parts
+            yield chunks
     finally:
         with reading:
             tasks.close()

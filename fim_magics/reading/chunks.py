@@ -1,4 +1,4 @@
-"""The step that every layout ends in: parts, each with its own words, become baskets."""
+"""Chunks of rows, each with its own words, and the one way in which they become baskets."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -8,30 +8,41 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from fim_magics.data.baskets import Baskets
+from fim_magics.data.baskets import Baskets, Tally
 from fim_magics.data.labels import Labels
 from fim_magics.data.sets import Sets, as_sets, gathered, offsets_of
-from fim_magics.reading.arrow_text import Words, as_list, chained, distinct, encoded
-from fim_magics.reading.notes import Tally, counted, tally_notes
+from fim_magics.reading.arrow_text import (
+    Words,
+    as_list,
+    chained,
+    differs_from_above,
+    distinct,
+    encoded,
+    whole,
+)
 from fim_magics.runtime.compile import Array
 
 _WORDS_AT_ONCE = 1 << 20
+_RECURRING = (
+    "Found {basket keys} in more than one file, and joined those rows. "
+    "If each file numbers its own baskets, add a column such as the date to --basket."
+)
 
 
 @dataclass(frozen=True)
 class Chunk:
-    """Some rows of the data. Their items are positions in `words`, which are clean and distinct.
-
-    `names` counts how often each (word, name) was seen, and `origin` is the number of the file.
-    """
+    """Some rows of the data. Their items are positions in `words`, which are clean and distinct."""
 
     rows: Sets
     words: Words
     keys: pa.Array | None = None
-    customers: pa.Array | None = None
+    attributes: pa.Table | None = None
     tally: Tally = field(default_factory=Counter)
+    # How often each (word, name) was seen.
     names: Counter[tuple[Any, str]] = field(default_factory=Counter)
-    origin: int = 0
+    # The number of the file that the rows are from, or that of each row's.
+    origin: int | Array = 0
+    encoding: str | None = None
 
     @classmethod
     def of(cls, cells: Sets, words: Words) -> "Chunk":
@@ -41,7 +52,7 @@ class Chunk:
 
     @property
     def nbytes(self) -> int:
-        arrays = (self.words, self.keys, self.customers)
+        arrays = (self.words, self.keys, self.attributes)
         return self.rows.nbytes + sum(getattr(array, "nbytes", 0) for array in arrays)
 
     def where(self, kept: Array, reason: str = "") -> "Chunk":
@@ -53,7 +64,7 @@ class Chunk:
             self,
             rows=self.rows.take(kept),
             keys=None if self.keys is None else self.keys.filter(kept),
-            customers=None if self.customers is None else self.customers.filter(kept),
+            attributes=None if self.attributes is None else self.attributes.filter(kept),
             tally=self.tally + dropped,
         )
 
@@ -69,28 +80,28 @@ class Chunk:
 
 
 class Vocabulary:
-    """Gives each word an id, which it keeps as more parts arrive."""
+    """The words met so far. Each keeps its id as more chunks arrive."""
 
-    def __init__(self) -> None:
-        self.words: Words = []
+    def __init__(self, words: Words | None = None) -> None:
+        self.words: Words = [] if words is None else words
 
-    def rows_of(self, parts: Sequence[Chunk]) -> Sets:
-        """The rows of the parts, end to end, in this vocabulary's ids."""
-        if len(parts) == 1 and not len(self.words):
-            self.words = parts[0].words
-            return parts[0].rows
-        if not parts:
+    def rows_of(self, chunks: Sequence[Chunk]) -> Sets:
+        """The rows of the chunks, end to end, in this vocabulary's ids."""
+        if len(chunks) == 1 and not len(self.words):
+            self.words = chunks[0].words
+            return chunks[0].rows
+        if not chunks:
             return Sets.of_lists([])
-        offsets = offsets_of(np.concatenate([part.rows.sizes() for part in parts]))
+        offsets = offsets_of(np.concatenate([chunk.rows.sizes() for chunk in chunks]))
         rows = Sets(offsets, np.empty(offsets[-1], np.int32))
         start = 0
-        for part, ids in zip(parts, self._ids_of([part.words for part in parts]), strict=True):
-            end = start + len(part.rows.items)
-            ids.take(part.rows.items, out=rows.items[start:end], mode="wrap")
+        for chunk, ids in zip(chunks, self.ids_of([chunk.words for chunk in chunks]), strict=True):
+            end = start + len(chunk.rows.items)
+            ids.take(chunk.rows.items, out=rows.items[start:end], mode="wrap")
             start = end
         return rows
 
-    def _ids_of(self, lists: list[Words]) -> Iterator[Array]:
+    def ids_of(self, lists: list[Words]) -> Iterator[Array]:
         """Adding words hashes the known ones again, so a few times as many are added at once."""
         group: list[Words] = []
         size = 0
@@ -111,77 +122,107 @@ class Vocabulary:
         return ids[known:]
 
 
-def assembled(
-    parts: Sequence[Chunk], vocabulary: Vocabulary, *, by_key: bool, in_runs: bool = False
-) -> Baskets:
-    """The baskets of these parts. With `by_key`, rows that share a key are one basket.
+@dataclass
+class Census:
+    """All that notes and labels are made from. The censuses of a pass's parts add up to its own."""
 
-    `in_runs` says that such rows should stand together.
-    """
-    sets = vocabulary.rows_of(parts)
-    notes: tuple[str, ...] = ()
-    keys = _whole_column([part.keys for part in parts])
-    buyers = _whole_column([part.customers for part in parts])
-    customers = None if buyers is None else encoded(buyers)[0]
+    n_baskets: int = 0
+    n_entries: int = 0
+    # The baskets that hold each word.
+    counts: Array = field(default_factory=lambda: np.zeros(0, np.int64))
+    names: Counter[tuple[Any, str]] = field(default_factory=Counter)
+    tally: Tally = field(default_factory=Counter)
+    encodings: set[str | None] = field(default_factory=set)
+    # The runs of rows with one key, and the keys of the first row and the last.
+    n_runs: int = 0
+    outer_keys: tuple[str, ...] = ()
+
+    def note(self, chunks: Sequence[Chunk]) -> None:
+        """Add what some rows show, in the order of the data."""
+        for chunk in chunks:
+            own = Census(names=chunk.names, tally=chunk.tally, encodings={chunk.encoding})
+            if chunk.keys is not None and len(chunk.keys):
+                own.n_runs = 1 + int(differs_from_above(chunk.keys).sum())
+                own.outer_keys = str(chunk.keys[0]), str(chunk.keys[-1])
+            self.add(own)
+
+    def count(self, sets: Sets, n_words: int) -> None:
+        """Add some baskets."""
+        self.add(Census(sets.n, len(sets.items), sets.item_counts(n_words)), np.arange(n_words))
+
+    def add(self, later: "Census", ids: Array | None = None) -> None:
+        """`ids` has the id here of each word that the other census counts."""
+        self.n_baskets += later.n_baskets
+        self.n_entries += later.n_entries
+        if ids is not None:
+            self.counts = np.pad(
+                self.counts, (0, max(ids.max(initial=-1) + 1 - len(self.counts), 0))
+            )
+            self.counts[ids] += later.counts
+        self.names.update(later.names)
+        self.tally.update(later.tally)
+        self.encodings |= later.encodings
+        goes_on = bool(self.outer_keys) and self.outer_keys[-1:] == later.outer_keys[:1]
+        self.n_runs += later.n_runs - goes_on
+        keys = self.outer_keys + later.outer_keys
+        self.outer_keys = keys[:1] + keys[-1:]
+
+
+def assembled(
+    chunks: Sequence[Chunk], vocabulary: Vocabulary, tally: Tally, *, by_key: bool
+) -> Baskets:
+    """The baskets of these chunks. With `by_key`, rows that share a key are one basket."""
+    sets = vocabulary.rows_of(chunks)
+    keys = _whole_column([chunk.keys for chunk in chunks])
+    tables = [chunk.attributes for chunk in chunks if chunk.attributes is not None]
+    names = tables[0].column_names if tables and len(tables) == len(chunks) else []
+    columns = [chained([whole(table[name]) for table in tables]) for name in names]
     if by_key and keys is not None:
         groups, keys = encoded(keys)
-        notes += _recurring_keys(parts, groups, len(keys))
-        if (
-            in_runs
-            and (returns := np.count_nonzero(np.diff(groups)) + 1 - len(keys)) > 2 + len(keys) / 5
-        ):
-            notes += (
-                f"A basket's key comes back further down {returns:,} times, and those rows were "
-                "joined. If keys start anew each day or in each shop, add that column to --basket.",
-            )
-        if len(keys) < sets.n:
-            sets = gathered(sets, groups, len(keys), len(vocabulary.words))
-        if customers is not None:
-            customers, mixed = _first_of_each(customers, groups, len(keys))
-            notes += tally_notes(mixed)
-    if customers is not None:
-        notes += tally_notes(_number_strangers(customers))
-    return Baskets(sets, Labels(vocabulary.words), "", notes, keys, customers)
+        sets = joined_by_key(sets, groups, len(keys), origins_of(chunks), tally)
+        columns = [
+            _first_of_each(*named, groups, sets.n, tally)
+            for named in zip(names, columns, strict=True)
+        ]
+    for name, column in zip(names, columns, strict=True):
+        tally[f"Found no {name} for {{baskets}}; each counts as a new one."] += column.null_count
+    attributes = pa.Table.from_arrays(columns, names) if names else None
+    return Baskets(sets, Labels(vocabulary.words), keys=keys, attributes=attributes)
 
 
 def _whole_column(arrays: list[pa.Array | None]) -> pa.Array | None:
     return None if not arrays or any(array is None for array in arrays) else chained(arrays)
 
 
-def _recurring_keys(parts: Sequence[Chunk], groups: Array, n_keys: int) -> tuple[str, ...]:
-    if parts[0].origin == parts[-1].origin:
-        return ()
-    origins = np.repeat([part.origin for part in parts], [part.rows.n for part in parts])
-    return recurring_note(count_mixed(origins, groups, n_keys))
+def origins_of(chunks: Sequence[Chunk]) -> Array:
+    """The number of each row's file."""
+    origins = [np.broadcast_to(chunk.origin, chunk.rows.n) for chunk in chunks]
+    return np.concatenate([np.zeros(0, np.int32), *origins], dtype=np.int32)
 
 
-def recurring_note(n_keys: int) -> tuple[str, ...]:
-    note = (
-        f"Found {counted(n_keys, 'basket key')} in more than one file, and joined those rows. "
-        "If each file numbers its own baskets, add a column such as the date to --basket."
-    )
-    return (note,) if n_keys else ()
+def joined_by_key(rows: Sets, groups: Array, n_keys: int, origins: Array, tally: Tally) -> Sets:
+    """A basket for each key. `groups` has the number of each row's key."""
+    if origins.any():
+        tally[_RECURRING] += _count_mixed(origins, groups, n_keys)
+    if n_keys == rows.n:
+        return rows
+    return gathered(rows, groups, n_keys, int(rows.items.max(initial=0)) + 1)
 
 
-def count_mixed(values: Array, groups: Array, n_groups: int) -> int:
+def _count_mixed(values: Array, groups: Array, n_groups: int) -> int:
     """How many groups hold more than one value."""
     any_one = np.empty(n_groups, values.dtype)
     any_one[groups] = values
     return len(np.unique(groups[values != any_one[groups]]))
 
 
-def _first_of_each(customers: Array, groups: Array, n_groups: int) -> tuple[Array, Tally]:
-    rows = np.flatnonzero(customers >= 0)
-    customers, groups = customers[rows], groups[rows]
-    first = np.full(n_groups, -1, np.int32)
-    known, at = np.unique(groups, return_index=True)
-    first[known] = customers[at]
-    reason = "Found more than one customer in {baskets}, and kept the first."
-    return first, Counter({reason: count_mixed(customers, groups, n_groups)})
-
-
-def _number_strangers(customers: Array) -> Tally:
-    """Give each basket with no customer a code of its own, in place."""
-    unknown = np.flatnonzero(customers < 0)
-    customers[unknown] = customers.max(initial=-1) + 1 + np.arange(len(unknown))
-    return Counter({"Found no customer for {baskets}; each counts as a new one.": len(unknown)})
+def _first_of_each(name: str, column: pa.Array, groups: Array, n: int, tally: Tally) -> pa.Array:
+    """For each of `n` groups, the first value that its rows have."""
+    codes, _ = encoded(column)
+    rows = np.flatnonzero(codes >= 0)
+    first = np.full(n, -1)
+    known, at = np.unique(groups[rows], return_index=True)
+    first[known] = rows[at]
+    reason = f"Found more than one {name} in {{baskets}}, and kept the first."
+    tally[reason] += _count_mixed(codes[rows], groups[rows], n)
+    return column.take(pa.array(first, mask=first < 0))

@@ -1,26 +1,37 @@
-"""Whatever the user gave, as feeds of parts."""
+"""Open whatever the user gave: a cell, files, a frame or a Python collection."""
 
 import io
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from fim_magics.errors import MiningError, brief
+from fim_magics.data.baskets import Baskets, Recipe
+from fim_magics.errors import MiningError, brief, some
 from fim_magics.options.command_line import CommandLine
-from fim_magics.options.declarations import Options
+from fim_magics.options.declarations import Options, Stage
+from fim_magics.reading.arrow_text import Words
 from fim_magics.reading.blocks import BlockSource, Ready
+from fim_magics.reading.chunks import Census
 from fim_magics.reading.files import File, find_files, is_path, members, names_files
 from fim_magics.reading.formats import frames
 from fim_magics.reading.formats.dask import DaskPartition, dask_partitions
 from fim_magics.reading.formats.delimited import TextTable
-from fim_magics.reading.formats.notation import CellText, is_notation, without_comments
-from fim_magics.reading.formats.python import collection_part
-from fim_magics.reading.formats.registry import Content, open_file, typed_feed
+from fim_magics.reading.formats.notation import (
+    CellText,
+    has_typed_marks,
+    is_notation,
+    typed_source,
+    without_comments,
+)
+from fim_magics.reading.formats.probe import Content
+from fim_magics.reading.formats.python import collection_chunk
+from fim_magics.reading.formats.registry import open_file
 from fim_magics.reading.infer.preview import is_all_flags
-from fim_magics.reading.notes import some
+from fim_magics.reading.notes import check_lengths, encoding_notes, label_notes, tally_notes
 from fim_magics.reading.reader import Reader
 from fim_magics.reading.tables import RowTable, needs_table, refuse_options, refuse_table_options
 from fim_magics.reading.text import Text
@@ -29,76 +40,137 @@ from fim_magics.runtime.run import Run
 LARGEST_CELL = 1 << 25
 _MOST_PATHS_ON_A_LINE = 5
 _CELL_HEAD = 1 << 16
-_NOT_FOR_OBJECTS = ("sep", "header", "encoding", "sheet")
+_ALL_SINGLE = (
+    "The baskets hold one item each. Put commas or spaces between items, or check --basket, "
+    "--item and --sep."
+)
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """`names` are those that the files give their items. Only `files` on disk can be streamed."""
+    """What the user gave, opened and understood, but not yet read."""
 
-    feeds: Sequence[BlockSource]
+    sources: Sequence[BlockSource]
+    # Only if all are on disk, and so can be read again.
     files: Sequence[File] = ()
     texts: Sequence[Text] = ()
+    # The names that the files declare for their items.
     names: dict[str, str] = field(default_factory=dict)
     remarks: tuple[str, ...] = ()
+    recipe: Recipe = field(default_factory=Recipe)
+    # In place of any source: baskets that have been read already.
+    baskets: Baskets | None = None
 
     @property
     def description(self) -> str:
-        first = self.feeds[0]
+        first = self.sources[0]
         more = (
-            f" and {len(self.feeds) - 1:,} more" if len(self.feeds) > 1 and not self.is_dask else ""
+            f" and {len(self.sources) - 1:,} more"
+            if len(self.sources) > 1 and not self.is_dask
+            else ""
         )
         return " · ".join(filter(None, (first.name + more, first.how)))
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return (*self.remarks, *dict.fromkeys(note for feed in self.feeds for note in feed.notes))
+        return (
+            *self.remarks,
+            *dict.fromkeys(note for source in self.sources for note in source.notes),
+        )
 
     @property
     def readers(self) -> list[Reader]:
-        return [feed for feed in self.feeds if isinstance(feed, Reader)]
+        return [source for source in self.sources if isinstance(source, Reader)]
 
     @property
     def by_key(self) -> bool:
-        return any(feed.by_key for feed in self.feeds)
+        return any(source.by_key for source in self.sources)
 
     @property
     def is_dask(self) -> bool:
-        return isinstance(self.feeds[0], DaskPartition)
-
-    @property
-    def in_runs(self) -> bool:
-        return isinstance(self.feeds[0], Reader) and self.feeds[0].plan.in_runs
-
-    @property
-    def encodings(self) -> list[str]:
-        """Those other than UTF-8, as far as the files have been read."""
-        return sorted({text.encoding or "utf-8" for text in self.texts} - {"utf-8"})
+        return any(isinstance(source, DaskPartition) for source in self.sources[:1])
 
     def size(self) -> tuple[int, int]:
-        sizes = [feed.size() for feed in self.feeds]
+        sizes = [source.size() for source in self.sources]
         return sum(baskets for baskets, _ in sizes), sum(items for _, items in sizes)
+
+    def bytes_to_mine(self) -> int:
+        """The baskets, their copy while they are joined, and a miner's own."""
+        n_baskets, n_entries = self.size()
+        return 16 * n_entries + (96 if self.by_key else 32) * n_baskets
+
+    def check_unchanged(self) -> None:
+        for file in self.files:
+            file.check_unchanged()
+
+    def notes_after(self, census: Census, words: Words) -> tuple[str, ...]:
+        """All the notes of a whole pass. Data that gave no basket is refused."""
+        check_lengths(words)
+        readers, dropped = self.readers[:1], tally_notes(census.tally)
+        if not census.n_baskets:
+            misspelt = [sentence for reader in readers for sentence in reader.misspelt_values()]
+            advice = (
+                " ".join([*dropped, *misspelt]) or "Give one basket a line, or a list of lists."
+            )
+            raise MiningError(f"{self.sources[0].name or 'The data'} holds no baskets. {advice}")
+        encodings = census.encodings | {text.encoding for text in self.texts}
+        notes = [*self.notes, *encoding_notes(sorted(filter(None, encodings - {"utf-8"})), words)]
+        notes += [*dropped, *(note for r in readers for note in r.idle_tests(census.tally))]
+        returns = census.n_runs - census.n_baskets
+        if readers and readers[0].plan.in_runs and returns > 2 + census.n_baskets / 5:
+            notes.append(
+                f"A basket's key comes back further down {returns:,} times, and those rows were "
+                "joined. If keys start anew each day or in each shop, add that column to --basket."
+            )
+        if 1 < census.n_baskets == census.n_entries:
+            notes.append(_ALL_SINGLE)
+        return (*notes, *label_notes(words, self.recipe.options.ignore_case))
 
 
 def open_dataset(source: Any, options: Options, run: Run) -> Dataset:
+    if isinstance(source, Baskets):
+        refuse_options(options, Stage.READ, "baskets that have already been read")
+        return Dataset((), baskets=source)
+    paths = []
     if isinstance(source, CellText):
-        return Dataset([_cell_feed(source.text, _with_line(options, ()), run)])
-    if names_files(source):
-        paths = tuple(map(os.fsdecode, [source] if is_path(source) else source))
-        if len(paths) <= _MOST_PATHS_ON_A_LINE:
-            options = _with_line(options, paths)
-        return _of_files(find_files(source), options, run)
-    if isinstance(source, io.IOBase):
-        return _of_files(members(file_of(source)), options, run)
-    refuse_options(options, _NOT_FOR_OBJECTS, "data that is not a file or a cell")
-    if options.cluster is not None and hasattr(source, "__dask_graph__"):
-        return Dataset(dask_partitions(source, options, run))
-    return Dataset([_object_feed(source, options, run)])
+        dataset = Dataset([_cell_source(source.text, options, run)])
+    elif names_files(source):
+        files = find_files(source)
+        dataset, paths = _of_files(files, options, run), [file.path for file in files]
+    elif isinstance(source, io.IOBase):
+        dataset = _of_files(members(file_of(source)), options, run)
+        name: Any = getattr(source, "name", None)
+        paths = [Path(name).absolute()] if is_path(name) else []
+    else:
+        refuse_options(options, Stage.FILE, "data that is not a file or a cell")
+        if options.cluster is not None and hasattr(source, "__dask_graph__"):
+            dataset = Dataset(dask_partitions(source, options, run))
+        else:
+            dataset = Dataset([_object_source(source, options, run)])
+    read = Options(**options.given(Stage.READ | Stage.LABEL))
+    recipe = Recipe(read, (), is_listed(source), tuple(dict.fromkeys(filter(None, paths))))
+    return replace(dataset, recipe=recipe)
 
 
-def _with_line(options: Options, paths: tuple[str, ...]) -> Options:
+def is_listed(source: object) -> bool:
+    """Whether a source is a plain Python collection, which is baskets unless options say more."""
+    if not isinstance(source, list | tuple | dict) or isinstance(source, CellText):
+        return False
+    return not names_files(source) and not _holds_records(source)
+
+
+def _holds_records(source: object) -> bool:
+    return isinstance(source, list) and bool(source) and isinstance(source[0], Mapping)
+
+
+def with_line(source: Any, options: Options) -> Options:
     """For a call from Python, add the line that would do the same, so that one can be offered."""
-    return replace(options, line=options.line or CommandLine(paths, options.given()))
+    if isinstance(source, CellText):
+        return replace(options, line=options.line or CommandLine((), options.given()))
+    paths = ([source] if is_path(source) else source) if names_files(source) else []
+    if options.line or not 0 < len(paths) <= _MOST_PATHS_ON_A_LINE:
+        return options
+    return replace(options, line=CommandLine(tuple(map(os.fsdecode, paths)), options.given()))
 
 
 def file_of(stream: Any) -> File:
@@ -108,30 +180,33 @@ def file_of(stream: Any) -> File:
 
 
 def _of_files(files: list[File], given: Options, run: Run) -> Dataset:
-    feeds: list[BlockSource] = []
+    sources: list[BlockSource] = []
     contents, empty = [], []
     for file in files:
-        first = feeds[0] if feeds and isinstance(feeds[0], Reader) else None
+        first = sources[0] if sources and isinstance(sources[0], Reader) else None
         content, options = _open_like(file, first, given, run)
         if isinstance(content.data, Ready):
-            feeds.append(content.data)
+            sources.append(content.data)
         elif content.data.preview.rows:
-            feeds.append(Reader(content.data, _declared(content, options), len(feeds)))
+            reader = Reader(content.data, _declared(content, options), len(sources))
+            sources.append(_retyped(reader, content, options, run) or reader)
         else:
             empty.append(content.data.name)
         contents.append(content)
-    if not feeds:
+    if not sources:
         raise MiningError(f"{empty[0]} has no rows of data. Check that it was saved in full.")
-    if len({isinstance(feed, Ready) for feed in feeds}) > 1 and any(feed.by_key for feed in feeds):
+    if len({isinstance(source, Ready) for source in sources}) > 1 and any(
+        source.by_key for source in sources
+    ):
         raise MiningError(
-            f"The files {some(f.name for f in feeds)} differ in layout. Mine each alone."
+            f"The files {some(f.name for f in sources)} differ in layout. Mine each alone."
         )
     return Dataset(
-        feeds,
+        sources,
         files if all(file.path for file in files) else (),
         [content.text for content in contents if content.text],
         {item: name for content in contents for item, name in content.names.items()},
-        (f"Found no rows of data in {some(empty)}.",) * bool(empty),
+        (f"Found no rows of data in {some(empty)}.",) if empty else (),
     )
 
 
@@ -175,8 +250,23 @@ def _declared(content: Content, options: Options) -> Options:
     return replace(options, layout=content.layout)
 
 
-def _cell_feed(body: str, options: Options, run: Run) -> BlockSource:
-    refuse_options(options, ("encoding", "sheet"), "a cell")
+def _is_plain_lines(reader: Reader) -> bool:
+    plan = reader.plan
+    return plan.layout == "lines" and not (reader.table.preview.header or plan.key or plan.notes)
+
+
+def _retyped(reader: Reader, content: Content, options: Options, run: Run) -> Ready | None:
+    """A short file of lines is read as a cell would be, if it has marks that CSV does not."""
+    text = content.text
+    if text and not content.layout and _is_plain_lines(reader) and text.size() <= _CELL_HEAD:
+        typed = without_comments(text.whole(run.free))
+        if has_typed_marks(typed) and not (needs_table(options, "lines") or reader.notes):
+            return typed_source(reader.name, typed, options, run)
+    return None
+
+
+def _cell_source(body: str, options: Options, run: Run) -> BlockSource:
+    refuse_options(options, Stage.FILE, "a cell", but=("sep", "header"))
     if len(body) > LARGEST_CELL:
         raise MiningError(
             f"The cell holds {len(body):,} characters, and the limit is {LARGEST_CELL:,}. "
@@ -186,35 +276,34 @@ def _cell_feed(body: str, options: Options, run: Run) -> BlockSource:
     text = without_comments(content.decode())
     tabular = needs_table(options, "lines") or bool(options.header)
     if not tabular and (options.layout or is_notation(text[:_CELL_HEAD])):
-        return typed_feed("", text, options, run)
+        return typed_source("", text, options, run)
     complete = len(body) <= _CELL_HEAD
     head = content.decode() if complete else body[: body.rfind("\n", 0, _CELL_HEAD) + 1]
     table = TextTable(Text(File("the cell", content=content), "utf-8"), head, complete, options)
     if table.preview.rows:
         reader = Reader(table, options)
-        plan = reader.plan
-        if tabular or table.preview.header or plan.layout != "lines" or plan.key or plan.notes:
+        if tabular or not _is_plain_lines(reader):
             reader.name = ""
             return reader
     elif tabular:
         raise MiningError("The cell has no rows of data. Type them below the header.")
-    return typed_feed("", text, options, run)
+    return typed_source("", text, options, run)
 
 
-def _object_feed(source: Any, options: Options, run: Run) -> BlockSource:
+def _object_source(source: Any, options: Options, run: Run) -> BlockSource:
     if hasattr(source, "__dask_graph__"):
         source = run.call(source.compute)
     elif frames.comes_from(source, "polars", "LazyFrame"):
         source = run.call(source.collect)
-    if part := frames.onehot_part(source, options, run):
+    if chunk := frames.onehot_chunk(source, options, run):
         kind = "DataFrame" if frames.comes_from(source, "pandas") else "Matrix"
-        return Ready(kind, "one-hot, a column per item", part)
+        return Ready(kind, "one-hot, a column per item", chunk)
     if frames.comes_from(source, "scipy"):
         refuse_table_options(options, "onehot", "a sparse matrix")
         raise MiningError("This sparse array is not a matrix. Give one with a row for each basket.")
     if _is_series_of_lists(source) and not needs_table(options, "list"):
-        part = collection_part(source.tolist(), run, frames.series_keys(source))
-        return Ready("Series", "a list for each basket", part)
+        chunk = collection_chunk(source.tolist(), run, frames.series_keys(source))
+        return Ready("Series", "a list for each basket", chunk)
     if table := object_table(
         source, needs_table(options, "lines") and needs_table(options, "list")
     ):
@@ -226,7 +315,7 @@ def _object_feed(source: Any, options: Options, run: Run) -> BlockSource:
             f"Cannot read baskets from {brief(source)}. Give a file's name, a frame, or a list "
             "of baskets."
         )
-    return Ready("", "a Python collection for each basket", collection_part(source, run))
+    return Ready("", "a Python collection for each basket", collection_chunk(source, run))
 
 
 def _is_series_of_lists(source: Any) -> bool:
@@ -246,7 +335,6 @@ def object_table(source: Any, has_columns: bool) -> RowTable | None:
         return frames.stream_table(source)
     if isinstance(source, np.ndarray) and (source.ndim > 1 or source.dtype.names):
         return frames.array_table(source)
-    records = isinstance(source, list) and bool(source) and isinstance(source[0], Mapping)
-    if (records or has_columns) and isinstance(source, Iterable):
+    if (_holds_records(source) or has_columns) and isinstance(source, Iterable):
         return frames.array_table(source if isinstance(source, Mapping) else list(source))
     return None

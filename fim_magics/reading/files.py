@@ -15,8 +15,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 from typing import IO, Any
 
-from fim_magics.errors import LimitError, MiningError, brief, near_matches, offered
-from fim_magics.reading.notes import some
+from fim_magics.errors import LimitError, MiningError, brief, near_matches, offered, some
 
 MOST_EXPANSION = 500
 _HARMLESS_BYTES = 1 << 26
@@ -85,10 +84,6 @@ class File:
                 unpacked: IO[bytes] = stack.enter_context(unpack(stream))
                 return unpacked
         return stream
-
-    def start(self) -> bytes:
-        with self.open() as opened:
-            return opened.stream.read(8)
 
     def size(self) -> int:
         """About how many bytes it holds when unpacked."""

@@ -6,10 +6,10 @@ from itertools import compress, pairwise
 import numpy as np
 import pyarrow as pa
 
+from fim_magics.data.baskets import Tally
 from fim_magics.reading.arrow_text import chained, cleaned, differs_from_above, numbers, plain
 from fim_magics.reading.grids import Columns, Grid
 from fim_magics.reading.infer.preview import PREVIEW_ROWS, Column, Preview
-from fim_magics.reading.notes import Tally
 
 _ABOVE = "Filled {{cells}} of {name} from the first row of the same basket."
 

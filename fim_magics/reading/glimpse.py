@@ -1,5 +1,6 @@
 """A quick look at the start of a source, for completing its columns and items."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -10,8 +11,7 @@ from fim_magics.reading.datasets import object_table, open_dataset
 from fim_magics.reading.files import File, find_files, names_files
 from fim_magics.reading.formats.notation import CellText
 from fim_magics.reading.formats.registry import open_file
-from fim_magics.reading.labelling import Labelling
-from fim_magics.reading.open import loaded
+from fim_magics.reading.stream import Passes, Planner
 from fim_magics.runtime.run import Run
 
 # This much memory reads about 8 MB of text at a time. A format that can only be read whole is
@@ -34,10 +34,10 @@ def column_names(source: Any, options: Options) -> list[str]:
     return [] if isinstance(data, Ready) else [column.name for column in data.preview.columns]
 
 
-def first_baskets(source: object, options: Options) -> Baskets:
+def first_baskets(source: object, options: Options, labelling: Callable[..., Planner]) -> Baskets:
     if isinstance(source, Baskets):
         return source
     options = replace(options, memory=_MEMORY)
     with Run(options) as run:
         dataset = open_dataset(source, options, run)
-        return loaded(dataset, Labelling(dataset, options, run), options, run, most_batches=1)
+        return labelling(dataset, options, run)(*Passes(dataset).loaded(run, most_batches=1))[0]

@@ -4,34 +4,14 @@ Items and keys are mostly short. One that fits in a machine word is its own hash
 this several times faster than Arrow's `dictionary_encode`.
 """
 
-from typing import Any
-
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 
 from fim_magics.runtime.compile import Array, kernel
-from fim_magics.runtime.intrinsics import prefetch, unsigned
+from fim_magics.runtime.intrinsics import prefetch, unsigned, word_at
 
 _MIXER = 0x2545F4914F6CDD1D
 _FIRST_SLOTS = 1 << 15
 _AHEAD = 16
-
-
-def _word_at(typing: Any, data: Any, at: Any) -> Any:
-    """Eight bytes from any position, the first in the lowest bits."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        start = context.make_array(signature.args[0])(context, builder, args[0]).data
-        word = context.get_value_type(types.int64)
-        return builder.load(
-            builder.bitcast(builder.gep(start, [args[1]]), word.as_pointer()), align=1
-        )
-
-    return types.int64(data, types.int64), generate
-
-
-word_at: Any = intrinsic(_word_at)
 
 
 def interned(offsets: Array, data: Array) -> tuple[Array, Array]:

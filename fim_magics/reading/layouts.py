@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fim_magics.data.baskets import Tally
 from fim_magics.data.sets import Sets, offsets_of
 from fim_magics.errors import MiningError, brief
 from fim_magics.reading.arrow_text import (
@@ -24,7 +25,6 @@ from fim_magics.reading.chunks import Chunk
 from fim_magics.reading.grids import Cells, Grid
 from fim_magics.reading.infer.plan import Plan
 from fim_magics.reading.items import split_items
-from fim_magics.reading.notes import Tally
 from fim_magics.reading.values import truth
 from fim_magics.runtime.compile import Array
 
@@ -45,8 +45,8 @@ def lines_cells(grid: Grid, plan: Plan, width: int) -> tuple[Sets, pa.Array]:
     return Sets.of_rows(cells), words
 
 
-def onehot_part(grid: Grid, plan: Plan, labels: Sequence[Any]) -> tuple[Chunk, Array]:
-    """The part, and which of its rows have no cell filled."""
+def onehot_chunk(grid: Grid, plan: Plan, labels: Sequence[Any]) -> tuple[Chunk, Array]:
+    """The chunk, and which of its rows have no cell filled."""
     cells, words = grid.matrix([column.index for column in plan.items])
     texts = [text or "" for text in words.cast(pa.string()).to_pylist()]
     meanings = np.array([{True: 1, False: 0, None: 2}[truth(text)] for text in texts], np.int8)
@@ -59,16 +59,16 @@ def onehot_part(grid: Grid, plan: Plan, labels: Sequence[Any]) -> tuple[Chunk, A
             "yes, no or a quantity. Mend it, leave it out with --columns, or use --layout table."
         )
     rows, items = np.nonzero(marks > 0)
-    part = Chunk.of(Sets.of_sizes(np.bincount(rows, minlength=grid.n), items), list(labels))
-    return replace(part, tally=negative_tally(int((marks < 0).sum()))), _blank(cells)
+    chunk = Chunk.of(Sets.of_sizes(np.bincount(rows, minlength=grid.n), items), list(labels))
+    return replace(chunk, tally=negative_tally(int((marks < 0).sum()))), _blank(cells)
 
 
 def negative_tally(count: int) -> Tally:
     return Tally({"Read {values} below zero as absent.": count})
 
 
-def table_part(grid: Grid, plan: Plan) -> tuple[Chunk, Array]:
-    """The part, and which of its rows have no cell filled."""
+def table_chunk(grid: Grid, plan: Plan) -> tuple[Chunk, Array]:
+    """The chunk, and which of its rows have no cell filled."""
     cells, words = grid.matrix([column.index for column in plan.items])
     words = words.cast(pa.string())
     missing = looked_up(numbers(pc.equal(words, "?").fill_null(True)), cells, True)

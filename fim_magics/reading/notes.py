@@ -1,17 +1,15 @@
 """Sentences about what reading dropped or found odd."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fim_magics.errors import MiningError, brief
+from fim_magics.data.baskets import Tally
+from fim_magics.errors import MiningError, brief, counted, some
 from fim_magics.reading.arrow_text import Words, as_list, is_text, numbers
-
-# A sentence with a plural noun in braces, such as {rows}, and how many of those there were.
-Tally = Counter[str]
 
 NO_ITEM = "Dropped {rows} with no item."
 NO_KEY = "Dropped {rows} with no basket key."
@@ -24,28 +22,18 @@ _FOREIGN_SEPARATOR = "[\N{FULLWIDTH COMMA}\N{FULLWIDTH SEMICOLON}\N{IDEOGRAPHIC 
 _QUANTITY = r"^\d+ ?[x×] | [x×] ?\d+$"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def tally_notes(tally: Tally) -> tuple[str, ...]:
     return tuple(_filled(sentence, count) for sentence, count in sorted(tally.items()) if count)
 
 
 def _filled(sentence: str, count: int) -> str:
-    return re.sub(r"\{(\w+)s\}", lambda noun: counted(count, noun[1]), sentence, count=1)
-
-
-def some(values: Iterable[object], most: int = 3) -> str:
-    """The first few values, as a message lists them."""
-    shown = [brief(value, 40) for value, _ in zip(values, range(most + 1), strict=False)]
-    return ", ".join(shown[:most]) + (", …" if len(shown) > most else "")
+    return re.sub(r"\{([\w ]+)s\}", lambda noun: counted(count, noun[1]), sentence, count=1)
 
 
 def label_notes(words: Words, ignore_case: bool) -> tuple[str, ...]:
     """Notes on labels that may not mean what the user thinks."""
     spellings = defaultdict(list)
-    for text in _suspects(words):
+    for text in sorted(_suspects(words)):
         spellings[text.lower()].append(text)
     notes = []
     twins = [group for group in spellings.values() if len(group) > 1]
@@ -82,7 +70,7 @@ def encoding_notes(encodings: list[str], words: Words) -> tuple[str, ...]:
     """Name an encoding that is not UTF-8, with an item that would show a wrong one."""
     if not encodings:
         return ()
-    odd = next((word for word in as_list(words) if not str(word).isascii()), None)
+    odd = min((word for word in map(str, as_list(words)) if not word.isascii()), default=None)
     example = f", as in {brief(odd)}" if odd else ""
     return (f"Read as {' and '.join(encodings)}{example}. If that is wrong, set --encoding.",)
 

@@ -7,9 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fim_magics.reading.arrow_text import numbers
-from fim_magics.reading.interning import word_at
 from fim_magics.runtime.compile import Array, kernel
-from fim_magics.runtime.intrinsics import unsigned
+from fim_magics.runtime.intrinsics import unsigned, word_at
 
 _ONES = 0x0101010101010101
 _LOW_BITS = 0x7F7F7F7F7F7F7F7F

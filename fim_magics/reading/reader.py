@@ -1,4 +1,4 @@
-"""A table with its plan: blocks of rows go in, and parts come out."""
+"""A table with its plan: blocks of rows go in, and chunks come out."""
 
 import copy
 import operator
@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fim_magics.data.baskets import Tally
 from fim_magics.data.sets import Sets, as_sets
 from fim_magics.errors import MiningError, brief, did_you_mean
 from fim_magics.options.command_line import how_to_run
@@ -35,11 +36,11 @@ from fim_magics.reading.filling import filled_down, written_once
 from fim_magics.reading.grids import Columns, Grid
 from fim_magics.reading.infer.column_roles import TOTAL
 from fim_magics.reading.infer.evidence import is_row_total
-from fim_magics.reading.infer.plan import Plan, UnclearError
+from fim_magics.reading.infer.plan import Plan, UnclearError, attribute_columns
 from fim_magics.reading.infer.preview import NUMERIC, Column
 from fim_magics.reading.infer.readings import infer
 from fim_magics.reading.items import separator_name
-from fim_magics.reading.notes import EMPTY_ROW, NO_ITEM, NO_KEY, Tally
+from fim_magics.reading.notes import EMPTY_ROW, NO_ITEM, NO_KEY
 from fim_magics.reading.tables import RowTable, Wanted
 from fim_magics.reading.values import truth
 from fim_magics.reading.where import Test, parse_test
@@ -50,6 +51,8 @@ _ROUNDED_ID = re.compile(r"\d([.,]\d+)?E\+[1-9]\d", re.I)
 
 
 class Reader:
+    """A `BlockSource` over a table. `origin` is the number of its file."""
+
     def __init__(self, table: RowTable, options: Options, origin: int = 0) -> None:
         self.table, self.origin, self.name = table, origin, table.name
         preview = table.preview
@@ -57,9 +60,7 @@ class Reader:
             self.plan: Plan = infer(preview, options)
         except UnclearError as doubt:
             raise doubt.explained(table.name, preview, options) from None
-        self._customer = self._name = None
-        if options.customer is not None:
-            self._customer = preview.find(options.customer, "--customer")
+        self._attributes, self._name = attribute_columns(preview, options), None
         if isinstance(options.names, str) and preview.has(options.names):
             self._name = preview.find(options.names, "--names")
             if self.plan.layout != "long":
@@ -67,11 +68,12 @@ class Reader:
         self._tests = [self._decided(parse_test(test, preview)) for test in options.where]
         self._quantity, self._returns_note = self._watched_quantity(options)
         plan, tested = self.plan, [test.column for test in self._tests]
-        columns = [*plan.items, *plan.key, *tested, self._customer, self._name, self._quantity]
+        kept = self._attributes.values()
+        columns = [*plan.items, *plan.key, *tested, *kept, self._name, self._quantity]
         self._columns = list(dict.fromkeys(column for column in columns if column))
         self.sparse: list[Column] = []
         if plan.layout == "long":
-            of_baskets = dict.fromkeys(filter(None, [*plan.key, *tested, self._customer]))
+            of_baskets = dict.fromkeys([*plan.key, *tested, *kept])
             self.sparse = written_once(preview, plan.key[0], of_baskets)
         self._wanted = Wanted(
             tuple(column.index for column in self._columns),
@@ -195,14 +197,17 @@ class Reader:
             grid = grid.with_encoded(self.plan.items[0].index)
         return self._without_headers(grid, tally), tally
 
-    def part(self, block: Any) -> Chunk:
+    def chunk(self, block: Any) -> Chunk:
         grid, tally = block if self.sparse else self._grid(block)
         for test in self._tests:
             passed = test.passes(grid.column(test.column.index), tally)
             tally[test.dropped] += grid.n - int(passed.sum())
             grid = grid.filter(passed)
-        part = self._long(grid, tally) if self.plan.layout == "long" else self._row_each(grid)
-        return replace(part.pruned(), tally=part.tally + tally, origin=self.origin)
+        chunk = self._long(grid, tally) if self.plan.layout == "long" else self._row_each(grid)
+        encoding = getattr(getattr(self.table, "text", None), "encoding", None)
+        return replace(
+            chunk.pruned(), tally=chunk.tally + tally, origin=self.origin, encoding=encoding
+        )
 
     def _without_headers(self, grid: Grid, tally: Tally) -> Grid:
         """Files that were joined end to end repeat their header."""
@@ -225,12 +230,12 @@ class Reader:
         # An order's rows mostly stand together, so its key is cleaned once for each such run.
         changes = np.zeros(grid.n, bool)
         changes[:1] = True
-        for column in filter(None, (*self.plan.key, self._customer)):
+        for column in (*self.plan.key, *self._attributes.values()):
             changes[1:] |= differs_from_above(grid.column(column.index))
         starts = np.flatnonzero(changes)
         rows = Sets(np.append(starts, grid.n), codes)
-        part = self._with_keys(Chunk(as_sets(rows, new_ids), words), grid, starts)
-        keyed = numbers(part.keys.is_valid()) if part.keys else np.zeros(0, bool)
+        chunk = self._with_keys(Chunk(as_sets(rows, new_ids), words), grid, starts)
+        keyed = numbers(chunk.keys.is_valid()) if chunk.keys else np.zeros(0, bool)
         kept = np.repeat(keyed, rows.sizes())
         if self._name or new_ids.min(initial=0) < 0:
             codes = looked_up(new_ids, codes, -1)
@@ -242,45 +247,45 @@ class Reader:
                 (is_negative(grid.column(self._quantity.index)) & kept).sum()
             )
         if self._name:
-            part = replace(
-                part, names=name_counts(codes, words, grid.column(self._name.index), kept)
+            chunk = replace(
+                chunk, names=name_counts(codes, words, grid.column(self._name.index), kept)
             )
-        return part.where(keyed & (part.rows.sizes() > 0))
+        return chunk.where(keyed & (chunk.rows.sizes() > 0))
 
     def _row_each(self, grid: Grid) -> Chunk:
         plan, reason = self.plan, EMPTY_ROW
         if plan.layout == "onehot":
             labels = self.table.labels
-            part, blank = layouts.onehot_part(grid, plan, [labels[c.index] for c in plan.items])
+            chunk, blank = layouts.onehot_chunk(grid, plan, [labels[c.index] for c in plan.items])
         elif plan.layout == "table":
-            part, blank = layouts.table_part(grid, plan)
+            chunk, blank = layouts.table_chunk(grid, plan)
         elif plan.layout == "lines":
             cells, words = layouts.lines_cells(grid, plan, len(self.table.preview.columns))
-            part = Chunk.of(cells, self._as_ids(words))
-            blank = part.rows.sizes() == 0
+            chunk = Chunk.of(cells, self._as_ids(words))
+            blank = chunk.rows.sizes() == 0
         else:
             cells, words, blank = layouts.list_cells(
                 grid.column(plan.items[0].index), plan.inner_sep
             )
-            part, reason = Chunk.of(cells, words), NO_ITEM
-        part = self._with_keys(part, grid, None)
-        if part.keys is not None and reason == EMPTY_ROW:
-            blank &= numbers(part.keys.is_null())
+            chunk, reason = Chunk.of(cells, words), NO_ITEM
+        chunk = self._with_keys(chunk, grid, None)
+        if chunk.keys is not None and reason == EMPTY_ROW:
+            blank &= numbers(chunk.keys.is_null())
         if plan.layout in ("onehot", "table") and not self.table.preview.sep:
             blank[:] = False  # a frame has no spacer rows
-        part = part.where(~blank, reason)
-        if self._has_margins and part.keys is not None:
-            keys = part.keys.cast(pa.string()).fill_null("")
+        chunk = chunk.where(~blank, reason)
+        if self._has_margins and chunk.keys is not None:
+            keys = chunk.keys.cast(pa.string()).fill_null("")
             totals = pc.match_substring_regex(keys, f"^{TOTAL}$", ignore_case=True)
-            part = part.where(~numbers(totals), "Skipped {rows} of totals.")
-        if plan.by_key and part.keys is not None:
-            part = part.where(numbers(part.keys.is_valid()), NO_KEY)
-        return part
+            chunk = chunk.where(~numbers(totals), "Skipped {rows} of totals.")
+        if plan.by_key and chunk.keys is not None:
+            chunk = chunk.where(numbers(chunk.keys.is_valid()), NO_KEY)
+        return chunk
 
     def _as_ids(self, words: pa.Array) -> pa.Array:
         return without_point(cleaned(words)) if self._whole_numbers else words
 
-    def _with_keys(self, part: Chunk, grid: Grid, rows: Array | None) -> Chunk:
+    def _with_keys(self, chunk: Chunk, grid: Grid, rows: Array | None) -> Chunk:
         def ids(column: Column) -> pa.Array:
             values = grid.column(column.index)
             values = cleaned(plain(values if rows is None else values.take(rows)))
@@ -289,5 +294,6 @@ class Reader:
         keys = [ids(column) for column in self.plan.key]
         if len(keys) > 1:
             keys = [pc.binary_join_element_wise(*(key.cast(pa.string()) for key in keys), " · ")]
-        customers = ids(self._customer) if self._customer else None
-        return replace(part, keys=keys[0] if keys else None, customers=customers)
+        columns = list(map(ids, self._attributes.values()))
+        attributes = pa.Table.from_arrays(columns, list(self._attributes)) if columns else None
+        return replace(chunk, keys=keys[0] if keys else None, attributes=attributes)

@@ -1,19 +1,20 @@
 """Side tables, such as names and taxonomies: a file or a frame, read whole as text."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import pyarrow as pa
 
-from fim_magics.errors import MiningError, brief
+from fim_magics.data.labels import tidy
+from fim_magics.errors import MiningError, brief, some
 from fim_magics.options.declarations import Options
-from fim_magics.reading.arrow_text import cleaned, is_list, plain, tidy, without_point
+from fim_magics.reading.arrow_text import cleaned, is_list, plain, without_point
 from fim_magics.reading.blocks import Ready
 from fim_magics.reading.datasets import object_table
 from fim_magics.reading.files import find_files, is_path
+from fim_magics.reading.formats.frames import comes_from
 from fim_magics.reading.formats.registry import open_file
 from fim_magics.reading.infer.preview import Column, Preview
-from fim_magics.reading.notes import some
 from fim_magics.reading.tables import RowTable, Wanted
 from fim_magics.reading.values import cell_text
 from fim_magics.runtime.run import Run
@@ -28,8 +29,14 @@ def key_maker(ignore_case: bool) -> Key:
     return lambda value: tidy(cell_text(value))
 
 
+def mapping_or_table(source: Any, flag: str, run: Run) -> "Mapping[Any, Any] | SideTable":
+    if isinstance(source, Mapping) or comes_from(source, "pandas", "Series"):
+        return dict(source.items())
+    return SideTable(source, flag, run)
+
+
 class SideTable:
-    """`columns` hold every row."""
+    """A table that describes items, with all its cells as text."""
 
     def __init__(self, source: Any, flag: str, run: Run) -> None:
         self.flag = flag

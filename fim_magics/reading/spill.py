@@ -1,20 +1,22 @@
 """Bring each basket's rows together on disk, for keyed data that does not fit in memory."""
 
 import math
+import mmap
 import tempfile
-import threading
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from itertools import starmap
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
-from fim_magics.data.sets import Sets, gathered, offsets_of
+from fim_magics.data.baskets import Tally
+from fim_magics.data.sets import Sets, offsets_of
 from fim_magics.errors import LimitError, MiningError
-from fim_magics.reading.arrow_text import encoded, numbers, text_buffers, whole
-from fim_magics.reading.chunks import count_mixed
+from fim_magics.reading.arrow_text import chained, encoded, numbers, text_buffers, whole
+from fim_magics.reading.chunks import Chunk, joined_by_key, origins_of
 from fim_magics.runtime.compile import Array, kernel
 from fim_magics.runtime.intrinsics import unsigned
 from fim_magics.runtime.machine import format_bytes
@@ -27,9 +29,10 @@ _DEEPEST = 6
 _PARTITIONS_IN_MEMORY = 32
 
 
-def keyed_batch(rows: Sets, keys: pa.Array, origins: Array) -> pa.Table:
+def _keyed(rows: Sets, chunks: Sequence[Chunk]) -> pa.Table:
+    keys = chained([chunk.keys for chunk in chunks]).cast(pa.string())
     items = pa.LargeListArray.from_arrays(rows.offsets, rows.items)
-    return pa.table([keys.cast(pa.string()), origins.astype(np.int32), items], schema=_SCHEMA)
+    return pa.table([keys, origins_of(chunks), items], schema=_SCHEMA)
 
 
 @contextmanager
@@ -44,19 +47,21 @@ def _disk_errors() -> Iterator[None]:
         ) from None
 
 
-class Grouped:
+class Spill:
     """Whole baskets in a temporary file that has no name, and so cannot be left behind."""
 
-    def __init__(self, batches: Iterable[pa.Table], expected_bytes: int, run: Run) -> None:
-        self.n_recurring = 0
+    def __init__(
+        self, read: Iterable[tuple[Sets, Sequence[Chunk]]], size: int, tally: Tally, run: Run
+    ) -> None:
+        """`read` gives some rows at a time, with their chunks. They take about `size` bytes."""
+        self._tally = tally
         self._shapes: list[tuple[int, int, int]] = []
-        self._lock = threading.Lock()
         self._largest = run.memory // _PARTITIONS_IN_MEMORY
         with _disk_errors(), tempfile.TemporaryDirectory(prefix="fim-magics-") as folder:
             self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
             close = weakref.finalize(self, self._file.close)
             try:
-                self._spread(batches, expected_bytes, Path(folder) / "rows", 0, run)
+                self._spread(starmap(_keyed, read), size, Path(folder) / "rows", 0, run)
             except BaseException:
                 close()
                 raise
@@ -95,8 +100,7 @@ class Grouped:
         groups, keys = encoded(whole(table["key"]))
         lists = whole(table["items"])
         rows = Sets.of_sizes(np.diff(numbers(lists.offsets)), numbers(lists.flatten()))
-        sets = gathered(rows, groups, len(keys), rows.items.max(initial=0) + 1)
-        self.n_recurring += count_mixed(numbers(whole(table["origin"])), groups, len(keys))
+        sets = joined_by_key(rows, groups, len(keys), numbers(whole(table["origin"])), self._tally)
         self._shapes.append((self._file.tell(), len(sets.offsets), len(sets.items)))
         for array in sets:
             unwritten = array.view(np.uint8).data
@@ -104,11 +108,13 @@ class Grouped:
                 unwritten = unwritten[self._file.write(unwritten) :]
 
     def __iter__(self) -> Iterator[Sets]:
-        for position, n_offsets, n_items in self._shapes:
-            with self._lock:
-                self._file.seek(position)
-                offsets = np.fromfile(self._file, np.int64, n_offsets)
-                items = np.fromfile(self._file, np.int32, n_items)
+        """Mapping the file leaves its offset alone, which threads and forked processes share."""
+        for start, n_offsets, n_items in self._shapes:
+            skipped = start % mmap.ALLOCATIONGRANULARITY
+            size, fileno = skipped + 8 * n_offsets + 4 * n_items, self._file.fileno()
+            with mmap.mmap(fileno, size, access=mmap.ACCESS_READ, offset=start - skipped) as view:
+                offsets = np.frombuffer(view, np.int64, n_offsets, skipped).copy()
+                items = np.frombuffer(view, np.int32, n_items, skipped + 8 * n_offsets).copy()
             yield Sets(offsets, items)
 
 

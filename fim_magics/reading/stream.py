@@ -1,149 +1,230 @@
-"""Files as a source that is read again for each pass, and never held whole."""
+"""A dataset as one stream of chunks. Loading joins it, a pass scans it, a worker reads a slice."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from itertools import islice
+from typing import Any, Protocol
 
 import numpy as np
 
-from fim_magics.data.baskets import Baskets
+from fim_magics.data.baskets import Baskets, Recipe, Step, Tally
 from fim_magics.data.labels import Labels
 from fim_magics.data.sets import Sets
-from fim_magics.reading.notes import Tally, tally_notes
-from fim_magics.reading.partitions import Finish, Partition, Survey, cut_into_pieces, merged
-from fim_magics.reading.scanner import Scanner
-from fim_magics.reading.steps import Census, Transform, applied
-from fim_magics.runtime.compile import Array
-from fim_magics.runtime.run import Run
+from fim_magics.errors import LimitError
+from fim_magics.reading.blocks import read_parallel
+from fim_magics.reading.chunks import Census, Chunk, Vocabulary, assembled
+from fim_magics.reading.datasets import Dataset
+from fim_magics.reading.notes import tally_notes
+from fim_magics.reading.partitions import Finish, Partition, Report, cut_into_partitions
+from fim_magics.reading.spill import Spill
+from fim_magics.runtime.machine import format_bytes
+from fim_magics.runtime.run import Run, once
 
-Planner = Callable[[Baskets, Census], list[Transform]]
-Spread = Callable[[Callable[[Partition], Survey], Sequence[Partition]], Sequence[Survey]]
+LEAST_MEMORY = 1 << 16
+
+
+class Planner(Protocol):
+    """What a stream needs of a `transform` plan."""
+
+    @property
+    def needs_labels(self) -> bool: ...
+
+    def __call__(self, baskets: Baskets, census: Census) -> tuple[Baskets, list[Step]]: ...
+
+
+class TooLargeError(LimitError):
+    """The baskets outgrew the memory while they were loaded."""
+
+
+class Passes:
+    """The passes over a dataset, and what the first has found. Every stream over it shares them."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        self.dataset, self.vocabulary = dataset, Vocabulary()
+        self.census: Census | None = None
+        self._spill: Spill | None = None
+        self._spill_census = Census()
+        self._template = Baskets(Sets.of_lists([]), Labels([]), dataset.description, dataset.notes)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_spill": None}  # a copy writes a temporary file of its own
+
+    @property
+    def template(self) -> Baskets:
+        """No baskets, but the labels met so far, and the notes."""
+        if len(self.vocabulary.words) != len(self._template.labels):
+            self._template = replace(self._template, labels=Labels(self.vocabulary.words))
+        return self._template
+
+    def settle(self, census: Census) -> None:
+        """Take the census of a whole pass."""
+        notes = self.dataset.notes_after(census, self.vocabulary.words)
+        self._template = replace(self.template, notes=notes, recipe=self.dataset.recipe)
+        self.census = census
+
+    def loaded(self, run: Run, most_batches: int | None = None) -> tuple[Baskets, Census]:
+        """All the baskets, in memory."""
+        dataset, chunks, held = self.dataset, list[Chunk](), 0
+        for batch in islice(read_parallel(dataset.sources, run, "Reading"), most_batches):
+            chunks += batch
+            held += sum(chunk.nbytes for chunk in batch)
+            if 2.5 * held > max(run.free, LEAST_MEMORY):
+                needed = format_bytes(max(dataset.bytes_to_mine(), 3 * held))
+                streaming = ", or mine the file with an algorithm that streams it, such as auto"
+                raise TooLargeError(
+                    f"Holding the baskets needs about {needed}, and --memory is "
+                    f"{format_bytes(run.memory)}. Raise it{streaming if dataset.files else ''}."
+                )
+        census = Census()
+        census.note(chunks)
+        baskets = once(
+            held >> 6,
+            run,
+            lambda: assembled(chunks, self.vocabulary, census.tally, by_key=dataset.by_key),
+        )
+        census.n_baskets, census.n_entries = baskets.estimate()
+        self.settle(census)
+        return replace(
+            self.template, sets=baskets.sets, keys=baskets.keys, attributes=baskets.attributes
+        ), census
+
+    def scan(self, run: Run) -> Iterator[Sets]:
+        """The baskets as they are read, a few at a time."""
+        self.dataset.check_unchanged()
+        census = Census()
+        if self.dataset.by_key:
+            scanned = iter(self._spilled(run))
+            census.add(self._spill_census)
+        else:
+            scanned = (rows for rows, _ in self._read(run, census))
+        for sets in scanned:
+            if self.census is None:
+                census.count(sets, len(self.vocabulary.words))
+            yield sets
+        if self.census is None:
+            self.settle(census)
+
+    def _read(self, run: Run, census: Census) -> Iterator[tuple[Sets, list[Chunk]]]:
+        for chunks in read_parallel(self.dataset.sources, run, "Reading"):
+            rows = self.vocabulary.rows_of(chunks)
+            words = self.vocabulary.words
+            # Arrow's hash table of the words is built beside them, and their copy.
+            run.require(3 * getattr(words, "nbytes", 0) + 64 * len(words), "the items' labels")
+            census.note(chunks)
+            yield rows, chunks
+        self.dataset.check_unchanged()
+        run.reads += 1
+
+    def _spilled(self, run: Run) -> Spill:
+        if self._spill is None:
+            census, (n_baskets, n_entries) = Census(), self.dataset.size()
+            size = 32 * n_baskets + 4 * n_entries
+            self._spill = Spill(self._read(run, census), size, census.tally, run)
+            self._spill_census = census
+        return self._spill
 
 
 class Stream:
-    """`planners` need all the labels, which costs a pass before the first; `steps` come last."""
+    """A `Source` that is read again for each pass, transformed as it goes by, and never held."""
 
-    def __init__(
-        self, scanner: Scanner, planners: Sequence[Planner] = (), steps: Sequence[Transform] = ()
-    ) -> None:
-        self._scanner, self._planners, self._last_steps = scanner, tuple(planners), tuple(steps)
-        self._steps = None if planners else self._last_steps
+    def __init__(self, passes: Passes, planners: Sequence[Planner] = ()) -> None:
+        self._passes, self._planners = passes, planners
+        self.dataset = passes.dataset
         self._size: tuple[int, int] | None = None
         self._dropped = Tally()
-        self._planned: Baskets | None = None
+        self._planned_from: Baskets | None = None
 
-    def then(self, planner: Planner | None, steps: Sequence[Transform] = ()) -> "Stream":
-        """A stream over the same files with more steps: those that are planned, then these."""
-        if planner is None:
-            return Stream(self._scanner, self._planners, (*self._last_steps, *steps))
-        earlier = partial(_fixed, self._last_steps)
-        return Stream(self._scanner, (*self._planners, earlier, planner), steps)
-
-    def prepare(self, run: Run) -> None:
-        """Plan the steps, reading the files first if their labels are needed and not yet known."""
-        if self._steps is None and self._scanner.census is None:
-            for _ in self._scanner.chunks(run):
-                pass
-        self._plan()
-
-    def _plan(self) -> tuple[Transform, ...]:
-        if self._steps is None:
-            assert self._scanner.census is not None
-            template, steps = self._scanner.template, []
-            for planner in self._planners:
-                planned = planner(template, self._scanner.census)
-                template = applied(planned, template, Tally())
-                steps += planned
-            self._steps, self._planned = (*steps, *self._last_steps), template
-        return self._steps
+    def then(self, planner: Planner) -> "Stream":
+        return Stream(self._passes, (*self._planners, planner))
 
     @property
-    def _template(self) -> Baskets:
-        return self._scanner.template if self._planned is None else self._planned
+    def awaits_labels(self) -> bool:
+        """Whether a pass must find all the labels before any basket can be transformed."""
+        return self._passes.census is None and any(p.needs_labels for p in self._planners)
+
+    def _plan(self) -> tuple[Baskets, list[Step]]:
+        """The transformed template, and the steps."""
+        read = template = self._passes.template
+        if read is not self._planned_from:
+            steps: list[Step] = []
+            for planner in () if self.awaits_labels else self._planners:
+                template, more = planner(template, self._passes.census or Census())
+                steps += more
+            self._planned_from, self._planned = read, (template, steps)
+        return self._planned
 
     @property
     def labels(self) -> Labels:
-        return self._template.labels
+        return self._plan()[0].labels
 
     @property
-    def ancestors(self) -> Array | None:
-        return self._template.ancestors
+    def recipe(self) -> Recipe:
+        return self._plan()[0].recipe
 
     @property
     def description(self) -> str:
-        return f"{self._template.description} · streamed"
+        return f"{self.dataset.description} · streamed"
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return self._template.notes + tally_notes(self._dropped)
-
-    @property
-    def reads(self) -> int:
-        """How many times the user's files have been read through, by any stream over them."""
-        return self._scanner.reads
-
-    @property
-    def by_key(self) -> bool:
-        """Whether a basket's rows may be anywhere in the files."""
-        return self._scanner.dataset.by_key
-
-    def check_unchanged(self) -> None:
-        self._scanner.check_unchanged()
+        return self._plan()[0].notes + tally_notes(self._dropped)
 
     def estimate(self) -> tuple[int, int]:
-        census = self._scanner.census
-        if self._size is None and census is not None:
-            return census.n_baskets, census.n_items
-        return self._size or self._scanner.dataset.size()
+        census = self._passes.census
+        return (
+            self._size or (census and (census.n_baskets, census.n_entries)) or self.dataset.size()
+        )
+
+    def prepare(self, run: Run) -> None:
+        """Read the files through, if the steps need their labels."""
+        for _ in self._passes.scan(run) if self.awaits_labels else ():
+            pass
 
     def scan(self, run: Run) -> Iterator[Sets]:
         self.prepare(run)
-        steps, dropped = self._plan(), Tally()
-        n_baskets = n_items = 0
+        (template, steps), dropped = self._plan(), Tally()
+        n_baskets = n_entries = 0
         # A taxonomy multiplies the items, so chunks are cut before the steps as well as after.
-        swelling = 1 if self.ancestors is None else 4 * (1 + self.ancestors.shape[1])
-        for read in self._scanner.chunks(run):
+        ancestors = template.labels.ancestors
+        swelling = 1 if ancestors is None else 4 * (1 + ancestors.shape[1])
+        for read in self._passes.scan(run):
             for sets in _cut(read, run.memory // (32 * swelling)):
-                shaped = applied(steps, replace(self._scanner.template, sets=sets), dropped).sets
-                n_baskets, n_items = n_baskets + shaped.n, n_items + len(shaped.items)
-                yield from _cut(shaped, run.memory // 32)
-        self._size, self._dropped = (n_baskets, n_items), dropped
+                baskets = replace(self._passes.template, sets=sets)
+                for step in steps:
+                    baskets = step(baskets, dropped)
+                n_baskets, n_entries = n_baskets + len(baskets), n_entries + len(baskets.sets.items)
+                yield from _cut(baskets.sets, run.memory // 32)
+        self._size, self._dropped = (n_baskets, n_entries), dropped
 
-    def pieces(self, n: int, spread: Spread) -> list[Partition]:
-        """About `n` pieces that can be pickled.
+    def partitions(self, n: int) -> list[Partition]:
+        """About `n` slices for other processes to read. `record` takes what they report."""
+        self.dataset.check_unchanged()
+        # Steps that were planned from all the words need every worker to use their ids.
+        is_numbered = not self.awaits_labels and any(p.needs_labels for p in self._planners)
+        words = self._passes.vocabulary.words if is_numbered else None
+        finish = Finish(self.dataset.by_key, self._plan()[1], words)
+        return [Partition(group, finish) for group in cut_into_partitions(self.dataset.sources, n)]
 
-        If the steps need all the labels, `spread(work, pieces)` first does the work on each
-        piece, wherever it likes, and returns the outcomes in order.
-        """
-        self.check_unchanged()
-        groups = cut_into_pieces(self._scanner.dataset.feeds, n)
-        if self._steps is None and self._scanner.census is None:
-            self._take(spread(Partition.survey, [Partition(feeds) for feeds in groups]))
-        finish = Finish(self._plan(), self._scanner.vocabulary.words if self._planners else None)
-        return [Partition(feeds, finish) for feeds in groups]
-
-    def record(
-        self, surveys: Sequence[Survey], dropped: Sequence[Tally], size: tuple[int, int]
-    ) -> None:
-        """Take note of a pass over all the pieces, in which the shaped baskets had this size."""
-        self._take(surveys)
-        self._size, self._dropped = size, sum(dropped, Tally())
-
-    def _take(self, surveys: Sequence[Survey]) -> None:
-        self.check_unchanged()
-        self._scanner.reads += 1
-        if self._scanner.census is None:
-            self._scanner.settle(merged(surveys, self._scanner.vocabulary))
-
-
-def _fixed(steps: Sequence[Transform], template: Baskets, census: Census) -> list[Transform]:
-    return list(steps)
+    def record(self, reports: Sequence[Report]) -> None:
+        """Take note of a pass over all the partitions, from their reports in order."""
+        self.dataset.check_unchanged()
+        if not self.awaits_labels:
+            n_baskets, n_entries = np.sum([report.size for report in reports], axis=0).tolist()
+            self._size = n_baskets, n_entries
+            self._dropped = sum((report.dropped for report in reports), Tally())
+        if self._passes.census is None:
+            census = Census()
+            numbered = self._passes.vocabulary.ids_of([report.words for report in reports])
+            for report, ids in zip(reports, numbered, strict=True):
+                census.add(report.census, ids)
+            self._passes.settle(census)
 
 
 def _cut(sets: Sets, most_bytes: int) -> Iterator[Sets]:
     """Chunks of about one size, none empty, and none over the limit unless it is one basket."""
     if sets.nbytes <= most_bytes or sets.n == 1:
-        yield from [sets] * bool(sets.n)
+        if sets.n:
+            yield sets
         return
     ends = 4 * sets.offsets + 8 * np.arange(sets.n + 1)
     middle = int(np.clip(np.searchsorted(ends, ends[-1] // 2), 1, sets.n - 1))

@@ -1,15 +1,13 @@
 """What every kind of table offers: a preview, and its rows in blocks."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
 
+from fim_magics.data.baskets import Tally
 from fim_magics.errors import MiningError
-from fim_magics.options.declarations import READING, SHAPING, Options, flag_of
+from fim_magics.options.declarations import DECLARATIONS, Options, Stage, flag_of
 from fim_magics.reading.grids import Grid
 from fim_magics.reading.infer.preview import Preview
-from fim_magics.reading.notes import Tally
-
-COLUMN_OPTIONS = frozenset({"basket", "item", "columns", "where", "customer"})
 
 
 class Wanted(NamedTuple):
@@ -21,6 +19,8 @@ class Wanted(NamedTuple):
 
 
 class RowTable(Protocol):
+    """A table in any format."""
+
     name: str
     preview: Preview
 
@@ -46,19 +46,20 @@ class RowTable(Protocol):
 
 def needs_table(options: Options, layout: str) -> bool:
     """Whether the options name columns, or ask for another layout than this."""
-    return options.layout not in (None, layout) or bool(
-        COLUMN_OPTIONS & options.given(READING).keys()
-    )
+    return options.layout not in (None, layout) or bool(_naming_columns(options))
 
 
-def refuse_options(options: Options, names: Iterable[str], source: str) -> None:
-    given = options.given(READING, SHAPING)
-    for name in names:
-        if name in given:
-            flag = flag_of("no_header" if name == "header" and not options.header else name)
-            raise MiningError(f"{flag} has no meaning for {source}. Remove it.")
+def _naming_columns(options: Options) -> list[str]:
+    return [name for name in options.given(Stage.READ) if DECLARATIONS[name].names_columns]
+
+
+def refuse_options(options: Options, stages: Stage, source: str, but: Sequence[str] = ()) -> None:
+    """Refuse any option of these stages, `but` those named."""
+    for name, value in options.without(*but).given(stages).items():
+        flag = flag_of(f"no_{name}" if value is False else name)
+        raise MiningError(f"{flag} has no meaning for {source}. Remove it.")
 
 
 def refuse_table_options(options: Options, layout: str, source: str) -> None:
-    other_layout = ["layout"] * (options.layout != layout)
-    refuse_options(options, [*sorted(COLUMN_OPTIONS), *other_layout], source)
+    allowed = ["layout"] if options.layout == layout else []
+    refuse_options(options, Stage.LAYOUT | Stage.ATTRIBUTE, source, allowed)

@@ -2,7 +2,9 @@
 
 import codecs
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
+from copy import copy
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -34,9 +36,9 @@ class TextBlock(NamedTuple):
 
 
 class Text:
-    """Offsets count bytes of UTF-8, whatever the file's own encoding.
+    """The rows of a text file, from `start` to `end` or to the end of the file.
 
-    The rows are those from `start` to `end`, or to the end of the file.
+    Offsets count bytes of UTF-8, whatever the file's own encoding.
     """
 
     def __init__(self, file: File, encoding: str | None, longest_line: int = LONGEST_LINE) -> None:
@@ -45,25 +47,41 @@ class Text:
         self.longest_line = longest_line
         self.start = 0
         self.end: int | None = None
+        self.sep, self.quote = ",", ""
+        self.row_starts: list[int] = []
 
     def size(self) -> int:
         return (self.end or self.file.size()) - self.start
 
+    def surveyed(self) -> tuple[str | None, list[int]]:
+        """The encoding, and positions at which rows start. It takes a pass to be sure of them."""
+        with self.file.open() as opened:
+            blocks = () if opened.packed else self.blocks(max(self.size() >> 12, 1 << 12))
+            starts = [block.offset for block in blocks]
+        return self.encoding, starts
+
     def split(self, n: int) -> list["Text"]:
-        """At most `n` ranges of whole lines. Only unpacked UTF-8 can be entered midway."""
+        """At most `n` ranges of whole lines. Only unpacked UTF-8 can be entered midway.
+
+        Unless `row_starts` are known, a cut may fall inside quotes, or later text may be in
+        another encoding. Reading such a range fails.
+        """
         size, bounds = self.file.stored_size, {self.start}
         with self.file.open() as opened:
             if opened.packed or n == 1 or self.encoding not in (None, "utf-8"):
                 return [self]
-            for piece in range(1, n):
-                opened.stream.seek(self.start + (size - self.start) * piece // n)
+            for position in (self.start + (size - self.start) * at // n for at in range(1, n)):
+                if self.row_starts:
+                    bounds.add(self.row_starts[bisect_right(self.row_starts, position) - 1])
+                    continue
+                opened.stream.seek(position)
                 if opened.stream.readline(self.longest_line).endswith(b"\n"):
                     bounds.add(opened.stream.tell())
         pieces = []
         for start, end in pairwise(sorted(bounds | {size})):
             # Workers must not each detect an encoding of their own.
-            pieces.append(Text(self.file, "utf-8", self.longest_line))
-            pieces[-1].start, pieces[-1].end = start, end
+            pieces.append(copy(self))
+            pieces[-1].encoding, pieces[-1].start, pieces[-1].end = "utf-8", start, end
         return pieces or [self]
 
     def chunks(self, size: int) -> Iterator[bytes]:
@@ -141,12 +159,12 @@ class Text:
                 offset -= len(chunk)
         return 1 + (feeds or returns)
 
-    def blocks(self, size: int, sep: str, quote: str) -> Iterator[TextBlock]:
+    def blocks(self, size: int) -> Iterator[TextBlock]:
         chunks, start = self.chunks(size), self.start
         data, wanted = next(chunks, b""), 0
         for following in chunks:
             if len(data) >= wanted:
-                spans = self._spans(data, start, sep, quote)
+                spans = self._spans(data, start)
                 cut = last_row_end(data, spans)
                 if not cut and len(data) > self.longest_line:
                     raise (
@@ -158,12 +176,13 @@ class Text:
                     data, start = data[cut:], start + cut
                 wanted = 0 if cut else min(2 * len(data), self.longest_line + 1)
             data += following
-        spans = self._spans(data, start, sep, quote)
+        spans = self._spans(data, start)
         if len(spans) % 2:
             raise self._unclosed(data, start, spans)
         yield TextBlock(data, start, spans, self.end in (None, self.file.stored_size))
 
-    def _spans(self, data: bytes, offset: int, sep: str, quote: str) -> Array:
+    def _spans(self, data: bytes, offset: int) -> Array:
+        sep, quote = self.sep, self.quote
         if not quote or quote.encode() not in data:
             return _NO_SPANS
         spans = quote_spans(data, sep, quote)

@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from typing import Any
@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from fim_magics.errors import MiningError, brief, did_you_mean
-from fim_magics.reading.arrow_text import clean_codes, encoded, looked_up, tidy
-from fim_magics.reading.infer.preview import Column, Preview
-from fim_magics.reading.notes import Tally, some
+from fim_magics.data.baskets import Tally
+from fim_magics.data.labels import tidy
+from fim_magics.errors import MiningError, brief, did_you_mean, some
+from fim_magics.reading.arrow_text import clean_codes, encoded, looked_up
+from fim_magics.reading.infer.preview import Column, Preview, squeezed
 from fim_magics.reading.values import NO, UNKNOWN, YES, convention, parse_date, parse_number
 from fim_magics.runtime.compile import Array
 
@@ -156,6 +157,16 @@ def parse_test(written: object, preview: Preview) -> Test:
     if ordered and column.kind in ("integer", "decimal", "date"):
         raise _mismatch(test, value)
     return test
+
+
+def overridden(tests: Sequence[object], later: Sequence[object]) -> list[object]:
+    """The tests, with those on the columns of the `later` ones replaced by them."""
+
+    def column(test: object) -> str:
+        return squeezed(_bare(_SIGN.split(str(test))[0]))
+
+    replaced = set(map(column, later))
+    return [*(test for test in tests if column(test) not in replaced), *later]
 
 
 def _typed(test: Test, written: str, parse: Callable[[str, bool], Any], preview: Preview) -> Test:

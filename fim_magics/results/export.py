@@ -5,7 +5,7 @@ import gc
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
@@ -24,7 +24,7 @@ _CHUNK = 1 << 16
 
 
 def arrow_of(values: Array) -> pa.Array:
-    """A selection of contiguous numbers. `pa.array` would import pandas to look at them."""
+    """A view of contiguous numbers. `pa.array` would import pandas to look at them."""
     kind = pa.from_numpy_dtype(values.dtype)
     return pa.Array.from_buffers(kind, len(values), [None, pa.py_buffer(values)])
 
@@ -87,7 +87,9 @@ def csv_cells(sets: Sets, labels: Labels) -> pa.Array:
     return pc.replace_substring_regex(cells, r'^([\t\r\n]|[\s"]*[=+\-@＝＋－＠])', r"'\1")  # noqa: RUF001
 
 
-def write_csv(path: FilePath, batches: Iterator[pa.Table], run: Run) -> None:
+def write_csv(
+    path: FilePath, inputs: Sequence[Path], batches: Iterator[pa.Table], run: Run
+) -> None:
     from pyarrow import csv
 
     def as_text(numbered: tuple[int, pa.Table]) -> pa.Buffer:
@@ -96,7 +98,7 @@ def write_csv(path: FilePath, batches: Iterator[pa.Table], run: Run) -> None:
         return text.getvalue()
 
     numbered = enumerate(batches)
-    with replacing(path) as draft, pa.output_stream(str(draft)) as file:
+    with replacing(path, inputs) as draft, pa.output_stream(str(draft)) as file:
         file.write(codecs.BOM_UTF8)  # or Excel reads accents in a local code page
         while texts := run.map(as_text, islice(numbered, run.jobs)):
             for text in texts:
@@ -114,11 +116,13 @@ def reason_of(error: OSError) -> str:
 
 
 @contextmanager
-def replacing(path: FilePath) -> Iterator[Path]:
-    """A path to write to, which takes the place of `path` only if all goes well."""
+def replacing(path: FilePath, inputs: Sequence[Path]) -> Iterator[Path]:
+    """A path to write to. If all goes well it takes the place of `path`, but never of an input."""
     target = path_of(path)
     draft = target.parent / f".{secrets.token_hex(8)}{target.suffix}"
     try:
+        if target.exists() and any(own.exists() and own.samefile(target) for own in inputs):
+            raise OSError("the result was mined from it")
         if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
             raise OSError("it is not a file that may be replaced")
         draft.touch(exist_ok=False)

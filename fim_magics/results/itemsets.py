@@ -5,9 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from fim_magics.data.patterns import Patterns
-from fim_magics.data.sets import Sets
-from fim_magics.options.declarations import Options
+from fim_magics.data.sets import Patterns, Sets
+from fim_magics.options.declarations import Options, Stage
 from fim_magics.results.table import Table
 from fim_magics.rules.measures import Measure
 from fim_magics.rules.redundancy import generator_mask
@@ -15,7 +14,7 @@ from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 from fim_magics.store.attributes import customers_of
 from fim_magics.store.order import Key, label_ranks
-from fim_magics.store.selection import ITEMSET_OPTIONS, Selection
+from fim_magics.store.selection import Selection
 
 
 class Itemsets(Table):
@@ -23,7 +22,7 @@ class Itemsets(Table):
 
     _ALL_MEASURES = ("support", "count", "size", "customers")
     _DEFAULT_MEASURES = ("support", "count")
-    _FILTERS = (*ITEMSET_OPTIONS, "exclude")
+    _STAGES = Stage.ITEMSETS
     _NATURAL_ORDER = ("count", False)
 
     def __init__(self, selection: Selection) -> None:

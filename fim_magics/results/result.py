@@ -1,16 +1,21 @@
 """The outcome of `mine`: itemsets, rules on first use, and the same data at other settings."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from math import inf
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from fim_magics import showable
 from fim_magics.algorithms.trace.recorder import Trace
 from fim_magics.data.baskets import Source
 from fim_magics.errors import LimitError, MiningError
-from fim_magics.options.declarations import READING, Options, flag_of
+from fim_magics.options.declarations import Options, Stage, flag_of
 from fim_magics.options.thresholds import Ratio
+from fim_magics.reading.files import is_path
 from fim_magics.results.export import FilePath
 from fim_magics.results.itemsets import Itemsets
 from fim_magics.results.rules import Rules
@@ -18,22 +23,12 @@ from fim_magics.results.storage import write_store
 from fim_magics.results.table import MinedData
 from fim_magics.rules.advice import advice_for
 from fim_magics.rules.filter import floors_of
-from fim_magics.rules.find import confidence_of, find_rules
+from fim_magics.rules.find import UNASKED_EFFORT, confidence_of, find_rules
 from fim_magics.rules.generate import TooManyRules
 from fim_magics.runtime.run import Run
-from fim_magics.search import search
-from fim_magics.store.attributes import require_customers
-from fim_magics.store.selection import (
-    DATA_OPTIONS,
-    Selection,
-    differing,
-    excluding,
-    in_groups,
-    obstacles,
-    store_of,
-)
-from fim_magics.store.store import Origin, Store, SupportCache
-from fim_magics.transform.recipe import shape
+from fim_magics.store.attributes import customers_of, require_customers
+from fim_magics.store.selection import Selection, excluding, obstacles, store_of
+from fim_magics.store.store import Store
 from fim_magics.verify import check as checking
 from fim_magics.verify.compare import Comparison, compare
 
@@ -42,17 +37,20 @@ if TYPE_CHECKING:
 
 # Saving makes up to so many rules, to find the counts that a loaded result will need.
 _MOST_RULES_TO_PREPARE = 5_000_000
+MOST_RULES_UNASKED = 1_000_000
+# Mines the baskets as they were read, under new options; or these baskets, if already shaped.
+Remine = Callable[[Options, Run, Source | None], "Result"]
 
 
 class Result(MinedData):
     """What `mine` found, and how."""
 
-    def __init__(self, selection: Selection, start: Source | Store) -> None:
-        """`start` is what other settings start from: the baskets as read, or what was loaded."""
+    def __init__(self, selection: Selection, start: Remine | Store) -> None:
+        """`start` is what other settings start from: a way to mine again, or what was loaded."""
         self._selection, self._start = selection, start
         self.itemsets = Itemsets(selection)
         self._rules: Rules | None = None
-        self._rules_exceed = -1
+        self._too_many = ""
         if len(self.itemsets) > selection.options.limit:
             raise LimitError(
                 f"There are {len(self.itemsets):,} itemsets, and --limit is "
@@ -60,14 +58,6 @@ class Result(MinedData):
             )
         if any(measure.needs == "customers" for measure, _ in floors_of(selection.options)):
             require_customers(selection.store)
-
-    @classmethod
-    def of(cls, read: Source, options: Options, run: Run, shaped: Source | None = None) -> "Result":
-        """Mine baskets that have been read, and perhaps shaped already."""
-        source = shape(read, options, run) if shaped is None else shaped
-        mined = search(source, options, run)
-        store = Store(mined, options, Origin.of(source), SupportCache(mined.patterns))
-        return cls(Selection(store, options, mined.min_count), read)
 
     @property
     def source(self) -> Source | None:
@@ -78,10 +68,6 @@ class Result(MinedData):
     def notes(self) -> tuple[str, ...]:
         """What reading and shaping dropped or found odd."""
         return self._selection.store.origin.notes
-
-    @property
-    def n_items(self) -> int:
-        return len(self.labels)
 
     @property
     def algorithm(self) -> str:
@@ -117,16 +103,23 @@ class Result(MinedData):
     @property
     def rules(self) -> Rules:
         """The rules, which are made on first use."""
-        return self._make_rules(None) if self._rules is None else self._rules
+        return self._made_rules()
 
     def rules_within(self, n: int) -> Rules | None:
-        """The rules; or None, found out cheaply, if there are more than `n`."""
-        if self._rules is None and n > self._rules_exceed:
+        """The rules; or None, found out without making them all, if there are more than `n`."""
+        try:
+            return self._made_rules(n) if len(self._made_rules(n)) <= n else None
+        except TooManyRules:
+            return None
+
+    def rules_to_show(self) -> tuple[Rules | None, str]:
+        """The rules, if made or cheap enough to make unasked; or else None, and why not."""
+        if self._rules is None and not self._too_many:
             try:
-                self._make_rules(n)
-            except (TooManyRules, LimitError):
-                self._rules_exceed = n
-        return self._rules if self._rules is not None and len(self._rules) <= n else None
+                self._made_rules(MOST_RULES_UNASKED, UNASKED_EFFORT)
+            except TooManyRules as error:
+                self._too_many = str(error)
+        return self._rules, self._too_many if self._rules is None else ""
 
     def advice(self) -> str:
         """If there is no rule, a sentence on the setting that would give something."""
@@ -135,7 +128,7 @@ class Result(MinedData):
     def at(self, **options: object) -> "Result":
         """The result of mining the same baskets with some options changed; None resets one."""
         new, store = self.options.updated(options), self._selection.store
-        if rereading := differing(self.options, new, (*in_groups(READING), "bins")):
+        if rereading := new.differing(self.options, Stage.READ | Stage.LABEL):
             raise MiningError(
                 f"{flag_of(rereading[0])} changes how the data is read. Give it to mine()."
             )
@@ -147,9 +140,11 @@ class Result(MinedData):
                 store = excluding(self._start, new) if obstacles(store, new) else store
                 if flags := obstacles(store, new):
                     store.origin.data(f"This setting of {', '.join(flags)}")
+            # A file that is named again may have been edited.
+            elif new.differing(store.options, Stage.SHAPE) or is_path(options.get("taxonomy")):
+                return self._start(new, run, None)
             elif obstacles(store, new):
-                reshape = differing(store.options, new, DATA_OPTIONS)
-                return Result.of(self._start, new, run, None if reshape else self.source)
+                return self._start(new, run, self.source)
             return Result(Selection.of(store, new, run), self._start)
 
     def recommend(self, items: object, k: int = 5, *, by: str = "confidence") -> "pd.DataFrame":
@@ -165,7 +160,7 @@ class Result(MinedData):
         """With `check`, how the result compares with mlxtend's."""
         if not self.options.check:
             return None
-        unpruned = dict.fromkeys(checking.UNCHECKED) | {"confidence": self.confidence}
+        unpruned = dict.fromkeys(checking.unchecked(self.options)) | {"confidence": self.confidence}
         source = self._selection.store.origin.data("--check")
         return checking.check(
             source, self.itemsets, lambda: self.at(**unpruned).rules, self.confidence
@@ -176,34 +171,40 @@ class Result(MinedData):
         """With `compare`, every algorithm's work on this data."""
         if not self.options.compare:
             return None
-        return compare(self._selection, self._selection.store.origin.data("--compare"))
+        return compare(self._selection)
 
     def save(self, path: FilePath) -> None:
         """Write the result, without the baskets, to a Parquet file that `load` reopens."""
-        with Run(self.options) as run:
-            store = store_of(self._selection, run)
-        if not store.mined.has_subsets:
-            # Making the rules leaves in the store every count that making them again will need.
-            copy = Result(Selection(store, store.options, self.min_count), store)
-            with suppress(MiningError):
-                if rules := copy.rules_within(max(_MOST_RULES_TO_PREPARE, len(self._rules or ()))):
-                    rules.non_redundant()
+        store = store_of(self._selection)
+        copy = Result(Selection(store, store.options, self.min_count), store)
+        if not store.has_subsets:
+            # Using the rules leaves in the store every count that using them again will need.
+            most = max(_MOST_RULES_TO_PREPARE, len(self._rules or ()))
+            with suppress(MiningError, TooManyRules):
+                copy._made_rules(most, max(most, UNASKED_EFFORT)).non_redundant()
+                copy.rules._one_item_each()
+        if "customers" in self.itemsets.measures:
+            with Run(self.options) as run, suppress(MiningError):
+                customers_of(store, np.arange(store.sets.n), run)
         write_store(store, path)
 
     @cached_property
     def _advice(self) -> str:
-        rules = self.rules_within(0)
-        if rules is None:
+        try:
+            if len(self._made_rules(0, UNASKED_EFFORT)):
+                return ""
+        except TooManyRules:
             return ""
         with Run(self.options) as run:
-            return advice_for(
-                self._selection, replace(self.options, confidence=self.confidence), run
-            )
+            options = replace(self.options, confidence=self.confidence)
+            return advice_for(self._selection, options, run)
 
-    def _make_rules(self, most: int | None) -> Rules:
-        options = replace(self.options, confidence=self.confidence)
-        with Run(options) as run:
-            self._rules = Rules(self._selection, find_rules(self._selection, options, run, most))
+    def _made_rules(self, most: int | None = None, effort: float = inf) -> Rules:
+        if self._rules is None:
+            options = replace(self.options, confidence=self.confidence)
+            with Run(options) as run:
+                rules = find_rules(self._selection, options, run, most, effort)
+            self._rules = Rules(self._selection, rules)
         return self._rules
 
 

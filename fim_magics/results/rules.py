@@ -7,23 +7,23 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from fim_magics.analysis.evaluate import measure_elsewhere
-from fim_magics.analysis.recommend import baskets_of
+from fim_magics.analysis.recommend import baskets_of, one_item_each
 from fim_magics.analysis.rule_index import Recommender
 from fim_magics.data.baskets import Baskets
+from fim_magics.data.sets import RuleRows
 from fim_magics.errors import MiningError, brief
 from fim_magics.options import parsers
-from fim_magics.options.declarations import Options
+from fim_magics.options.declarations import Options, Stage, names_in
 from fim_magics.reading.stream import Stream
 from fim_magics.results.export import frozensets
 from fim_magics.results.table import MeasureNames, Table
-from fim_magics.rules.filter import RULE_TESTS, SIDE_TESTS, measure_rules, passing
+from fim_magics.rules.filter import measure_rules, passing, rule_keys
 from fim_magics.rules.find import best_positions
 from fim_magics.rules.measures import DEFAULT_RULE_MEASURES, MEASURES, Measure
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
-from fim_magics.store.order import Key, rule_keys
-from fim_magics.store.selection import ITEMSET_OPTIONS, Selection, without
-from fim_magics.store.store import RuleRows
+from fim_magics.store.order import Key
+from fim_magics.store.selection import Selection
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -38,7 +38,7 @@ class Rules(Table):
 
     _ALL_MEASURES = tuple(MEASURES)
     _DEFAULT_MEASURES = DEFAULT_RULE_MEASURES
-    _FILTERS = tuple(dict.fromkeys((*ITEMSET_OPTIONS, "exclude", *RULE_TESTS, "best")))
+    _STAGES = Stage.ITEMSETS | Stage.RULE_TESTS | Stage.PICK
     _NATURAL_ORDER = ("lift", False)
 
     def __init__(self, selection: Selection, rules: RuleRows) -> None:
@@ -70,7 +70,7 @@ class Rules(Table):
             )
         store, position = self._selection.store, int(i) % len(self)
         source = store.origin.data("baskets()")
-        if isinstance(source, Stream) and source.by_key:
+        if isinstance(source, Stream) and source.dataset.by_key:
             raise MiningError(
                 "baskets() needs the baskets' keys, and a streamed file does not keep them. "
                 "Mine with a --memory that holds the file."
@@ -96,14 +96,16 @@ class Rules(Table):
         chosen = self._measures([*_COMPARED, *map(str, more)])
         with Run(self.options) as run:
             table = self._in_order(True, run)
-            new = measure_elsewhere(self._selection, table._rules, baskets, options, chosen, run)
+            new = measure_elsewhere(
+                self._selection.store, table._rules, baskets, options, chosen, run
+            )
             frame = table._frame(chosen, run)
         for name, values in new.items():
             frame.insert(frame.columns.get_loc(name) + 1, f"new {name}", values)
         return frame
 
     def recommend(self, items: object, k: int = 5, *, by: str = "confidence") -> "pd.DataFrame":
-        """Up to `k` items to add to a basket, best first, each with the rule behind it.
+        """Up to `k` items to add to a basket, best first, each with its rule to that item.
 
         Given a list or a dict of baskets, or `Baskets`, the column `basket` tells them apart.
         """
@@ -113,10 +115,10 @@ class Rules(Table):
         k = parsers.whole(1)(k, "k")
         with Run(self.options) as run:
             if by not in self._recommenders:
-                ranked = self.sort(by, by == "fisher_p")._in_order(True, run)
+                ranked = self._one_item_each().sort(by, by == "fisher_p")._in_order(True, run)
                 self._recommenders[by] = Recommender(store, ranked._rules, run)
             recommender = self._recommenders[by]
-            baskets, names = baskets_of(items, recommender.ids, self.labels)
+            baskets, names = baskets_of(items, store, run)
             owners, offered, rules = recommender.offers(baskets, k, run)
             sets, positions = self._with(rules)._distinct_sets()
             sides = frozensets(sets, self.labels, run)
@@ -146,6 +148,10 @@ class Rules(Table):
             graph.add_edges_from((node, item) for item in consequent)
         return graph
 
+    def _one_item_each(self) -> Self:
+        with Run(self.options) as run:
+            return self._with(one_item_each(self._selection.store, self._rules, run))
+
     def _with(self, rules: RuleRows) -> Self:
         table = self._for_other_rows()
         table._rules, table._recommenders = rules, {}
@@ -156,7 +162,7 @@ class Rules(Table):
 
     def _filtered(self, options: Options, run: Run) -> Self:
         store = self._selection.store
-        of_itemsets = options if options.top else without(options, *SIDE_TESTS)
+        of_itemsets = options if options.top else options.without(*names_in(Stage.SPLIT))
         rules = self._rules.take(self._matching(self._rules.whole, of_itemsets, run))
         rules = passing(store, rules, options, run)
         if options.best:

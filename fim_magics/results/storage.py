@@ -3,25 +3,24 @@
 import ast
 import json
 import zlib
+from base64 import b64decode, b64encode
 from contextlib import suppress
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from fim_magics.data.baskets import Recipe
 from fim_magics.data.labels import Labels
-from fim_magics.data.patterns import Patterns
-from fim_magics.data.sets import Sets
+from fim_magics.data.sets import Patterns, Sets
 from fim_magics.errors import MiningError, brief
-from fim_magics.options.declarations import LEARNING, RESOURCES, Options
-from fim_magics.options.thresholds import Amount, Ratio, Support
+from fim_magics.results import encoding
 from fim_magics.results.export import FilePath, path_of, reason_of, replacing
 from fim_magics.search.job import Mined
-from fim_magics.store.selection import in_groups
+from fim_magics.store.attributes import customers_so_far
 from fim_magics.store.store import Origin, Store, SupportCache
 
-VERSION = 1
+VERSION = 2
 
 _KEY = b"fim-magics"
 _KINDS = ("item", "itemset", "side")
@@ -34,11 +33,11 @@ _FACTS = (
 def write_store(store: Store, path: FilePath) -> None:
     import pyarrow.parquet as pq
 
-    mined, ancestors = store.mined, store.origin.ancestors
+    mined, ancestors, recipe = store.mined, store.mined.labels.ancestors, store.origin.recipe
     n_items, n_sets = len(mined.labels), store.sets.n
     if ancestors is None:
         ancestors = np.zeros((n_items, 0), np.int32)
-    ancestry = Sets.of_sizes((ancestors >= 0).sum(axis=1), ancestors[ancestors >= 0])
+    ancestry = Sets.of_padded(ancestors)
     sets = Sets.joined([ancestry, store.sets])
     labels, labels_are_literals = _stored_labels(mined.labels)
     n_of_kind = [n_items, mined.patterns.n, n_sets - mined.patterns.n]
@@ -50,23 +49,29 @@ def write_store(store: Store, path: FilePath) -> None:
         "count": np.concatenate([mined.item_counts, store.counts]),
     }
     if store.customers is not None:
-        columns["customers"] = pa.array(
-            np.pad(store.customers, (n_items, n_of_kind[2])), mask=kinds != 1
-        )
+        customers = np.append(np.full(n_items, -1), customers_so_far(store))
+        columns["customers"] = pa.array(customers, mask=customers < 0)
     facts = {name: getattr(mined, name) for name in _FACTS} | {
         "version": VERSION,
         "rows": n_of_kind,
         "description": store.origin.description,
         "notes": store.origin.notes,
-        "has_taxonomy": store.origin.ancestors is not None,
+        "has_taxonomy": mined.labels.ancestors is not None,
         "labels_are_literals": labels_are_literals,
-        "aliases": list(mined.labels.aliases),
-        "options": _stored_options(store.options),
+        "ignores_case": mined.labels.ignores_case,
+        "excluded": list(map(str, mined.labels.excluded)),
+        "items": _packed(encoding.plain_items(mined.labels)),
+        "options": encoding.plain_options(store.options),
+        "recipe": {
+            "options": encoding.plain_options(recipe.options),
+            "operations": _packed(encoding.plain(recipe.operations)),
+            "from_lists": recipe.from_lists,
+        },
     }
     header = json.dumps(facts, default=int).encode()
     table = pa.table(columns)
     metadata = {_KEY: header, _KEY + b".crc32": _checksum(header, table)}
-    with replacing(path) as draft:
+    with replacing(path, recipe.files) as draft:
         pq.write_table(
             table.replace_schema_metadata(metadata),
             draft,
@@ -98,7 +103,15 @@ def read_store(path: FilePath) -> Store:
             table = parquet.read()
         _require(metadata[_KEY + b".crc32"] == _checksum(metadata[_KEY], table))
         return _store_of(table, facts)
-    except (OSError, ValueError, LookupError, TypeError, SyntaxError, pa.ArrowException):
+    except (
+        OSError,
+        ValueError,
+        LookupError,
+        TypeError,
+        SyntaxError,
+        zlib.error,
+        pa.ArrowException,
+    ):
         raise MiningError(
             f"{name} is damaged, or is not a file that save() wrote. Save the result again."
         ) from None
@@ -114,26 +127,44 @@ def _store_of(table: pa.Table, facts: dict[str, Any]) -> Store:
     _require(bool(((sets.items >= 0) & (sets.items < n_items)).all()))
     _require(bool(((counts >= 0) & (counts <= facts["n_baskets"])).all() and known.sizes().all()))
 
-    labels = table["label"][:n_items].combine_chunks()
+    values = table["label"][:n_items].combine_chunks()
     if facts["labels_are_literals"]:
-        labels = [ast.literal_eval(literal) for literal in labels.to_pylist()]
-    ancestors = None
-    if facts["has_taxonomy"]:
-        ancestors = np.full((n_items, ancestry.sizes().max(initial=0)), -1, np.int32)
-        ancestors[np.arange(ancestors.shape[1]) < ancestry.sizes()[:, None]] = ancestry.items
+        values = [ast.literal_eval(literal) for literal in values.to_pylist()]
     customers = None
     if "customers" in table.column_names:
-        customers = table["customers"][n_items : n_items + n_itemsets].to_numpy().astype(np.int64)
-    options = Options().updated({k: _restored(v) for k, v in facts["options"].items()})
+        customers = table["customers"][n_items:].fill_null(-1).to_numpy().astype(np.int64)
+    options = encoding.restored_options(facts["options"])
+    labels = Labels(
+        values, (), ancestry.padded() if facts["has_taxonomy"] else None, options.exclude
+    )
+    if facts["version"] == 1:
+        labels, recipe = encoding.migrated(labels, counts, options, facts)
+    else:
+        items, stored = encoding.restored_items(_unpacked(facts["items"])), facts["recipe"]
+        _require(len(items) in (0, n_items))
+        labels = Labels(values, items, labels.ancestors, facts["excluded"], facts["ignores_case"])
+        operations = encoding.restored(_unpacked(stored["operations"]))
+        recipe = Recipe(
+            encoding.restored_options(stored["options"]), operations, stored["from_lists"]
+        )
     mined = Mined(
         patterns=Patterns(known.between(0, n_itemsets), counts[n_items : n_items + n_itemsets]),
-        labels=Labels(labels, facts["aliases"], options.exclude),
+        labels=labels,
         item_counts=counts[:n_items],
         trace=None,
         **{name: facts[name] for name in _FACTS},
     )
-    origin = Origin(None, facts["description"], tuple(facts["notes"]), ancestors)
+    origin = Origin(None, facts["description"], tuple(facts["notes"]), recipe)
     return Store(mined, options, origin, SupportCache(Patterns(known, counts[n_items:])), customers)
+
+
+def _packed(value: Any) -> str:
+    """Parquet does not compress its metadata, and a taxonomy can be large."""
+    return b64encode(zlib.compress(json.dumps(value).encode(), 1)).decode()
+
+
+def _unpacked(text: str) -> Any:
+    return json.loads(zlib.decompress(b64decode(text)))
 
 
 def _require(condition: bool) -> None:
@@ -172,42 +203,3 @@ def _stored_labels(labels: Labels) -> tuple[pa.Array, bool]:
             f"The item {brief(label)} cannot be saved. Use text, numbers, dates or tuples as items."
         )
     return pa.array([repr(label) for label in objects]), True
-
-
-def _stored_options(options: Options) -> dict[str, Any]:
-    """All but those that concern one machine or one run, or that hold a frame or a function."""
-    stored = {}
-    for name, value in options.given().items():
-        if name == "limit" or name not in in_groups(RESOURCES, LEARNING):
-            names_items = name in ("contains", "exclude", "lhs", "rhs", "absent", "order")
-            with suppress(TypeError):
-                stored[name] = _plain(tuple(map(str, value)) if names_items else value)
-    return stored
-
-
-def _plain(value: object) -> Any:
-    match value:
-        case Ratio(bound, text):
-            return {"ratio": [str(bound), text]}
-        case Amount(amount):
-            return {"amount": _plain(amount)}
-        case Support(steps):
-            return {"support": _plain(steps)}
-        case tuple() | list():
-            return [_plain(member) for member in value]
-        case str() | int() | float():
-            return value
-    raise TypeError
-
-
-def _restored(value: Any) -> Any:
-    match value:
-        case {"ratio": [bound, text]}:
-            return Ratio(Fraction(bound), text)
-        case {"amount": amount}:
-            return Amount(_restored(amount))
-        case {"support": steps}:
-            return Support(_restored(steps))
-        case list():
-            return tuple(map(_restored, value))
-    return value

@@ -13,7 +13,7 @@ from fim_magics.data.labels import Labels
 from fim_magics.data.sets import Sets
 from fim_magics.errors import MiningError
 from fim_magics.options import parsers
-from fim_magics.options.declarations import Options, flag_of
+from fim_magics.options.declarations import Options, Stage, flag_of, names_in
 from fim_magics.results import export
 from fim_magics.results.export import FilePath
 from fim_magics.rules.measures import MEASURES, Measure, measure_named
@@ -21,7 +21,7 @@ from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run, each
 from fim_magics.store.attributes import has_customers, require_customers
 from fim_magics.store.order import Key, by_label, window
-from fim_magics.store.selection import ITEMSET_OPTIONS, Selection, differing
+from fim_magics.store.selection import Selection
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -51,6 +51,11 @@ class MinedData(showable.Showable):
         return self._selection.store.mined.n_baskets
 
     @property
+    def n_items(self) -> int:
+        """How many items some basket holds."""
+        return int(np.count_nonzero(self.item_counts))
+
+    @property
     def labels(self) -> Labels:
         return self._selection.store.mined.labels
 
@@ -70,7 +75,7 @@ class Table(MinedData, ABC):
 
     _ALL_MEASURES: ClassVar[tuple[str, ...]]
     _DEFAULT_MEASURES: ClassVar[tuple[str, ...]]
-    _FILTERS: ClassVar[tuple[str, ...]]
+    _STAGES: ClassVar[Stage]
     _NATURAL_ORDER: ClassVar[tuple[str, bool]]
 
     def __init__(self, selection: Selection) -> None:
@@ -112,12 +117,12 @@ class Table(MinedData, ABC):
 
     def filter(self, **options: object) -> Self:
         """The rows that pass these options, which are named and meant as in `mine`."""
-        checked = Options().updated(options)
+        checked, allowed = Options().updated(options), (*names_in(self._STAGES), "exclude")
         for name in options:
-            if name not in self._FILTERS:
+            if name not in allowed:
                 raise MiningError(
                     f"{type(self).__name__} cannot be filtered by {flag_of(name)}. "
-                    f"filter() takes {', '.join(self._FILTERS)}."
+                    f"filter() takes {', '.join(allowed)}."
                 )
         with Run(self.options) as run:
             return self._filtered(checked, run)
@@ -199,7 +204,8 @@ class Table(MinedData, ABC):
                 yield rows._arrow(cells, chosen, run)
 
         with Run(self.options) as run:
-            export.write_csv(path, batches(self._in_order(True, run), run), run)
+            inputs = self._selection.store.origin.recipe.files
+            export.write_csv(path, inputs, batches(self._in_order(True, run), run), run)
 
     def plot(self, kind: str | None = None) -> "Figure":
         """A matplotlib figure: `items`, `scatter`, `graph`, `matrix` or `thresholds`."""
@@ -254,7 +260,7 @@ class Table(MinedData, ABC):
     def _matching(self, rows: Array, options: Options, run: Run) -> Array:
         """Which of these itemsets of the store pass the options that concern itemsets."""
         mask = np.ones(len(rows), bool)
-        if differing(Options(), options, ITEMSET_OPTIONS):
+        if options.given(Stage.ITEMSETS):
             mask &= self._selection.matching(options, run)[rows]
         if options.exclude:
             mask &= ~self._selection.holding(self.labels.mask(options.exclude, "--exclude"))[rows]

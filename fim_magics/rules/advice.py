@@ -6,14 +6,13 @@ from dataclasses import replace
 from decimal import ROUND_FLOOR, Context, Decimal
 
 from fim_magics.errors import MiningError, brief
-from fim_magics.options.declarations import Options, flag_of
-from fim_magics.rules.filter import LATER_TESTS, measure_rules
+from fim_magics.options.declarations import Options, Stage, flag_of
+from fim_magics.rules.filter import measure_rules
 from fim_magics.rules.find import NO_FLOOR, UNASKED_EFFORT, batches, tests_of
 from fim_magics.rules.generate import TooManyRules
 from fim_magics.rules.measures import MEASURES, Measure, measure_named
 from fim_magics.runtime.run import Run
-from fim_magics.search import search
-from fim_magics.store.selection import CONSTRAINTS, Selection, differing, only, without
+from fim_magics.store.selection import Selection
 
 
 def advice_for(selection: Selection, options: Options, run: Run) -> str:
@@ -33,7 +32,7 @@ def advice_for(selection: Selection, options: Options, run: Run) -> str:
         return _about_support(selection, run)
     tests = tests_of(options)
     for name in ("confidence", "lift"):
-        relaxed = replace(tests, confidence=NO_FLOOR) if name != "lift" else without(tests, name)
+        relaxed = replace(tests, confidence=NO_FLOOR) if name != "lift" else tests.without(name)
         if getattr(tests, name) and (best := _highest(selection, relaxed, MEASURES[name], run)):
             return (
                 f"No rule reaches a {name} of {getattr(tests, name)}. --{name} {best} gives some."
@@ -43,35 +42,34 @@ def advice_for(selection: Selection, options: Options, run: Run) -> str:
         if best := _highest(selection, relaxed, measure_named(name), run):
             spelled = measure_named(name).name.replace(" ", "_")
             return f"No rule reaches {spelled}={floor}. --min {spelled}={best} gives some."
-    for name in differing(Options(), tests, ("significant", "non_redundant")):
-        if _highest(selection, without(tests, name), MEASURES["count"], run):
+    for name in tests.without("lift", "min").given(Stage.FILTER):
+        if _highest(selection, tests.without(name), MEASURES["count"], run):
             return f"{flag_of(name)} removes every rule. Leave it out to see them."
-    flags = map(flag_of, differing(Options(), selection.options, ("confidence", *LATER_TESTS)))
+    flags = map(flag_of, selection.options.given(Stage.RULE_TESTS))
     return f"No rule passes all of {', '.join(flags) or 'the constraints'}. Relax more than one."
 
 
 def _about_support(selection: Selection, run: Run) -> str:
     lacking = "itemset of two or more items" if len(selection.rows) else "itemset"
-    constraints = only(selection.options, (*CONSTRAINTS, "cluster"))
-    flags = ", ".join(map(flag_of, differing(Options(), constraints, CONSTRAINTS)))
+    constraints = selection.options.only(Stage.CONSTRAIN)
+    flags = ", ".join(map(flag_of, constraints.given()))
     lacking += f" that fits {flags}" if flags else ""
     cause = f"No {lacking} is in {selection.min_count:,} or more baskets."
     if selection.store.mined.n_baskets < selection.min_count <= 100:
         cause += f" For a percentage, write {selection.min_count}%."
     with suppress(MiningError):
-        source = selection.store.origin.data("Advice")
         for least in (max(2, constraints.min_size), constraints.min_size):
             options = constraints.updated(
                 {"top": 1, "support": 1, "min_size": least, "limit": 1_000_000}
             )
-            counts = search(source, options, run).patterns.counts
+            counts = selection.store.search(options, run, "Advice").patterns.counts
             if len(counts) and counts.max() < selection.min_count:
                 return f"{cause} --support {counts.max()} gives some."
             if len(counts) or len(selection.rows):
                 break
         if not len(counts):
             return f"No basket holds an {lacking}, so no support gives one."
-        kinds = map(flag_of, differing(Options(), selection.options, ("closed", "maximal", "top")))
+        kinds = map(flag_of, selection.options.without("support").given(Stage.FREQUENT))
         return f"The options leave no {lacking}. Change {' or '.join(kinds) or '--support'}."
     return f"{cause} Lower --support."
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from fim_magics.data.sets import RuleRows
 from fim_magics.options.declarations import Options
 from fim_magics.options.thresholds import Ratio
 from fim_magics.rules.fisher import log_fisher_p, log_significance_bars
@@ -12,12 +13,8 @@ from fim_magics.rules.redundancy import best_simpler, non_redundant_mask
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 from fim_magics.store.attributes import customers_of
-from fim_magics.store.store import RuleRows, Store
-
-# The options that each rule passes or fails on its own, whatever other rules there are.
-SIDE_TESTS = ("lhs", "rhs", "max_lhs", "max_rhs")
-LATER_TESTS = ("lift", "min", "significant", "non_redundant")
-RULE_TESTS = (*SIDE_TESTS, "confidence", *LATER_TESTS)
+from fim_magics.store.order import Key, label_ranks
+from fim_magics.store.store import Store
 
 # A formula's intermediate arrays stay in the processor's cache.
 _BLOCK = 1 << 14
@@ -42,8 +39,21 @@ def measure_rules(
     return columns
 
 
+def rule_keys(store: Store, rules: RuleRows, run: Run) -> list[Key]:
+    """The natural order of rules."""
+
+    def falling(name: str) -> Key:
+        return lambda at: -measure_rules(store, rules.take(at), [MEASURES[name]], run)[name]
+
+    return [
+        *map(falling, ("lift", "confidence", "count")),
+        lambda at: label_ranks(store, rules.antecedent[at], run),
+        lambda at: label_ranks(store, rules.consequent[at], run),
+    ]
+
+
 def passing(store: Store, rules: RuleRows, options: Options, run: Run) -> RuleRows:
-    """The rules that pass every one of the RULE_TESTS that the options set; cheap tests first."""
+    """The rules that pass every threshold and constraint of the options; cheap tests first."""
     labels = store.mined.labels
     if options.max_lhs:
         rules = rules.take(store.sizes(rules.antecedent) <= options.max_lhs)

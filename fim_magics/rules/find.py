@@ -1,22 +1,23 @@
 """All the rules of a selection: filtered from those made before, or made within the limits."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import replace
+from math import comb, inf
 
 import numpy as np
 
-from fim_magics.errors import LimitError
-from fim_magics.options.declarations import DEFAULTS, Options
+from fim_magics.data.sets import RuleRows
+from fim_magics.errors import LimitError, counted
+from fim_magics.options.declarations import Options, Stage
 from fim_magics.options.thresholds import Ratio
-from fim_magics.rules.filter import LATER_TESTS, RULE_TESTS, passing
+from fim_magics.rules.filter import passing, rule_keys
 from fim_magics.rules.generate import RuleForm, TooManyRules, splits
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.machine import format_bytes
 from fim_magics.runtime.run import Run
-from fim_magics.store.order import rule_keys, window
-from fim_magics.store.selection import Selection, differing, only
-from fim_magics.store.store import MadeRules, RuleRows, Store
+from fim_magics.store.order import window
+from fim_magics.store.selection import Selection, narrows
+from fim_magics.store.store import MadeRules, Store
 
 # The most rules to try when nobody is waiting for the rules themselves.
 UNASKED_EFFORT = 20_000_000
@@ -40,25 +41,27 @@ def confidence_of(selection: Selection, run: Run) -> Ratio:
                 if any(batch.n for batch in batches(selection, options, UNASKED_EFFORT, run)):
                     return confidence
         except (TooManyRules, LimitError):
-            return confidence if not _later_tests(options) else _AUTOMATIC[0]
+            return _AUTOMATIC[0] if options.given(Stage.FILTER) else confidence
     return _AUTOMATIC[0]
 
 
 def find_rules(
-    selection: Selection, options: Options, run: Run, most: int | None = None
+    selection: Selection, options: Options, run: Run, most: int | None = None, effort: float = inf
 ) -> RuleRows:
-    """The rules for options with a settled confidence. Past `most`, raises TooManyRules."""
-    store = selection.store
+    """The rules for options with a settled confidence.
+
+    Given `most`, raises TooManyRules with its cause: there are more, or over `effort` to try.
+    """
+    store, tests = selection.store, tests_of(options)
     limit = min(run.limit, run.limit if most is None else most)
     room = run.free // _BYTES_PER_RULE
-    tests = tests_of(options)
     kept = room if options.best else min(limit, room)
-    effort = math.inf if most is None else max(most, UNASKED_EFFORT)
+    is_filtered = bool(options.given(Stage.FILTER))
     parts, n_rules = [], 0
     try:
         with store.growing():
             for batch in batches(
-                selection, tests, effort if _later_tests(tests) else min(effort, kept), run
+                selection, tests, effort if is_filtered else min(effort, kept), run
             ):
                 parts.append(batch)
                 n_rules += batch.n
@@ -66,24 +69,30 @@ def find_rules(
                     raise TooManyRules
             rules = parts[0] if len(parts) == 1 else RuleRows.joined(parts)
             _remember(selection, tests, rules)
+    except TooManyRules:
+        is_counted = not options.best and (n_rules > kept or not is_filtered)
+        if is_counted and limit <= room:
+            cause = _more_than(limit, run)
+        elif effort < inf and n_rules <= kept and not is_counted:
+            cause = f"There are more than {effort:,} rules to try, and fewer may pass."
+        else:
+            cause = f"The rules need more than --memory, which is {format_bytes(run.memory)}."
+    except LimitError as error:
+        cause, room = str(error), room // 64
+    else:
         if options.best:
             rules = rules.take(best_positions(store, rules, options.best, run))
-        if rules.n > limit:
-            raise TooManyRules
-    except TooManyRules:
-        if most is not None:
-            raise
-        cause = (
-            f"There are more than {limit:,} rules, which is --limit."
-            if limit <= room and (n_rules > limit or not (options.best or _later_tests(tests)))
-            else f"The rules need more than --memory, which is {format_bytes(run.memory)}."
-        )
-        raise LimitError(f"{cause} {_what_fits(selection, tests, min(limit, room))}") from None
-    except LimitError as error:
-        raise LimitError(
-            f"{error} {_what_fits(selection, tests, min(limit, room // 64))}"
-        ) from None
-    return rules
+        if rules.n <= limit:
+            return rules
+        cause = _more_than(limit, run)
+    if most is not None:
+        raise TooManyRules(cause)
+    raise LimitError(f"{cause} {_what_fits(selection, tests, min(limit, room))}")
+
+
+def _more_than(limit: int, run: Run) -> str:
+    which = ", which is --limit" if limit == run.limit else ""
+    return f"There are more than {counted(limit, 'rule')}{which}."
 
 
 def tests_of(options: Options) -> Options:
@@ -92,18 +101,20 @@ def tests_of(options: Options) -> Options:
 
 
 def batches(selection: Selection, options: Options, effort: float, run: Run) -> Iterator[RuleRows]:
-    """The rules that pass the options' RULE_TESTS, a batch at a time."""
+    """The rules that pass the options' tests, a batch at a time."""
     store = selection.store
     if made := _narrowest_made(selection, options):
         rules = made.rules
         if selection.chosen is not None and selection.chosen is not made.chosen:
             rules = rules.take(selection.chosen.take(rules.whole))
-        yield passing(
-            store, rules, only(options, differing(made.options, options, RULE_TESTS)), run
-        )
-    elif len(selection.rows):
-        for batch in splits(store, selection.rows, RuleForm.of(store, options), effort, run):
-            yield passing(store, batch, only(options, LATER_TESTS), run)
+        changed = options.differing(made.options, Stage.RULE_TESTS)
+        yield passing(store, rules, Options(**{n: getattr(options, n) for n in changed}), run)
+        return
+    rows = selection.rows
+    if options.lift and options.lift.bound > 1:  # a rule's lift is at most 1 / its support
+        rows = rows[store.counts[rows] <= store.mined.n_baskets // options.lift.bound]
+    for batch in splits(store, rows, RuleForm.of(store, options), effort, run) if len(rows) else ():
+        yield passing(store, batch, options.only(Stage.FILTER), run)
 
 
 def best_positions(store: Store, rules: RuleRows, k: int, run: Run) -> Array:
@@ -122,19 +133,13 @@ def best_positions(store: Store, rules: RuleRows, k: int, run: Run) -> Array:
     return np.array(picked, np.int64)
 
 
-def _later_tests(options: Options) -> bool:
-    return bool(differing(Options(), options, LATER_TESTS))
-
-
 def _narrowest_made(selection: Selection, options: Options) -> MadeRules | None:
     """The fewest rules made before that are sure to include all that the options give."""
 
     def includes(made: MadeRules) -> bool:
-        for name in differing(made.options, options, RULE_TESTS):
-            was, now = getattr(made.options, name), getattr(options, name)
-            raised = name in ("confidence", "lift") and was and now and now >= was
-            if was != DEFAULTS[name] and not raised:
-                return False
+        changed = options.differing(made.options, Stage.RULE_TESTS)
+        if not all(narrows(selection.store, name, made.options, options) for name in changed):
+            return False
         return made.chosen is None or (
             selection.chosen is not None and not (selection.chosen > made.chosen).any()
         )
@@ -145,7 +150,9 @@ def _narrowest_made(selection: Selection, options: Options) -> MadeRules | None:
 def _remember(selection: Selection, options: Options, rules: RuleRows) -> None:
     """Keep rules that were slow to get, so that a tighter threshold has only to filter them."""
     made = _narrowest_made(selection, options)
-    if made is None or differing(made.options, options, ("significant", "non_redundant", "min")):
+    if made is None or options.without("lift").differing(
+        made.options.without("lift"), Stage.FILTER
+    ):
         recent = [*selection.store.made, MadeRules(selection.chosen, options, rules)]
         selection.store.made = recent[-_REMEMBERED:]
 
@@ -178,4 +185,4 @@ def _n_splits(size: int, options: Options) -> int:
     """The most rules that one itemset can give, or a number beyond any limit."""
     fewest = max(1, size - (options.max_lhs or size))
     moved = range(fewest, min(size - 1, options.max_rhs or size) + 1)[:64]
-    return min(sum(math.comb(size, min(n, size - n, 64)) for n in moved), 2**62)
+    return min(sum(comb(size, min(n, size - n, 64)) for n in moved), 2**62)

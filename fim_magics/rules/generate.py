@@ -12,12 +12,12 @@ from typing import NamedTuple
 import numpy as np
 
 from fim_magics.algorithms.kernels.set_index import expect
-from fim_magics.data.sets import Sets
+from fim_magics.data.sets import RuleRows, Sets
 from fim_magics.options.declarations import Options
 from fim_magics.runtime.compile import Array, kernel
 from fim_magics.runtime.intrinsics import atomic_load, unsigned
 from fim_magics.runtime.run import Run, each
-from fim_magics.store.store import RuleRows, Store
+from fim_magics.store.store import Store
 from fim_magics.store.subsets import (
     ANTECEDENT,
     CONSEQUENT,
@@ -36,7 +36,7 @@ _PURPOSE = "Making these rules"
 
 
 class TooManyRules(Exception):
-    """There are more rules than the caller has use for."""
+    """There are more rules than the caller has use for, or more to try than it will wait for."""
 
 
 class RuleForm(NamedTuple):

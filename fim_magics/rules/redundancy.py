@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from fim_magics.data.sets import RuleRows
 from fim_magics.errors import LimitError
 from fim_magics.runtime.compile import Array, kernel
 from fim_magics.runtime.intrinsics import atomic_load, unsigned
 from fim_magics.runtime.run import Run
-from fim_magics.store.store import RuleRows, Store
+from fim_magics.store.store import Store
 from fim_magics.store.subsets import (
     ANTECEDENT,
     CONSEQUENT,

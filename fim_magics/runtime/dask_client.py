@@ -14,11 +14,15 @@ _WORKERLESS_SECONDS = 60
 _POLL_SECONDS = 0.1
 
 
+class ClusterError(MiningError):
+    """A fault of the cluster, and not of the data."""
+
+
 @contextmanager
-def connected(cluster: Any) -> Iterator[Any]:
-    """A client for `--cluster`. One that is opened here is closed here."""
+def connected(cluster: Any, data: Any = None) -> Iterator[Any]:
+    """A client for `--cluster`, to work on some Dask `data`. One opened here is closed here."""
     try:
-        from distributed import Client
+        from distributed import Client, futures_of
     except ImportError:
         raise MiningError(
             '--cluster needs Dask. Install it with: pip install "dask[dataframe]" distributed'
@@ -41,8 +45,12 @@ def connected(cluster: Any) -> Iterator[Any]:
             f"No Dask scheduler answers at {brief(address)}. Check the address, as in "
             "tcp://host:8786, and that the scheduler runs."
         ) from None
-    with client, client.as_current():
-        yield client
+    with client:
+        # Persisted data can be used only through the client that holds it.
+        holders = (future.client for future in futures_of(data))
+        same = (h for h in holders if h.scheduler.address == client.scheduler.address)
+        with (chosen := next(same, client)).as_current():
+            yield chosen
 
 
 def computed(client: Any, tasks: list[Any], phase: str, run: Run) -> list[Any]:
@@ -63,16 +71,16 @@ def computed(client: Any, tasks: list[Any], phase: str, run: Run) -> list[Any]:
             if not waiting or client.nthreads():
                 last_worker = time.monotonic()
             elif time.monotonic() - last_worker > _WORKERLESS_SECONDS:
-                raise MiningError("The cluster has had no worker for a minute. Start some.")
+                raise ClusterError("The cluster has had no worker for a minute. Start some.")
         return list(client.gather(futures))
     except KilledWorker:
-        raise MiningError(
+        raise ClusterError(
             "A task killed its workers, most likely for lack of memory. Give a smaller --memory."
         ) from None
     except ModuleNotFoundError as error:
-        raise MiningError(f"A worker lacks {error.name}. Install it on every worker.") from None
+        raise ClusterError(f"A worker lacks {error.name}. Install it on every worker.") from None
     except (OSError, CancelledError) as error:
-        raise MiningError(
+        raise ClusterError(
             f"The cluster was lost ({brief(error)}). Reconnect, and mine again."
         ) from None
     finally:

@@ -87,6 +87,17 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
 
 
 @_operation
+def word_at(typing: Any, data: Any, at: Any) -> Any:
+    """Eight bytes from any position, the first in the lowest bits."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        start = _address(context, builder, signature, args)
+        return builder.load(_block(builder, start, args[1], _INT64), align=1)
+
+    return types.int64(data, types.int64), generate
+
+
+@_operation
 def copy_block(typing: Any, target: Any, to: Any, source: Any, start: Any) -> Any:
     """Copy BLOCK_ITEMS 32-bit values at once. Both arrays need that much room to spare."""
 

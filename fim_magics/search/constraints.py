@@ -8,8 +8,7 @@ import numpy as np
 from fim_magics.algorithms.task import ANY_SIZE
 from fim_magics.data.baskets import Source
 from fim_magics.data.labels import Labels
-from fim_magics.data.patterns import Patterns
-from fim_magics.data.sets import Sets, offsets_of
+from fim_magics.data.sets import Patterns, Sets, offsets_of
 from fim_magics.options.declarations import Options
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
@@ -75,9 +74,9 @@ class ItemConstraints:
             anchors = min((mask for mask, _ in needs), key=lambda mask: item_counts[mask].sum())
             return cls(tuple(needs), anchors, implied, removed)
         implied[contained.argmax()] = False
-        if source.ancestors is not None:
-            removed = np.asarray(np.isin(source.ancestors, np.flatnonzero(contained)).any(axis=1))
-            removed |= np.isin(np.arange(len(labels)), source.ancestors[contained])
+        if labels.ancestors is not None:
+            removed = np.asarray(np.isin(labels.ancestors, np.flatnonzero(contained)).any(axis=1))
+            removed |= np.isin(np.arange(len(labels)), labels.ancestors[contained])
         # No set holds an item and its ancestor, so no basket can meet such a demand.
         needs.append((contained & ~removed, int(contained.sum())))
         return cls(tuple(needs), contained & ~implied, implied, removed | implied)
@@ -101,11 +100,11 @@ class ItemConstraints:
 
 
 class ConstrainedSource:
-    """A source seen through a constraints."""
+    """A source whose baskets are narrowed by item constraints as they go by."""
 
     def __init__(self, source: Source, constraints: ItemConstraints) -> None:
         self._source, self._constraints = source, constraints
-        self.labels, self.ancestors = source.labels, source.ancestors
+        self.labels, self.recipe = source.labels, source.recipe
         self.description, self.notes = source.description, source.notes
 
     def estimate(self) -> tuple[int, int]:

@@ -1,21 +1,19 @@
-"""The outcome of one search."""
+"""One search from start to end: settle the support, find the itemsets, word any refusal."""
 
 from dataclasses import dataclass, replace
 
 from fim_magics.algorithms.kernels.counting import count_sets
-from fim_magics.algorithms.task import ANY_SIZE
+from fim_magics.algorithms.registry import ALGORITHMS
 from fim_magics.algorithms.trace.recorder import TooMuchToShow, Trace
 from fim_magics.cluster import Cluster
 from fim_magics.data.baskets import Baskets, Source
 from fim_magics.data.labels import Labels
-from fim_magics.data.patterns import Patterns
-from fim_magics.data.sets import Sets
+from fim_magics.data.sets import Patterns, Sets
 from fim_magics.errors import LimitError
 from fim_magics.options.declarations import Options
 from fim_magics.options.thresholds import Amount
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
-from fim_magics.search.constraints import size_range
 from fim_magics.search.searcher import Found, Searcher
 from fim_magics.search.threshold_search import advised, automatic_count, cut_count, top_count
 from fim_magics.search.tracing import trace_of
@@ -88,7 +86,7 @@ def _is_small(searcher: Searcher, support: Amount) -> bool:
     source = searcher.source
     if searcher.cluster or not isinstance(source, Baskets):
         return False
-    if len(source) > _EXPLAINED_BASKETS or source.n_items > _EXPLAINED_ITEMS:
+    if len(source) > _EXPLAINED_BASKETS or len(source.labels) > _EXPLAINED_ITEMS:
         return False
     try:
         searcher.find(support, Options(limit=_EXPLAINED_ITEMSETS))
@@ -107,17 +105,15 @@ def _mined(
         patterns = patterns.take(patterns.counts >= min_count)
     if patterns.n > options.limit:
         raise LimitError(f"--top gives {patterns.n:,} itemsets, more than --limit. Raise --limit.")
-    least, most = size_range(options, labels)
-    exact = found.algorithm != "sample"
-    plain = not (options.closed or options.maximal or (options.support and options.support.by_size))
+    exact = ALGORITHMS[found.algorithm].exact
     return Mined(
         patterns=patterns,
         labels=labels,
         item_counts=census.item_counts,
         n_baskets=census.n_baskets,
         min_count=min_count,
-        has_subsets=plain and least == 1 and not options.contains,
-        has_supersets=plain and exact and most == ANY_SIZE and not options.max_lhs,
+        has_subsets=options.keeps("subsets"),
+        has_supersets=exact and options.keeps("supersets"),
         algorithm=found.algorithm,
         passes=passes,
         exact=exact,

@@ -1,27 +1,34 @@
 """The wanted itemsets at one threshold: run an algorithm, then apply what it could not."""
 
 from dataclasses import dataclass, replace
+from importlib import import_module
+from typing import cast
 
+from fim_magics.algorithms import son
 from fim_magics.algorithms.kernels import lattice
-from fim_magics.algorithms.registry import ALGORITHMS, DEPTH_FIRST, fastest
+from fim_magics.algorithms.registry import ALGORITHMS
 from fim_magics.algorithms.scanner import Scanner
 from fim_magics.algorithms.task import ANY_SIZE, Task, TooManyItemsets, room_for_itemsets
 from fim_magics.algorithms.trace.recorder import Recorder
 from fim_magics.cluster import Cluster
 from fim_magics.data.baskets import Baskets, Source
-from fim_magics.data.patterns import Patterns
-from fim_magics.data.sets import Sets
+from fim_magics.data.sets import Patterns, Sets
 from fim_magics.errors import LimitError
 from fim_magics.options.declarations import Options
 from fim_magics.options.thresholds import Amount
+from fim_magics.reading.stream import Stream
 from fim_magics.runtime.run import Run
 from fim_magics.search.constraints import ConstrainedSource, ItemConstraints, size_range, wanted
 
 _FIRST_BUDGET = 1 << 18
+# FP-Growth beats Eclat where the frequent items average this many baskets, and this share of all.
+_DENSE_COUNT, _DENSE_SHARE = 15_000, 0.05
 
 
 @dataclass(frozen=True)
 class Found:
+    """The itemsets of one search, and how it went."""
+
     patterns: Patterns
     algorithm: str
     passes: int
@@ -31,7 +38,7 @@ class Found:
 
 
 class Searcher:
-    """Searches one source, as often as a threshold needs. `census` has its item counts."""
+    """One source, ready to be searched at any threshold. `census` has its item counts."""
 
     def __init__(self, source: Source, options: Options, run: Run) -> None:
         self.source, self.run = source, run
@@ -41,7 +48,7 @@ class Searcher:
         self._scanner, self._constraints = self.census, None
         names_items = options.contains or options.lhs or options.rhs
         # A file's labels are known only after a pass.
-        if names_items or options.taxonomy is not None:
+        if names_items or (isinstance(source, Stream) and source.awaits_labels):
             self.count_items()
         if names_items:
             self._constraints = ItemConstraints.of(options, source, self.census.item_counts)
@@ -71,14 +78,14 @@ class Searcher:
             max(least - implied, 1),
             max(most - implied, 1) if most < ANY_SIZE else most,
             constraints.anchors if constraints else None,
-            self.source.ancestors,
+            self.source.labels.ancestors,
             options,
             Recorder(self.source.labels if detailed else None),
         )
         name = "son" if self.cluster else options.algorithm
         if name == "auto":
-            name = fastest(scanner, task)
-        skips_small = name in DEPTH_FIRST and task.kind == "all" and not detailed
+            name = _fastest(scanner, task)
+        skips_small = ALGORITHMS[name].depth_first and task.kind == "all" and not detailed
         by_size = bool(options.support and options.support.by_size)
         beyond_anchors = constraints and (
             len(constraints.needs) > 1 or options.max_lhs or options.max_rhs
@@ -106,7 +113,7 @@ class Searcher:
         return Found(patterns, name, scanner.passes - before, task, scanner.last_chunk)
 
     def _mine(self, name: str, task: Task, room: int) -> Patterns:
-        if name not in DEPTH_FIRST or task.recorder.detailed:
+        if not ALGORITHMS[name].depth_first or task.recorder.detailed:
             task = replace(task, min_size=1)
         elif task.kind != "all" and task.ancestors is None:
             return self._mine_condensed(name, task, room)
@@ -135,10 +142,30 @@ class Searcher:
             budget = min(8 * budget, room)
 
     def _run_algorithm(self, name: str, task: Task) -> Patterns:
-        return self.cluster.son(task) if self.cluster else ALGORITHMS[name](self._scanner, task)
+        if self.cluster:
+            return self.cluster.son(task)
+        module, function = ALGORITHMS[name].function.split(".")
+        mine = getattr(import_module(f"fim_magics.algorithms.{module}"), function)
+        return cast(Patterns, mine(self._scanner, task))
 
     def _list_and_sift(self, name: str, task: Task) -> Patterns:
         listing = replace(task, kind="all", max_size=min(task.max_size + 1, ANY_SIZE))
         patterns = self._run_algorithm(name, listing)
         sift = lattice.closed_mask if task.kind == "closed" else lattice.maximal_mask
         return self.run.call(patterns.take, sift(patterns, self._scanner.n_items, self.run))
+
+
+def _fastest(scanner: Scanner, task: Task) -> str:
+    """What `auto` stands for: the fastest exact algorithm for this data and memory."""
+    n_baskets, n_entries = scanner.source.estimate()
+    if scanner.streamed:
+        n_chunks = max(1, (8 * n_baskets + 4 * n_entries) / son.chunk_bytes(scanner.run))
+        return "son" if task.support.count(n_baskets) / n_chunks >= son.SOUND_LOCAL_COUNT else "pcy"
+    if n_baskets < _DENSE_COUNT:
+        return "eclat"
+    if not scanner.counted:
+        scanner.count_items()
+    frequent = scanner.item_counts[scanner.item_counts >= task.support.count(n_baskets)]
+    # Bitsets grow with the baskets, whereas a tree of dense baskets nearly stops growing.
+    dense = len(frequent) and frequent.mean() >= max(_DENSE_COUNT, _DENSE_SHARE * n_baskets)
+    return "fpgrowth" if dense else "eclat"

@@ -6,10 +6,11 @@ from math import ceil, comb, isqrt
 
 import numpy as np
 
+from fim_magics.algorithms.registry import ALGORITHMS
 from fim_magics.algorithms.task import TooManyItemsets, room_for_itemsets
 from fim_magics.data.baskets import Baskets
 from fim_magics.errors import LimitError, MiningError
-from fim_magics.options.declarations import ALGORITHM, DEFAULTS, Options
+from fim_magics.options.declarations import Options, Stage, names_in
 from fim_magics.options.thresholds import Amount
 from fim_magics.runtime.compile import Array
 from fim_magics.search.searcher import Searcher
@@ -26,7 +27,7 @@ def automatic_count(searcher: Searcher, options: Options) -> int:
     trials = _Trials(searcher, replace(options, min_size=least), n_itemsets)
     count, counts = trials.descend(_LEAST_AUTOMATIC_COUNT)
     if len(counts) < n_itemsets:
-        # With nothing above a flood, the flood's own error says more than an empty result.
+        # If no count lies between no itemset and too many, take too many: its error advises.
         return count if len(counts) or count == _LEAST_AUTOMATIC_COUNT else count - 1
     cut = cut_count(counts, n_itemsets)
     above, within = (counts > cut).sum(), (counts >= cut).sum()
@@ -44,7 +45,7 @@ def top_count(searcher: Searcher, options: Options, k: int, floor: int) -> int:
             return floor
         # The next count down has many ties, and the answer needs them all.
         if trials.cap >= 2**31:
-            raise trials.flood
+            raise trials.last_error
         trials.cap = min(trials.cap * _OVERSHOOT, 2**31)
         trials.start = count - 1
 
@@ -64,53 +65,53 @@ def cut_count(counts: Array, k: int) -> int:
 def first_chunk(searcher: Searcher) -> Baskets:
     """Some of a file's baskets, to estimate from."""
     chunk = next(searcher.source.scan(searcher.run))
-    return Baskets(chunk, searcher.source.labels, ancestors=searcher.source.ancestors)
+    return Baskets(chunk, searcher.source.labels)
 
 
 class _Trials:
-    """Searches that give up past `cap` itemsets, so that too low a count costs little."""
+    """Trial searches. Each gives up past `cap` itemsets, so that too low a count costs little."""
 
     def __init__(
         self, searcher: Searcher, options: Options, n_itemsets: int, overshoot: int = _OVERSHOOT
     ):
-        self._finder, self._wanted = searcher, n_itemsets
-        plain = {name: DEFAULTS[name] for name in options.given(ALGORITHM)}
+        self._searcher, self._wanted = searcher, n_itemsets
+        plain = options.without(*names_in(Stage.METHOD))
         # The number of maximal sets can fall as the count does. That of closed sets bounds it.
         condensed = options.closed or options.maximal
-        self._options = replace(options, **plain, support=None, closed=condensed, maximal=False)
+        self._options = replace(plain, support=None, closed=condensed, maximal=False)
         self.cap = min(overshoot * n_itemsets + 4096, 2**31)
         self.start = self._first_guess()
-        self.flood = LimitError()
+        self.last_error = LimitError()
 
     def descend(self, floor: int) -> tuple[int, Array]:
         """A count and its itemsets' counts: enough of them, or else all that can be had."""
-        flooded, too_high = floor - 1, max(self._finder.census.n_baskets + 1, floor)
+        too_low, too_high = floor - 1, max(self._searcher.census.n_baskets + 1, floor)
         count, best = max(min(self.start, too_high - 1), floor), np.zeros(0, np.int64)
-        while flooded + 1 < too_high:
+        while too_low + 1 < too_high:
             counts = self._counts_at(count)
             if counts is None:
-                flooded, count = count, (count + too_high) // 2
-                count = min(count, 4 * flooded)
+                too_low, count = count, (count + too_high) // 2
+                count = min(count, 4 * too_low)
                 continue
             if len(counts) >= self._wanted:
                 return count, counts
             too_high, best = count, counts
             # Itemsets multiply at least as the square of 1 / count, and far faster when dense.
             shrink = max(0.9 * ((len(counts) + 1) / self._wanted) ** 0.5, 0.25)
-            lowest = floor if flooded < floor else (flooded + count) // 2
+            lowest = floor if too_low < floor else (too_low + count) // 2
             count = max(min(int(count * shrink), count - 1), lowest)
         return too_high, best
 
     def _counts_at(self, count: int) -> Array | None:
         options = replace(self._options, limit=self.cap)
         try:
-            return self._finder.find(Amount(count), options, room=8 * self.cap).patterns.counts
+            return self._searcher.find(Amount(count), options, room=8 * self.cap).patterns.counts
         except LimitError as error:
-            self.flood = error
+            self.last_error = error
             return None
 
     def _first_guess(self) -> int:
-        searcher = self._finder
+        searcher = self._searcher
         census = searcher.count_items()
         if searcher.streamed and not searcher.cluster:
             part = first_chunk(searcher)
@@ -164,7 +165,8 @@ def _fitting_settings(searcher: Searcher, options: Options, support: Amount | No
         size += 1
     settings = [f"--max-size {size}"] if size >= options.min_size else []
     if not options.maximal:
-        direct = "" if options.algorithm in ("auto", "eclat", "fpgrowth") else " --algorithm auto"
+        is_direct = options.algorithm == "auto" or ALGORITHMS[options.algorithm].depth_first
+        direct = "" if is_direct else " --algorithm auto"
         settings.append(
             f"--maximal{direct}" if options.closed and not direct else f"--closed{direct}"
         )

@@ -7,18 +7,16 @@ import numpy as np
 from fim_magics.algorithms.scanner import Scanner
 from fim_magics.algorithms.task import ANY_SIZE
 from fim_magics.algorithms.trace.recorder import Trace
-from fim_magics.data.patterns import Patterns
-from fim_magics.options.declarations import flag_of
+from fim_magics.data.sets import Patterns
+from fim_magics.options.declarations import Stage, flag_of
 from fim_magics.search.searcher import Found
-
-_FILTERS = ("closed", "maximal", "min_size", "max_size", "contains", "lhs", "rhs", "top")
 
 
 def trace_of(census: Scanner, found: Found, patterns: Patterns, passes: int) -> Trace:
     task, recorder = found.task, found.task.recorder
-    filters = [flag_of(name) for name in _FILTERS if name in task.options.given()]
-    if task.options.support and task.options.support.by_size:
-        filters.append("--support")
+    options = task.options
+    by_size = options.support and options.support.by_size
+    filters = [flag_of(n) for n in options.given(Stage.ITEMSETS) if n != "support" or by_size]
 
     def given() -> dict[str, Any]:
         details: dict[str, Any] = {

@@ -1,10 +1,11 @@
-"""How many distinct customers stand behind each itemset."""
+"""Aggregate an attribute of the baskets over itemsets: the distinct customers behind each."""
 
 import numpy as np
 
 from fim_magics.data.baskets import Baskets
 from fim_magics.data.sets import Sets, transposed
 from fim_magics.errors import MiningError
+from fim_magics.reading.arrow_text import encoded, whole
 from fim_magics.runtime.compile import Array, kernel
 from fim_magics.runtime.intrinsics import atomic_load, fetch_add, lowest_bit, unsigned
 from fim_magics.runtime.run import Run
@@ -16,7 +17,7 @@ _BLOCK_WORDS = 32
 def has_customers(store: Store) -> bool:
     source = store.origin.source
     return store.customers is not None or (
-        isinstance(source, Baskets) and source.customers is not None
+        isinstance(source, Baskets) and source.attribute("customer") is not None
     )
 
 
@@ -25,49 +26,58 @@ def require_customers(store: Store) -> None:
         raise MiningError("The measure customers needs --customer COLUMN when the data is read.")
 
 
+def customers_so_far(store: Store) -> Array:
+    """The customers of each of a store's rows; -1 where they have not been counted."""
+    counted = np.zeros(0, np.int64) if store.customers is None else store.customers
+    return np.append(counted, np.full(store.sets.n - len(counted), -1))
+
+
 def customers_of(store: Store, rows: Array, run: Run) -> Array:
     """The customers of some of a store's itemsets, each counted once and then remembered."""
     require_customers(store)
-    if store.customers is None:
-        store.customers = np.full(store.mined.patterns.n, -1, np.int64)
+    store.customers = customers_so_far(store)
     uncounted = np.zeros(len(store.customers), bool)
     uncounted[rows] = store.customers[rows] < 0
     if uncounted.any():
         baskets = store.origin.data("The measure customers")
         assert isinstance(baskets, Baskets)
-        itemsets = store.mined.patterns.sets.take(uncounted)
-        store.customers[uncounted] = count_customers(baskets, itemsets, run)
+        itemsets = store.sets.take(uncounted)
+        store.customers[uncounted] = count_distinct(baskets, "customer", itemsets, run)
     customers: Array = store.customers[rows]
     return customers
 
 
-def count_customers(baskets: Baskets, itemsets: Sets, run: Run) -> Array:
-    """Each itemset is sought only in the baskets of its rarest item, taken customer by customer."""
-    assert baskets.customers is not None
-    run.progress.report("Counting customers")
-    run.require(16 * len(baskets.sets.items) + 3 * itemsets.nbytes, "the customers' baskets")
-    used = np.flatnonzero(itemsets.item_counts(baskets.n_items))
-    item_counts = baskets.sets.item_counts(baskets.n_items)[used]
+def count_distinct(baskets: Baskets, attribute: str, itemsets: Sets, run: Run) -> Array:
+    """How many values an attribute has in each itemset's baskets. Each null is a new value.
+
+    An itemset is sought only in the baskets of its rarest item, taken in the order of their values.
+    """
+    run.progress.report(f"Counting {attribute}s")
+    values, distinct = encoded(whole(baskets.attribute(attribute)))
+    values = np.where(values < 0, len(distinct) + np.arange(len(values)), values).astype(np.int64)
+    run.require(16 * len(baskets.sets.items) + 3 * itemsets.nbytes, "the itemsets' baskets")
+    used = np.flatnonzero(itemsets.item_counts(len(baskets.labels)))
+    item_counts = baskets.item_counts[used]
     by_rarity = np.argsort(item_counts)
-    new_ids = np.full(baskets.n_items, -1, np.int32)
+    new_ids = np.full(len(baskets.labels), -1, np.int32)
     new_ids[used[by_rarity]] = np.arange(len(used))
 
-    by_customer = run.call(np.argsort, baskets.customers)
-    customer_of = baskets.customers[by_customer].astype(np.int64)
-    contents = baskets.sets.take(by_customer).recoded(new_ids)
+    by_value = run.call(np.argsort, values)
+    value_of = values[by_value]
+    contents = baskets.sets.take(by_value).recoded(new_ids)
     itemsets = itemsets.recoded(new_ids)
     rarest = np.minimum.reduceat(itemsets.items, itemsets.offsets[:-1])
     holders = run.call(transposed, contents, len(used))
     groups = transposed(Sets.of_rows(rarest[:, None]), len(used))
 
-    # For each itemset: its customers so far, and the last of them.
+    # For each itemset: its values so far, and the last of them.
     seen = np.zeros((itemsets.n, 2), np.int64)
     seen[:, 1] = -1
     next_item = np.zeros(1, np.int64)
 
     def work(_: int) -> None:
-        bits = run.zeros((len(used) + 1, _BLOCK_WORDS), np.uint64, "the customers' baskets")
-        _count(contents, customer_of, holders, itemsets, groups, next_item, bits, seen, run.stop)
+        bits = run.zeros((len(used) + 1, _BLOCK_WORDS), np.uint64, "the itemsets' baskets")
+        _count(contents, value_of, holders, itemsets, groups, next_item, bits, seen, run.stop)
 
     run.map(work, range(run.jobs))
     return seen[:, 0]
@@ -76,7 +86,7 @@ def count_customers(baskets: Baskets, itemsets: Sets, run: Run) -> Array:
 @kernel
 def _count(
     contents: Sets,
-    customer_of: Array,
+    value_of: Array,
     holders: Sets,
     itemsets: Sets,
     groups: Sets,
@@ -98,9 +108,8 @@ def _count(
             for held in range(n_held):
                 basket = holders.items[unsigned(first + held)]
                 for at in range(contents.offsets[basket], contents.offsets[basket + 1]):
-                    bits[unsigned(contents.items[unsigned(at)]), unsigned(held >> 6)] |= unsigned(
-                        1
-                    ) << unsigned(held & 63)
+                    item = unsigned(contents.items[unsigned(at)])
+                    bits[item, unsigned(held >> 6)] |= unsigned(1) << unsigned(held & 63)
 
             for member in range(groups.offsets[rarest], groups.offsets[rarest + 1]):
                 if atomic_load(stop):
@@ -116,8 +125,8 @@ def _count(
                     left = common[word]
                     while left:
                         basket = holders.items[unsigned(first + 64 * word + lowest_bit(left))]
-                        total += customer_of[unsigned(basket)] != latest
-                        latest = customer_of[unsigned(basket)]
+                        total += value_of[unsigned(basket)] != latest
+                        latest = value_of[unsigned(basket)]
                         left &= left - unsigned(1)
                 seen[row, 0], seen[row, 1] = total, latest
 

@@ -7,16 +7,13 @@ import numpy as np
 from fim_magics.algorithms.kernels.ordering import lexical_order, sorted_within
 from fim_magics.data.labels import Labels
 from fim_magics.data.sets import Sets
-from fim_magics.rules.filter import measure_rules
-from fim_magics.rules.measures import MEASURES
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run, once
-from fim_magics.store.store import RuleRows, Store
+from fim_magics.store.store import Store
 
 # Gives the values, smallest first, by which the rows at some positions are ordered.
 Key = Callable[[Array | slice], Array]
 
-RULE_ORDER = ("lift", "confidence", "count")
 
 _FEW = 512
 
@@ -79,17 +76,6 @@ def _dense_ranks(rising: Array) -> Array:
     ranks = np.zeros(len(rising), np.int64)
     np.cumsum(rising[1:] != rising[:-1], out=ranks[1:])
     return ranks
-
-
-def rule_keys(store: Store, rules: RuleRows, run: Run) -> list[Key]:
-    def falling(name: str) -> Key:
-        return lambda at: -measure_rules(store, rules.take(at), [MEASURES[name]], run)[name]
-
-    return [
-        *map(falling, RULE_ORDER),
-        lambda at: label_ranks(store, rules.antecedent[at], run),
-        lambda at: label_ranks(store, rules.consequent[at], run),
-    ]
 
 
 def label_ranks(store: Store, rows: Array, run: Run) -> Array:

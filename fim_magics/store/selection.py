@@ -2,61 +2,27 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from fim_magics.algorithms.kernels.lattice import closed_mask, maximal_mask
-from fim_magics.algorithms.kernels.set_index import rows_of
 from fim_magics.errors import MiningError
-from fim_magics.options.declarations import (
-    ALGORITHM,
-    DECLARATIONS,
-    DEFAULTS,
-    SHAPING,
-    Options,
-    flag_of,
-)
+from fim_magics.options.declarations import DECLARATIONS, DEFAULTS, Options, Stage, flag_of
 from fim_magics.options.thresholds import Support
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
-from fim_magics.search import search
 from fim_magics.search.constraints import wanted
-from fim_magics.store.attributes import customers_of, has_customers
+from fim_magics.store.attributes import customers_so_far
 from fim_magics.store.store import Store, SupportCache
+from fim_magics.transform.recipe import ORDER
+from fim_magics.transform.reshaping import Exclude
 
-
-def in_groups(*groups: str) -> tuple[str, ...]:
-    return tuple(name for name, declared in DECLARATIONS.items() if declared.group in groups)
-
-
-CONSTRAINTS = ("min_size", "max_size", "max_lhs", "max_rhs", "contains", "lhs", "rhs")
-ITEMSET_OPTIONS = ("support", "top", "closed", "maximal", *CONSTRAINTS)
-DATA_OPTIONS = ("exclude", *in_groups(SHAPING))
-METHOD_OPTIONS = (*in_groups(ALGORITHM), "explain")
-
-
-def differing(old: Options, new: Options, names: tuple[str, ...]) -> list[str]:
-    return [name for name in names if not _same(getattr(old, name), getattr(new, name))]
-
-
-def _same(old: Any, new: Any) -> bool:
-    # A frame or an array has no plain equality.
-    return old is new or (type(old) is type(new) and bool(old.__hash__) and bool(old == new))
-
-
-def only(options: Options, names: tuple[str, ...] | list[str]) -> Options:
-    """These options, with every other at its default."""
-    return Options(**{name: getattr(options, name) for name in names})
-
-
-def without(options: Options, *names: str) -> Options:
-    return replace(options, **{name: DEFAULTS[name] for name in names})
+_BEFORE_EXCLUDING = ORDER[: ORDER.index(Exclude) + 1]
 
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """`chosen` is a mask over the store's itemsets, or None for them all."""
+    """The itemsets of a store that pass `options`. `chosen` masks them; None stands for all."""
 
     store: Store
     options: Options
@@ -67,7 +33,7 @@ class Selection:
     def of(cls, store: Store, options: Options, run: Run) -> "Selection":
         """The selection for options that meet no `obstacles`."""
         mined = store.mined
-        if not differing(store.options, options, ITEMSET_OPTIONS):
+        if not options.differing(store.options, Stage.ITEMSETS):
             return cls(store, options, mined.min_count)
         assert options.support is not None
         selection = cls(store, options, options.support.min_count(mined.n_baskets))
@@ -86,7 +52,7 @@ class Selection:
         support = options.support
         min_count = max(self.min_count, support.min_count(mined.n_baskets) if support else 0)
         mask: Array = mined.patterns.counts >= min_count
-        if (support and support.by_size) or differing(Options(), options, CONSTRAINTS):
+        if (support and support.by_size) or options.given(Stage.CONSTRAIN):
             mask &= wanted(mined.patterns, mined.labels, mined.n_baskets, options)
         if options.closed or options.maximal:
             mask &= self._unextended("closed" if options.closed else "maximal", min_count, run)
@@ -115,11 +81,9 @@ class Selection:
             judge = closed_mask if kind == "closed" else maximal_mask
             mask[frequent] = judge(mined.patterns.take(frequent), len(mined.labels), run)
             return mask
-        options = only(store.options, (*CONSTRAINTS, "cluster")).updated(
-            {"support": min_count, kind: True, "limit": DEFAULTS["limit"]}
-        )
-        found = search(store.origin.data(f"Finding the {kind} itemsets"), options, run)
-        rows = rows_of(store.index(run), store.sets, found.patterns.sets, run)
+        options = store.options.only(Stage.CONSTRAIN).updated({"support": min_count, kind: True})
+        found = store.search(options, run, f"Finding the {kind} itemsets")
+        rows = store.rows_of(found.patterns.sets, run)
         mask[rows[(rows >= 0) & (rows < len(mask))]] = True
         return mask
 
@@ -127,8 +91,8 @@ class Selection:
 def obstacles(store: Store, new: Options) -> list[str]:
     """The flags for whose sake the data must be mined again, rather than the store filtered."""
     old, mined = store.options, store.mined
-    names = differing(old, new, DATA_OPTIONS + METHOD_OPTIONS)
-    changed = differing(old, new, ITEMSET_OPTIONS)
+    names = new.differing(old, Stage.SHAPE | Stage.METHOD)
+    changed = new.differing(old, Stage.ITEMSETS)
     if names or not changed:
         return [flag_of(name) for name in names]
     # A sample and a trace both depend on what was asked for, as do an automatic support and `top`.
@@ -141,7 +105,7 @@ def obstacles(store: Store, new: Options) -> list[str]:
     for name in changed:
         if name in ("closed", "maximal") and (getattr(old, name) or not mined.has_supersets):
             names.append(name)
-        if name in CONSTRAINTS and not _narrows(store, name, new):
+        if Stage.CONSTRAIN in DECLARATIONS[name].stage and not narrows(store, name, old, new):
             names.append(name)
     return [flag_of(name) for name in dict.fromkeys(names)]
 
@@ -154,47 +118,47 @@ def _reaches_down_to(store: Store, support: Support) -> bool:
     )
 
 
-def _narrows(store: Store, name: str, new: Options) -> bool:
-    was, now = getattr(store.options, name), getattr(new, name)
-    if name == "min_size":
-        return bool(now >= was)
-    if not was or not now:
-        return not was
-    if name.startswith("max_"):
-        return bool(now <= was)
-    before, after = (set(store.mined.labels.find(n, flag_of(name))) for n in (was, now))
-    return after >= before if name == "contains" else after <= before
+def narrows(store: Store, name: str, old: Options, new: Options) -> bool:
+    """Whether an option's new value is sure to give only patterns that its old value gives."""
+    declared, was, now = DECLARATIONS[name], getattr(old, name), getattr(new, name)
+    if was == DEFAULTS[name] or now == DEFAULTS[name] or declared.narrows is None:
+        return bool(was == DEFAULTS[name])
+    if declared.names_items:
+        was, now = (set(store.mined.labels.find(names, flag_of(name))) for names in (was, now))
+    return declared.narrows(now, was)
 
 
-_LOSE_SUBSETS = {"closed", "maximal", "min_size", "contains", "lhs", "rhs"}
-_LOSE_SUPERSETS = {"closed", "maximal", "max_size", "max_lhs", "max_rhs", "lhs", "rhs"}
-
-
-def store_of(selection: Selection, run: Run) -> Store:
-    """A store of just the selection's itemsets, as if its options had been mined."""
-    store, options = selection.store, selection.options
-    given, is_whole = set(options.given()), selection.chosen is None
-    by_size = options.support is not None and options.support.by_size
+def store_of(selection: Selection) -> Store:
+    """A store as if the selection's options had been mined, with the counts that its rules need."""
+    store, options, rows = selection.store, selection.options, selection.rows
+    is_whole = selection.chosen is None
     mined = replace(
         store.mined,
-        patterns=store.mined.patterns if is_whole else store.mined.patterns.take(selection.rows),
+        patterns=store.mined.patterns if is_whole else store.mined.patterns.take(rows),
         min_count=selection.min_count,
-        has_subsets=store.mined.has_subsets
-        and (is_whole or not (by_size or given & _LOSE_SUBSETS)),
-        has_supersets=store.mined.has_supersets and not (by_size or given & _LOSE_SUPERSETS),
+        has_subsets=store.mined.has_subsets and (is_whole or options.keeps("subsets")),
+        has_supersets=store.mined.has_supersets and options.keeps("supersets"),
     )
     if options.support is None and not options.top:
         options = options.updated({"support": selection.min_count})
-    customers = customers_of(store, selection.rows, run) if has_customers(store) else None
-    return Store(
-        mined, options, store.origin, SupportCache(mined.patterns), customers, lender=store
-    )
+    known = SupportCache(mined.patterns)
+    if not mined.has_subsets:
+        unused = mined.patterns.sets.item_counts(len(mined.labels)) == 0
+        may_be_side = (store.counts >= selection.min_count) & (store.sets.hits(unused) == 0)
+        may_be_side &= store.sets.sizes() < mined.patterns.sets.sizes().max(initial=0)
+        may_be_side[rows] = False
+        rows = np.concatenate([rows, np.flatnonzero(may_be_side)])
+        known = SupportCache(store.known.patterns.take(rows), store.has_subsets)
+    customers = None if store.customers is None else customers_so_far(store)[rows]
+    return Store(mined, options, store.origin, known, customers)
 
 
 def excluding(loaded: Store, options: Options) -> Store:
     """A loaded store less the items that the options exclude, where that equals mining again."""
     old, mined = loaded.options, loaded.mined
-    reshaped = loaded.origin.ancestors is not None or set(old.given()) & set(DATA_OPTIONS[1:])
+    recipe = loaded.origin.recipe
+    # Any later operation would have worked on other baskets.
+    reshaped = any(not isinstance(done, _BEFORE_EXCLUDING) for done in recipe.operations)
     before, after = ({str(name) for name in o.exclude} for o in (old, options))
     if reshaped or old.closed or old.maximal or old.top or not mined.exact or not before < after:
         return loaded
@@ -203,13 +167,21 @@ def excluding(loaded: Store, options: Options) -> Store:
     new_ids = np.where(gone, -1, np.cumsum(~gone) - 1)
     known = loaded.known.patterns.take(kept)
     known = known._replace(sets=known.sets.recoded(new_ids))
-    kept = kept[: mined.patterns.n]
+    n_itemsets = kept[: mined.patterns.n].sum()
     mined = replace(
         mined,
-        patterns=known.take(np.arange(kept.sum())),
+        patterns=known.take(np.arange(n_itemsets)),
         labels=mined.labels.excluding(gone),
         item_counts=mined.item_counts[~gone],
     )
-    customers = None if loaded.customers is None else loaded.customers[kept]
+    customers = (
+        None if loaded.customers is None else loaded.customers[kept[: len(loaded.customers)]]
+    )
     options = replace(old, exclude=options.exclude)
-    return Store(mined, options, loaded.origin, SupportCache(known), customers)
+    removal = Exclude(
+        tuple(sorted(after - before)), loaded.mined.labels.subset(np.flatnonzero(gone))
+    )
+    origin = replace(
+        loaded.origin, recipe=replace(recipe, operations=(*recipe.operations, removal))
+    )
+    return Store(mined, options, origin, SupportCache(known), customers)

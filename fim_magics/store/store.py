@@ -3,15 +3,14 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import NamedTuple, Self
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fim_magics.algorithms.kernels.set_index import SetIndex, build_index, rows_of
-from fim_magics.data.baskets import Baskets, Source
-from fim_magics.data.patterns import Patterns
-from fim_magics.data.sets import Sets
+from fim_magics.data.baskets import Baskets, Recipe, Source
+from fim_magics.data.sets import Patterns, RuleRows, Sets
 from fim_magics.errors import LimitError, MiningError
 from fim_magics.options.declarations import Options
 from fim_magics.runtime.compile import Array
@@ -21,29 +20,6 @@ from fim_magics.search.job import Mined
 
 _MANY_ASKED = 1 << 15
 _MINED_PER_ASKED = 16
-
-
-class RuleRows(NamedTuple):
-    """Rules as int32 rows of a store: the whole itemset, and its two sides."""
-
-    whole: Array
-    antecedent: Array
-    consequent: Array
-
-    @classmethod
-    def joined(cls, parts: list[Self]) -> "RuleRows":
-        empty = [np.zeros(0, np.int32)] * 3
-        return cls(*(np.concatenate(columns) for columns in zip(empty, *parts, strict=True)))
-
-    @property
-    def n(self) -> int:
-        return len(self.whole)
-
-    def take(self, rows: Array | slice) -> "RuleRows":
-        """The rules at these positions, or where this mask is true."""
-        if isinstance(rows, np.ndarray) and rows.dtype == bool:
-            rows = slice(None) if rows.all() else np.flatnonzero(rows)
-        return RuleRows(self.whole[rows], self.antecedent[rows], self.consequent[rows])
 
 
 class MadeRules(NamedTuple):
@@ -61,11 +37,11 @@ class Origin:
     source: Source | None
     description: str
     notes: tuple[str, ...]
-    ancestors: Array | None
+    recipe: Recipe
 
     @classmethod
     def of(cls, source: Source) -> "Origin":
-        return cls(source, source.description, source.notes, source.ancestors)
+        return cls(source, source.description, source.notes, source.recipe)
 
     def data(self, purpose: str) -> Source:
         if self.source is None:
@@ -88,18 +64,17 @@ class SupportCache:
 
 @dataclass(eq=False)
 class Store:
-    """Shared by a result and all that is filtered from it. A row, once given out, never moves.
+    """The counted sets of one search, shared by its result and all that is filtered from it.
 
-    `lender` is another store of the same data, asked for a count before the data is.
+    A row, once given out, never moves. Any further search of the data starts here.
     """
 
     mined: Mined
     options: Options
     origin: Origin
     known: SupportCache
-    # For each itemset, its distinct customers; -1 until counted.
+    # For each of the first rows, its distinct customers; -1 until counted.
     customers: Array | None = None
-    lender: "Store | None" = None
     made: list[MadeRules] = field(default_factory=list)
     _lock: threading.RLock = field(default_factory=threading.RLock)
 
@@ -116,6 +91,18 @@ class Store:
         """Whether every subset of every itemset is here."""
         return self.mined.has_subsets or self.known.has_all_frequent
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_lock"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=threading.RLock())
+
+    def search(self, options: Options, run: Run, purpose: str) -> Mined:
+        """Search the same data under other options."""
+        return search(
+            self.origin.data(purpose), replace(options, cluster=self.options.cluster), run
+        )
+
     def sizes(self, rows: Array) -> Array:
         offsets = self.sets.offsets
         sizes: Array = offsets[1:][rows] - offsets[rows]
@@ -127,10 +114,14 @@ class Store:
             known.index = build_index(known.patterns.sets, len(self.mined.labels), run)
         return known.index
 
+    def rows_of(self, sets: Sets, run: Run) -> Array:
+        """The row of each set; -1 if it has none."""
+        return rows_of(self.index(run), self.sets, sets, run)
+
     def count(self, sets: Sets, run: Run, purpose: str) -> Array:
         """The counts of any sets: looked up, and the rest in one pass over the data."""
         with self._lock:
-            rows = rows_of(self.index(run), self.sets, sets, run)
+            rows = self.rows_of(sets, run)
         counts = np.zeros(sets.n, np.int64)
         counts[rows >= 0] = self.counts[rows[rows >= 0]]
         if (rows < 0).any():
@@ -142,7 +133,7 @@ class Store:
         frequent = self._all_frequent(sets.n, run) if more_to_come else None
         sets = sets if frequent is None else frequent.sets
         run.require(2 * (self.sets.nbytes + sets.nbytes), "the sides of the rules")
-        new = rows_of(self.index(run), self.sets, sets, run) < 0
+        new = self.rows_of(sets, run) < 0
         if frequent is not None:
             self.known = SupportCache(
                 Patterns.joined([self.known.patterns, frequent.take(new)]), True
@@ -152,10 +143,21 @@ class Store:
             learned = Patterns(sets, self._count_afresh(sets, run, purpose))
             self.known = SupportCache(Patterns.joined([self.known.patterns, learned]))
 
+    def rows_for(self, sets: Sets, run: Run, purpose: str) -> Array:
+        """The row of each of any sets. Those that have none are counted, and get one."""
+        with self.growing():
+            while ((rows := self.rows_of(sets, run)) < 0).any():
+                new = sets.take(rows < 0)
+                keys = np.bitwise_xor.reduceat(
+                    self.index(run).item_keys[new.items], new.offsets[:-1]
+                )
+                self.learn(new.take(np.unique(keys, return_index=True)[1]), False, run, purpose)
+        return rows.astype(np.int32)
+
     def _all_frequent(self, n_asked: int, run: Run) -> Patterns | None:
         """Every set that could be asked for, if mining them all beats more rounds of counting."""
         source = self.origin.source
-        if n_asked < _MANY_ASKED or self.lender or not isinstance(source, Baskets):
+        if n_asked < _MANY_ASKED or not isinstance(source, Baskets):
             return None
         longest = int(self.mined.patterns.sets.sizes().max())
         limit = min(_MINED_PER_ASKED * n_asked, run.free // (64 + 16 * longest) + 1, 2**30)
@@ -166,8 +168,6 @@ class Store:
             return None
 
     def _count_afresh(self, sets: Sets, run: Run, purpose: str) -> Array:
-        if self.lender is not None:
-            return self.lender.count(sets, run, purpose)
         return count(self.origin.data(purpose), sets, self.options, run)
 
     @contextmanager

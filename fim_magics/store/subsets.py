@@ -18,7 +18,7 @@ Side = np.signedinteger[Any]
 
 
 class SubsetLookup(NamedTuple):
-    """One thread's selection of the counted sets, with room to write down those it missed."""
+    """One thread's access to the counted sets, with room to write down those it missed."""
 
     offsets: Array
     items: Array

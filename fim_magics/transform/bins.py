@@ -1,21 +1,25 @@
 """`--bins`: the numbers of a table's column become intervals."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import partial
+from itertools import pairwise
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from fim_magics.data.baskets import Baskets
-from fim_magics.data.labels import Labels
-from fim_magics.errors import MiningError, brief
+from fim_magics.data.baskets import Operation, Step
+from fim_magics.data.labels import Item, Labels
+from fim_magics.errors import MiningError, brief, some
+from fim_magics.reading.datasets import Dataset
 from fim_magics.reading.infer.preview import NUMERIC, Column, Preview
-from fim_magics.reading.notes import some
-from fim_magics.reading.steps import Recoding
 from fim_magics.reading.values import convention, parse_number
 from fim_magics.runtime.compile import Array
+from fim_magics.transform.recoding import Evidence, Recoding, Settle
 
 # A number of intervals (0 leaves the values as they are), or the edges between them.
 Cut = int | tuple[Decimal, ...]
@@ -23,7 +27,61 @@ Cut = int | tuple[Decimal, ...]
 DEFAULT_BINS = 3
 
 
-def column_cuts(given: object, preview: Preview, columns: Sequence[Column]) -> dict[str, Cut]:
+@dataclass(frozen=True)
+class Bins(Operation):
+    """Cuts some columns at their `edges`. The first and the last interval have no outer end."""
+
+    options = ("bins",)
+    edges: Mapping[str, tuple[str, ...]]
+    # All the table's columns. Each label starts with one.
+    columns: tuple[str, ...] = field(compare=False)
+
+    def step(self, labels: Labels) -> Step:
+        shown, items = labels.objects.tolist(), list(labels.items)
+        for column, values in _numbers(labels, self.edges, self.columns).items():
+            edges = list(map(Decimal, self.edges[column]))
+            names = _interval_names(min(values.values()), max(values.values()), edges)
+            for item, value in values.items():
+                place = bisect_right(edges, value)
+                shown[item] = f"{column}={names[place]}"
+                items[item] = interval(column, self.edges[column][place - 1] if place else "")
+        return Recoding.merging(labels.relabelled(shown, items), shown)
+
+
+def interval(column: str, lower_edge: str) -> Item:
+    return Item("interval", ("interval", column, lower_edge), column)
+
+
+def planned(dataset: Dataset, given: object) -> Settle | None:
+    tables = [reader for reader in dataset.readers if reader.plan.layout == "table"]
+    if given is not None and not tables:
+        raise MiningError("--bins has a meaning only for the layout table. Remove it.")
+    cuts: dict[str, Cut] = {}
+    for reader in tables:
+        cuts |= _column_cuts(given, reader.table.preview, reader.plan.items)
+    columns = dict.fromkeys(column.name for reader in tables for column in reader.plan.items)
+    return partial(_settled, cuts, tuple(columns)) if cuts else None
+
+
+def _settled(cuts: Mapping[str, Cut], columns: tuple[str, ...], data: Evidence) -> Bins | None:
+    edges = {}
+    for column, values in _numbers(data.labels, cuts, columns).items():
+        cut, items = cuts[column], sorted(values, key=values.__getitem__)
+        if isinstance(cut, int):
+            if len(set(values.values())) <= cut:
+                continue
+            counts = np.array([data.counts()[label] for label in data.labels.objects[items]])
+            cut = _quantiles([values[item] for item in items], counts, cut)
+        edges[column] = tuple(map(_written, cut))
+    if not edges:
+        return None
+    data.notes.append(
+        f"Cut {some(edges, 6)} into intervals. --bins sets them; --bins 0 keeps the values."
+    )
+    return Bins(edges, columns)
+
+
+def _column_cuts(given: object, preview: Preview, columns: Sequence[Column]) -> dict[str, Cut]:
     """How each numeric column is to be cut, by its name."""
     default: Cut = DEFAULT_BINS
     named: dict[Column, Cut] = {}
@@ -84,56 +142,40 @@ def _cut(value: Any) -> Cut:
     )
 
 
-def binned(
-    template: Baskets, counts: Array, cuts: Mapping[str, Cut], names: Sequence[str]
-) -> Recoding:
-    """`names` are those of all the table's columns; each label starts with one."""
-    labels = template.labels.texts.tolist()
-    cells: dict[str, dict[int, str]] = {name: {} for name in cuts}
-    odd_names = sorted((name for name in names if "=" in name), key=len, reverse=True)
-    for item, label in enumerate(labels):
-        name = (
-            next((n for n in odd_names if label.startswith(n + "=")), None)
-            or label.partition("=")[0]
-        )
-        if name in cells:
-            cells[name][item] = label[len(name) + 1 :]
-    changed = []
-    for name, texts in cells.items():
+def _numbers(
+    labels: Labels, wanted: Mapping[str, object], columns: Sequence[str]
+) -> dict[str, dict[int, Decimal]]:
+    """For each wanted column that has numbers, its items and their values."""
+    cells: dict[str, dict[int, str]] = {column: {} for column in wanted}
+    with_sign = sorted((column for column in columns if "=" in column), key=len, reverse=True)
+    for item, label in enumerate(labels.texts):
+        column = next((c for c in with_sign if label.startswith(c + "=")), label.partition("=")[0])
+        if column in cells:
+            cells[column][item] = label[len(column) + 1 :]
+    numbers = {}
+    for column, texts in cells.items():
         comma = bool(convention(texts.values(), parse_number))
         values = {i: v for i, text in texts.items() if (v := parse_number(text, comma)) is not None}
-        cut = cuts[name]
-        if not values or (isinstance(cut, int) and len(set(values.values())) <= cut):
-            continue
-        items = sorted(values, key=values.__getitem__)
-        rising = [values[item] for item in items]
-        edges = _quantiles(rising, counts[items], cut) if isinstance(cut, int) else cut
-        for item, interval in zip(items, _intervals(rising, edges), strict=True):
-            labels[item] = f"{name}={interval}"
-        changed.append(name)
-    ids: dict[str, int] = {}
-    new_ids = np.array([ids.setdefault(label, len(ids)) for label in labels], np.int32)
-    note = f"Cut {some(changed, 6)} into intervals. --bins sets them; --bins 0 keeps the values."
-    return Recoding.renumbering(template, new_ids, Labels(list(ids)), (note,) * bool(changed))
+        if values:
+            numbers[column] = values
+    return numbers
 
 
 def _quantiles(rising: Sequence[Decimal], counts: Array, n_bins: int) -> tuple[Decimal, ...]:
     """Edge k is the least value with k/n of the rows below it."""
     below = np.cumsum(counts) - counts
     places = np.searchsorted(below * n_bins, np.arange(1, n_bins) * counts.sum())
-    return tuple(sorted({rising[min(place, len(rising) - 1)] for place in (0, *places)}))
+    return tuple(sorted({rising[min(place, len(rising) - 1)] for place in places} - {rising[0]}))
 
 
-def _intervals(rising: Sequence[Decimal], edges: Sequence[Decimal]) -> list[str]:
-    """The interval of each value. The outer ones reach to the least and the greatest value."""
-    bounds = [rising[0]] * (rising[0] < edges[0]) + list(edges)
-    closed = rising[-1] >= bounds[-1]
-    bounds += [rising[-1]] * closed
-    written = [f"{bound.normalize():f}" for bound in bounds]
-    intervals, at = [], 0
-    for value in rising:
-        while at + 2 < len(bounds) and value >= bounds[at + 1]:
-            at += 1
-        end = "]" if closed and at + 2 == len(bounds) else ")"
-        intervals.append(f"[{written[at]}, {written[at + 1]}{end}")
-    return intervals
+def _interval_names(least: Decimal, greatest: Decimal, edges: Sequence[Decimal]) -> list[str]:
+    """The outer intervals are shown as far as the values reach."""
+    bounds = list(map(_written, (least, *edges, greatest)))
+    return [
+        *(f"[{low}, {high})" for low, high in pairwise(bounds[:-1])),
+        f"[{bounds[-2]}, {bounds[-1]}]",
+    ]
+
+
+def _written(number: Decimal) -> str:
+    return f"{number.normalize():f}"

@@ -1,15 +1,18 @@
-"""Read a taxonomy, from a dict or a table, into each item's lines of ancestors."""
+"""Read a taxonomy, from a dict or a table, into each item's lineages of ancestors."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, NamedTuple
+from math import log
+from typing import Any
 
-from fim_magics.errors import MiningError, brief, did_you_mean
+from fim_magics.errors import MiningError, brief, some
 from fim_magics.options.declarations import Options
 from fim_magics.reading.arrow_text import folded
-from fim_magics.reading.infer.preview import Column
-from fim_magics.reading.notes import some
-from fim_magics.reading.side_tables import Key, SideTable, key_maker
+from fim_magics.reading.infer.preview import Column, Preview
+from fim_magics.reading.side_tables import Key, key_maker
 
 # An item's ancestors, the nearest first; "" where a level is blank.
 Lineage = tuple[str, ...]
@@ -18,31 +21,33 @@ _DEEPEST = 64
 _MOST_UNNAMED_LEVELS = 3
 
 
-class Hierarchy(NamedTuple):
-    """`levels` names the places in a line. A dict has none: there, an ancestor may be an item."""
+# Words that head a taxonomy's columns, from the narrowest level to the broadest.
+_LEVEL_WORDS = (
+    "sub|type|segment", "categor|commodit|class|aisle|famil|group", "department|dept", "division"
+)  # fmt: skip
+# A column is taken for a level's parent if that level tells this share of its information. In the
+# Complete Journey products, type tells 0.97 of category, and 0.35 of brand.
+_PARENT_SHARE = 0.75
 
-    lines: dict[str, list[Lineage]]
+
+@dataclass(frozen=True)
+class Hierarchy:
+    """A whole taxonomy: the lineages of each item, by its key."""
+
+    given: Mapping[str, Sequence[Lineage]]
+    ignores_case: bool
+    # The names of a lineage's places. A dict has none: there, an ancestor may be an item too.
     levels: tuple[str, ...] = ()
-    notes: tuple[str, ...] = ()
-    item_level: str = ""
 
-    def position(self, level: object) -> int:
-        """The place of a level in a line; -1 for the items themselves."""
-        depth = max((len(line) for lines in self.lines.values() for line in lines), default=0)
-        names = self.levels or tuple(str(number + 1) for number in range(depth))
-        wanted = folded(level)
-        for at, name in enumerate((self.item_level or "0", *names), -1):
-            if wanted in (folded(name), f"level {at + 1}"):
-                return at
-        raise MiningError(
-            f"--level names {brief(level)}, which is not a level.{did_you_mean(wanted, names)} "
-            f"The levels are {some(names, 12)}."
-        )
+    def lineages(self, item: str) -> Sequence[Lineage]:
+        if self.levels or item not in self.given:
+            return self.given.get(item, ())
+        return _followed(item, self.given, key_maker(self.ignores_case), ())
 
 
-def from_mapping(mapping: Mapping[Any, Any], items: Iterable[str], key: Key) -> Hierarchy:
+def from_mapping(mapping: Mapping[Any, Any], ignores_case: bool) -> Hierarchy:
     """A value is a parent, a list of ancestors with the nearest first, or a set of parents."""
-    text = key_maker(False)
+    text, key = key_maker(False), key_maker(ignores_case)
     given: dict[str, list[Lineage]] = {}
     for item, value in mapping.items():
         if isinstance(value, Mapping):
@@ -55,12 +60,11 @@ def from_mapping(mapping: Mapping[Any, Any], items: Iterable[str], key: Key) -> 
             steps = path if isinstance(path, Iterable) and not isinstance(path, str) else [path]
             if line := tuple(filter(None, map(text, steps))):
                 given.setdefault(key(item), []).append(line)
-    lines = {item: _followed(item, given, key, ()) for item in items if item in given}
-    return Hierarchy(lines)
+    return Hierarchy(given, ignores_case)
 
 
 def _followed(
-    item: str, given: Mapping[str, list[Lineage]], key: Key, below: Lineage
+    item: str, given: Mapping[str, Sequence[Lineage]], key: Key, below: Lineage
 ) -> list[Lineage]:
     """An item's lines, each carried on through the entry of its last ancestor."""
     if item in below or len(below) > _DEEPEST:
@@ -79,42 +83,78 @@ def _followed(
     return lines
 
 
-def from_table(lookup: SideTable, items: set[str], options: Options, key: Key) -> Hierarchy:
-    leaves, table = lookup.keyed(items, key)
+def from_table(
+    leaves: Column, table: Preview, options: Options, ignores_case: bool, notes: list[str]
+) -> Hierarchy:
+    """`leaves` is the table's column of items."""
     others = [
-        c
-        for c in table.columns
-        if c is not leaves and c.filled and not (c.unnamed and c.index == 0)
+        c for c in table.columns if c is not leaves and c.filled and (c.index or not c.unnamed)
     ]
-    notes: tuple[str, ...] = ()
     if options.levels:
         levels = [c for c in table.find_all(options.levels, "--levels") if c is not leaves]
         if _runs_downward(levels):
-            notes = (
-                f"--levels lists the nearest ancestor first, but {levels[0].name} "
-                "looks like the broadest.",
+            notes.append(
+                f"--levels lists the nearest ancestor first, but {levels[0].name} looks like the "
+                "broadest."
             )
     elif len(others) == 1 and "parent" in others[0].name.lower():
         parents: dict[str, set[str]] = {}
         for child, parent in zip(leaves.cells, others[0].cells, strict=True):
             parents.setdefault(child, set()).add(parent)
-        return from_mapping(parents, items, key)
-    elif len(others) <= _MOST_UNNAMED_LEVELS:
-        levels = others[::-1] if _runs_downward(others) else others
-    elif options.level is not None:
-        levels = [c for c in [table.find(options.level, "--level")] if c is not leaves]
+        return from_mapping(parents, ignores_case)
     else:
-        raise MiningError(
-            f"The taxonomy has the columns {some((c.name for c in others), 12)}. Name its levels "
-            "with --levels, the nearest to the items first."
-        )
+        levels = _inferred_levels(others, table, options.level)
     if not levels and options.level is None:
         raise MiningError(f"The taxonomy has no level above {leaves.name}. Check --levels.")
-    lines: dict[str, list[Lineage]] = {}
+    given: dict[str, list[Lineage]] = {}
+    key = key_maker(ignores_case)
     for leaf, *line in dict.fromkeys(zip(leaves.cells, *(c.cells for c in levels), strict=True)):
-        if any(line) and key(leaf) in items:
-            lines.setdefault(key(leaf), []).append(tuple(line))
-    return Hierarchy(lines, tuple(column.name for column in levels), notes, leaves.name)
+        if any(line):
+            given.setdefault(key(leaf), []).append(tuple(line))
+    return Hierarchy(given, ignores_case, tuple(column.name for column in levels))
+
+
+def _inferred_levels(columns: list[Column], table: Preview, level: object) -> list[Column]:
+    if len(columns) <= _MOST_UNNAMED_LEVELS:
+        if len({_breadth(column) for column in columns} - {0}) == len(columns):
+            return sorted(columns, key=_breadth)
+        levels = columns[::-1] if _runs_downward(columns) else columns
+        is_last = bool(levels) and level is not None and folded(levels[-1].name) == folded(level)
+        parents = _above(levels[-1], levels[:-1]) if is_last else []
+        return [*(column for column in levels if column not in parents), *parents]
+    if level is None:
+        raise MiningError(
+            f"The taxonomy has the columns {some((c.name for c in columns), 12)}. Name its levels "
+            "with --levels, the nearest to the items first."
+        )
+    named = table.find(level, "--level")
+    return [named, *_above(named, columns)] if named in columns else []
+
+
+def _above(level: Column, columns: Sequence[Column]) -> list[Column]:
+    """The columns that hold a level's ancestors, the nearest first: by name, or else by values."""
+    if broader := [column for column in columns if _breadth(column) > _breadth(level) > 0]:
+        return sorted(broader, key=_breadth)
+    own, told = _entropy(level.cells), {}
+    for column in columns:
+        if 1 < len(column.values) < len(level.values):
+            whole = _entropy(column.cells)
+            shared = own + whole - _entropy(zip(level.cells, column.cells, strict=True))
+            if shared >= _PARENT_SHARE * whole:
+                told[column] = shared
+    parent = max(told, key=told.__getitem__, default=None)
+    return [] if parent is None else [parent, *_above(parent, columns)]
+
+
+def _breadth(column: Column) -> int:
+    """How broad a level its name says that it is; 0 if it does not say."""
+    name = column.name.lower()
+    return next((at for at, words in enumerate(_LEVEL_WORDS, 1) if re.search(words, name)), 0)
+
+
+def _entropy(values: Iterable[object]) -> float:
+    counts = Counter(values)
+    return log(counts.total()) - sum(n * log(n) for n in counts.values()) / counts.total()
 
 
 def _runs_downward(levels: Sequence[Column]) -> bool:

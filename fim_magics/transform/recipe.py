@@ -1,84 +1,166 @@
-"""The order of shaping: exclude, max-basket, taxonomy, absent, transpose."""
+"""Turn options into operations, in their one order; or follow a recipe that has them already."""
 
-from fim_magics.data.baskets import Baskets, Source
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from fim_magics.data.baskets import Baskets, Operation, Recipe, Source, Step, Tally
 from fim_magics.errors import MiningError
-from fim_magics.options.declarations import Options, flag_of
-from fim_magics.reading.notes import Tally
+from fim_magics.options.declarations import Options, Stage, flag_of
+from fim_magics.reading.chunks import Census
+from fim_magics.reading.datasets import Dataset
+from fim_magics.reading.files import is_path
+from fim_magics.reading.notes import tally_notes
 from fim_magics.reading.open import cannot_stream
-from fim_magics.reading.steps import Recoding, Transform, applied_whole, template_of
 from fim_magics.reading.stream import Stream
 from fim_magics.runtime.run import Run
-from fim_magics.transform.reshaping import AddAbsences, DropLarge, swapped
-from fim_magics.transform.taxonomy import Taxonomy
+from fim_magics.transform import bins, names, reshaping, taxonomy
+from fim_magics.transform.recoding import Evidence, Settle
+
+ORDER: tuple[type[Operation], ...] = (
+    bins.Bins, names.MergeCase, names.Rename, reshaping.Exclude, reshaping.MaxBasket,
+    taxonomy.Taxonomy, reshaping.Absent, reshaping.Transpose,
+)  # fmt: skip
+Entry = tuple[type[Operation], Settle]
 
 
-def shape(source: Source, options: Options, run: Run) -> Source:
-    for name in ("levels", "level"):
-        if options.taxonomy is None and getattr(options, name) not in (None, ()):
-            raise MiningError(f"{flag_of(name)} needs a --taxonomy. Give one, or remove it.")
-    taxonomy = None if options.taxonomy is None else Taxonomy(options, run)
-    by_labels = bool(options.exclude or options.absent or taxonomy)
-    if not (by_labels or options.max_basket or options.transpose):
-        return source
-    if isinstance(source, Baskets):
-        return _shaped_whole(source, taxonomy, options, run)
-    assert isinstance(source, Stream)
-    if options.transpose:
-        raise cannot_stream("--transpose", options)
-    if not by_labels:
-        return source.then(None, [DropLarge(options.max_basket or 0)])
-    stream = source.then(lambda template, _: _steps(template, taxonomy, options, options.exclude))
-    if options.cluster is None:
-        stream.prepare(run)
-    return stream
+@dataclass(frozen=True)
+class Plan:
+    """Operations that wait for the data to settle them, and the options that ask for them."""
+
+    entries: Sequence[Entry]
+    options: Options
+
+    @property
+    def needs_labels(self) -> bool:
+        """Whether a stream must be read through once before the operations can be settled."""
+        return any(kind is not reshaping.MaxBasket for kind, _ in self.entries)
+
+    def __call__(self, baskets: Baskets, census: Census) -> tuple[Baskets, list[Step]]:
+        """The transformed baskets, and the steps that do the same to more with these labels."""
+
+        @cache
+        def counts() -> dict[Any, int]:
+            read = baskets.item_counts if len(baskets) else census.counts
+            return dict(zip(baskets.labels.objects, read.tolist(), strict=True))
+
+        operations, steps = list(baskets.recipe.operations), []
+        evidence, tally = Evidence(baskets, counts, census.names, operations), Tally()
+        for _, settle in self.entries:
+            if (operation := settle(evidence)) is not None:
+                operations.append(operation)
+                steps.append(operation.step(evidence.labels))
+                evidence.baskets = steps[-1](evidence.baskets, tally)
+        given, before = self.options.given(Stage.TRANSFORM), baskets.recipe
+        recipe = replace(
+            before,
+            options=replace(before.options, **given),
+            operations=tuple(operations),
+            files=(*before.files, *(_located(v) for v in given.values() if is_path(v))),
+        )
+        notes = (*evidence.baskets.notes, *evidence.notes, *tally_notes(tally))
+        return replace(evidence.baskets, notes=notes, recipe=recipe), steps
 
 
-def _steps(
-    template: Baskets, taxonomy: Taxonomy | None, options: Options, exclude: tuple[object, ...]
-) -> list[Transform]:
-    steps: list[Transform] = []
+def _located(path: Any) -> Path:
+    return Path(path).expanduser().absolute()
 
-    def add(step: Transform) -> None:
-        nonlocal template
-        steps.append(step)
-        template = step(template, Tally())
 
-    def drop(names: list[object]) -> None:
-        if names:
-            add(Recoding.excluding(template, names))
+def labelling(dataset: Dataset, options: Options, run: Run) -> Plan:
+    """The plan for `Stage.LABEL`. Made before the data is read, it meets a mistake early."""
+    entries: list[Entry] = []
+    if settle := bins.planned(dataset, options.bins):
+        entries.append((bins.Bins, settle))
+    if options.ignore_case:
+        entries.append((names.MergeCase, names.MergeCase.settled))
+    if settle := names.planned(dataset, options.names, run):
+        entries.append((names.Rename, settle))
+    return Plan(entries, options)
 
-    # A name that is no item of the data may be that of an ancestor or an absence.
-    later = [
-        name for name in exclude if (taxonomy or options.absent) and not template.labels.has(name)
-    ]
-    drop([name for name in exclude if name not in later])
+
+def shaping(options: Options, run: Run) -> Plan:
+    """The plan for `Stage.SHAPE`."""
+    entries: list[Entry] = []
     if options.max_basket:
-        add(DropLarge(options.max_basket))
-    if taxonomy:
-        add(taxonomy.recoding(template))
+        entries.append(_fixed(reshaping.MaxBasket(options.max_basket)))
+    if settle := taxonomy.planned(options, run):
+        entries.append((taxonomy.Taxonomy, settle))
     if options.absent:
-        add(AddAbsences.planned(template, options.absent))
-    drop(later)
-    return steps
-
-
-def _shaped_whole(
-    baskets: Baskets, taxonomy: Taxonomy | None, options: Options, run: Run
-) -> Baskets:
-    # With --transpose, a name that is no item of the data may be a basket's key.
-    keys = [name for name in options.exclude if options.transpose and not baskets.labels.has(name)]
-    exclude = tuple(name for name in options.exclude if name not in keys)
-    steps = _steps(template_of(baskets), taxonomy, options, exclude)
-    added = sum(len(step.items) for step in steps if isinstance(step, AddAbsences))
-    run.require(12 * added * len(baskets), "the items of --absent")
-    shaped = run.call(applied_whole, steps, baskets)
-    if not len(shaped) and len(baskets):
-        raise MiningError(f"--max-basket {options.max_basket} drops every basket. Raise it.")
-    if len(shaped) < len(baskets) or options.transpose:
-        held = shaped.sets.item_counts(shaped.n_items) > 0
-        shaped = Recoding.keeping(shaped, held)(shaped, Tally())
+        settle = partial(reshaping.Absent.settled, options.absent, run.free)
+        entries.append((reshaping.Absent, settle))
     if options.transpose:
-        shaped = swapped(shaped, run)
-    if keys:
-        shaped = Recoding.excluding(shaped, keys)(shaped, Tally())
-    return shaped
+        # A basket's key can be excluded only after this, and an ancestor only before.
+        entries += _excluding(options, is_last=False)
+        entries.append(_fixed(reshaping.Transpose()))
+    entries = [*_excluding(options, is_last=False), *entries, *_excluding(options, is_last=True)]
+    return Plan(entries, options)
+
+
+def _excluding(options: Options, is_last: bool) -> list[Entry]:
+    settle = partial(reshaping.Exclude.settled, options.exclude, is_last)
+    return [(reshaping.Exclude, settle)] if options.exclude else []
+
+
+def shaped(source: Source, options: Options, run: Run) -> Source:
+    plan = shaping(options, run)
+    if not plan.entries:
+        return source
+    if isinstance(source, Stream):
+        if options.transpose:
+            raise cannot_stream("--transpose", options)
+        return source.then(plan)
+    assert isinstance(source, Baskets)
+    return run.call(plan, source, Census())[0]
+
+
+def repeating(operations: Sequence[Operation]) -> Plan:
+    """The plan that does these operations again."""
+    return Plan(list(map(_fixed, operations)), Options())
+
+
+def _fixed(operation: Operation) -> Entry:
+    return type(operation), operation.fitted
+
+
+def revised(
+    recipe: Recipe, changed: Collection[str], done: Recipe, dataset: Dataset, run: Run
+) -> Plan:
+    """The plan that gives other baskets a recipe, less what has been `done` to them.
+
+    The operations of the `changed` options are settled afresh, from the recipe's options.
+    """
+    if recipe.options.taxonomy is not None and taxonomy.UNSAVED in recipe.operations:
+        changed = [*changed, "taxonomy"]
+    kinds = [kind for kind in ORDER if not set(kind.options).isdisjoint(changed)]
+    options = recipe.options.without(*(n for k in ORDER if k not in kinds for n in k.options))
+    fresh = [*labelling(dataset, options, run).entries, *shaping(options, run).entries]
+    fresh = [entry for entry in fresh if entry[0] in kinds]
+    entries = []
+    for operation in _left_to_do(recipe.operations, done.operations):
+        while fresh and ORDER.index(fresh[0][0]) <= ORDER.index(type(operation)):
+            entries.append(fresh.pop(0))
+        if type(operation) not in kinds:
+            entries.append(_fixed(operation))
+    return Plan([*entries, *fresh], options)
+
+
+def _left_to_do(wanted: Sequence[Operation], done: Sequence[Operation]) -> list[Operation]:
+    """Baskets may have had part of a recipe, so long as the rest still gives the same."""
+    left: list[Operation] = []
+    for operation in wanted:
+        alike = [other for other in done if type(other) is type(operation)]
+        may_add_to = isinstance(operation, reshaping.Exclude | reshaping.Absent)
+        if not alike or (may_add_to and operation not in alike):
+            left.append(operation)
+            continue
+        # What adds items has worked on other baskets, if something was left out before it.
+        came_too_soon = left and type(operation) in ORDER[ORDER.index(taxonomy.Taxonomy) :]
+        if came_too_soon or operation not in (*alike, taxonomy.UNSAVED):
+            flag = flag_of((left[0] if came_too_soon else operation).options[0])
+            raise MiningError(
+                f"These baskets differ from the mined ones in {flag}. Give evaluate() the file or "
+                "the frame that they came from."
+            )
+    return left

@@ -1,74 +1,123 @@
-"""Drop large baskets, add absences, and swap baskets with items."""
+"""Exclude items, drop large baskets, add absences, and swap baskets with items."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 import pyarrow.compute as pc
 
-from fim_magics.data.baskets import Baskets
+from fim_magics.data.baskets import Baskets, Operation, Step, Tally
 from fim_magics.data.labels import Labels
-from fim_magics.data.sets import Sets, offsets_of, transposed
-from fim_magics.errors import MiningError, brief
-from fim_magics.reading.notes import Tally, counted
+from fim_magics.data.sets import Sets, as_sets, offsets_of, transposed
+from fim_magics.errors import LimitError, MiningError, brief, counted
+from fim_magics.options.declarations import flag_of
 from fim_magics.runtime.compile import Array
-from fim_magics.runtime.run import Run
+from fim_magics.runtime.machine import format_bytes
+from fim_magics.transform.recoding import Evidence, Recoding
 
 
 @dataclass(frozen=True)
-class DropLarge:
+class Exclude(Operation):
+    """Removes the items that were `found`, and any other that a wildcard among the `names` fits."""
+
+    options = ("exclude",)
+    names: tuple[str, ...]
+    found: Labels = field(compare=False)
+
+    @classmethod
+    def settled(cls, names: tuple[object, ...], is_last: bool, data: Evidence) -> "Exclude | None":
+        """A name that is no item yet may be one that a later operation makes."""
+        labels = data.labels
+        done = {n for o in data.done if isinstance(o, Exclude) for n in o.names}
+        due = [n for n in names if str(n) not in done and (is_last or labels.has(n))]
+        found = _lone(labels, labels.find(due, "--exclude"))
+        return cls(tuple(map(str, due)), found) if due else None
+
+    def step(self, labels: Labels) -> Step:
+        wildcards = [n for n in self.names if "*" in n and self.found.id_of(n) < 0]
+        gone = self.found.ids_of(labels) >= 0
+        gone |= labels.mask(filter(labels.has, wildcards), "--exclude")
+        return Recoding(labels.excluding(gone), np.where(gone, -1, np.cumsum(~gone) - 1))
+
+
+def _lone(labels: Labels, ids: Array) -> Labels:
+    """Some labels, with nothing that ties them to the rest."""
+    return replace(labels, ancestors=None, excluded=()).subset(ids)
+
+
+@dataclass(frozen=True)
+class MaxBasket(Operation):
+    """Drops the baskets of more than `most` items."""
+
+    options = ("max_basket",)
     most: int
 
-    def __call__(self, baskets: Baskets, tally: Tally) -> Baskets:
+    def fitted(self, data: Evidence) -> "MaxBasket":
+        if len(data.baskets) and data.baskets.sets.sizes().min() > self.most:
+            raise MiningError(f"--max-basket {self.most} drops every basket. Raise it.")
+        return self
+
+    def step(self, labels: Labels) -> Step:
+        return self._dropped
+
+    def _dropped(self, baskets: Baskets, tally: Tally) -> Baskets:
         kept = baskets.sets.sizes() <= self.most
         if kept.all():
             return baskets
-        tally[f"Dropped {{baskets}} of more than {counted(self.most, 'item')}."] += int(
-            (~kept).sum()
+        reason = f"Dropped {{baskets}} of more than {counted(self.most, 'item')}."
+        tally[reason] += int((~kept).sum())
+        keys, attributes = (
+            None if column is None else column.filter(kept)
+            for column in (baskets.keys, baskets.attributes)
         )
-        return replace(
-            baskets,
-            sets=baskets.sets.take(kept),
-            keys=None if baskets.keys is None else baskets.keys.filter(kept),
-            customers=None if baskets.customers is None else baskets.customers[kept],
-        )
+        return replace(baskets, sets=baskets.sets.take(kept), keys=keys, attributes=attributes)
 
 
 @dataclass(frozen=True)
-class AddAbsences:
-    """Each basket that lacks one of `items` gains its `not`. Those come last in `labels`."""
+class Absent(Operation):
+    """Adds `not X` to each basket that lacks one of these items."""
 
-    items: Array
-    labels: Labels
-    ancestors: Array | None
+    options = ("absent",)
+    found: Labels = field(compare=False)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Absent) and set(self.found.items) == set(other.found.items)
 
     @classmethod
-    def planned(cls, template: Baskets, names: tuple[object, ...]) -> "AddAbsences":
-        labels = template.labels
-        items = labels.find([part for name in names for part in _listed(name, labels)], "--absent")
-        negations = [f"not {label}" for label in labels.take(items)]
-        if taken := set(negations).intersection(labels.texts):
+    def settled(cls, names: tuple[object, ...], memory: int, data: Evidence) -> "Absent":
+        labels = data.labels
+        ids = labels.find([part for name in names for part in _listed(name, labels)], "--absent")
+        absent = cls(_lone(labels, ids))
+        if taken := set(absent._negations).intersection(labels.texts):
             raise MiningError(f"--absent would add {brief(min(taken))}, which is already an item.")
-        ancestors = template.ancestors
-        if ancestors is not None:
-            ancestors = np.pad(ancestors, ((0, len(items)), (0, 0)), constant_values=-1)
-        return cls(items, labels.extended(negations), ancestors)
+        if (size := 12 * len(ids) * len(data.baskets)) > memory:
+            raise LimitError(
+                f"Holding the items of --absent needs {format_bytes(size)}, and --memory leaves "
+                f"{format_bytes(memory)}."
+            )
+        return absent
 
-    def __call__(self, baskets: Baskets, tally: Tally) -> Baskets:
-        sets, first = baskets.sets, len(self.labels) - len(self.items)
-        places = np.full(first, -1)
-        places[self.items] = np.arange(len(self.items))
-        held = sets.recoded(places)
-        missing = np.ones((sets.n, len(self.items)), bool)
-        missing[np.repeat(np.arange(sets.n), held.sizes()), held.items] = False
-        runs = np.column_stack([sets.sizes(), len(self.items) - held.sizes()])
-        is_own = np.repeat(np.tile([True, False], sets.n), runs.ravel())
-        items = np.empty(len(is_own), np.int32)
-        items[is_own] = sets.items
-        items[~is_own] = np.broadcast_to(
-            np.arange(first, len(self.labels), dtype=np.int32), missing.shape
-        )[missing]
-        sets = Sets(offsets_of(runs.sum(axis=1)), items)
-        return replace(baskets, sets=sets, labels=self.labels, ancestors=self.ancestors)
+    @property
+    def _negations(self) -> list[str]:
+        return [f"not {text}" for text in self.found.texts]
+
+    def step(self, labels: Labels) -> Step:
+        extended = labels.extended(self._negations, [item.absence() for item in self.found.items])
+        return partial(_with_absences, self.found.ids_of(labels), extended)
+
+
+def _with_absences(places: Array, labels: Labels, baskets: Baskets, tally: Tally) -> Baskets:
+    """The absences come last in `labels`. `places` has each item's place among them, or -1."""
+    sets, absences = baskets.sets, np.arange(len(places), len(labels), dtype=np.int32)
+    held = as_sets(sets, places)
+    missing = np.ones((sets.n, len(absences)), bool)
+    missing[np.repeat(np.arange(sets.n), held.sizes()), held.items] = False
+    runs = np.column_stack([sets.sizes(), len(absences) - held.sizes()])
+    is_own = np.repeat(np.tile([True, False], sets.n), runs.ravel())
+    items = np.empty(len(is_own), np.int32)
+    items[is_own] = sets.items
+    items[~is_own] = np.broadcast_to(absences, missing.shape)[missing]
+    return replace(baskets, sets=Sets(offsets_of(runs.sum(axis=1)), items), labels=labels)
 
 
 def _listed(name: object, labels: Labels) -> list[object]:
@@ -78,16 +127,26 @@ def _listed(name: object, labels: Labels) -> list[object]:
     return [name]
 
 
-def swapped(baskets: Baskets, run: Run) -> Baskets:
+@dataclass(frozen=True)
+class Transpose(Operation):
     """Each item becomes a basket, which holds the keys of the baskets that held it."""
-    if baskets.customers is not None:
-        raise MiningError("--transpose and --customer cannot be used together. Remove one.")
-    keys = baskets.keys
+
+    options = ("transpose",)
+
+    def step(self, labels: Labels) -> Step:
+        return _swapped
+
+
+def _swapped(baskets: Baskets, tally: Tally) -> Baskets:
+    if baskets.attributes is not None:
+        flag = flag_of(baskets.attributes.column_names[0])
+        raise MiningError(f"--transpose and {flag} cannot be used together. Remove one.")
+    keys, notes = baskets.keys, baskets.notes
     named = keys is not None and not keys.null_count and len(pc.unique(keys)) == len(keys)
-    notes = baskets.notes
     if keys is not None and not named:
         notes += ("Some baskets have no key of their own, so the items are positions, from 1.",)
-    filled = baskets.sets.sizes() > 0
+    filled, held = baskets.sets.sizes() > 0, baskets.item_counts > 0
     labels = Labels(keys if named else range(1, len(baskets) + 1)).subset(np.flatnonzero(filled))
-    sets = run.call(transposed, baskets.sets.take(filled), baskets.n_items)
-    return Baskets(sets, labels, f"{baskets.description} · transposed", notes, baskets.labels.arrow)
+    sets = transposed(baskets.sets.take(filled), len(held)).take(held)
+    description = f"{baskets.description} · transposed"
+    return Baskets(sets, labels, description, notes, baskets.labels.arrow.filter(held))

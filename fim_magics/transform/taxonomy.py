@@ -1,76 +1,123 @@
 """`--taxonomy`: baskets gain their items' ancestors, or are mined at one level alone."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from fim_magics.data.baskets import Baskets
+from fim_magics.data.baskets import Operation, Step
+from fim_magics.data.labels import Item, Labels
 from fim_magics.data.sets import Sets
-from fim_magics.errors import MiningError
-from fim_magics.options.declarations import Options
-from fim_magics.reading.formats.frames import comes_from
-from fim_magics.reading.notes import counted, some
-from fim_magics.reading.side_tables import Key, SideTable, key_maker
-from fim_magics.reading.steps import Recoding
+from fim_magics.errors import MiningError, brief, counted, did_you_mean, some
+from fim_magics.options.declarations import Options, flag_of
+from fim_magics.reading.arrow_text import folded
+from fim_magics.reading.side_tables import SideTable, key_maker, mapping_or_table
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 from fim_magics.transform.hierarchy import Hierarchy, Lineage, from_mapping, from_table
+from fim_magics.transform.recoding import Evidence, Recoding, Settle
 
 
-class Taxonomy:
-    """A node is its path to the top, since real hierarchies use one name in several places."""
+@dataclass(frozen=True)
+class Taxonomy(Operation):
+    """Adds each item's ancestors; or, given a `level`, puts its ancestor there in its place.
 
-    def __init__(self, options: Options, run: Run) -> None:
-        self._options = options
-        self._key = key_maker(options.ignore_case)
-        source: Any = options.taxonomy
-        self._source: Mapping[Any, Any] | SideTable
-        if isinstance(source, Mapping) or comes_from(source, "pandas", "Series"):
-            if options.levels:
-                raise MiningError(
-                    "--levels picks the columns of a table, not of a dict. Remove it."
-                )
-            self._source = dict(source.items())
-        else:
-            self._source = SideTable(source, "--taxonomy", run)
+    A category is its path to the top, since real hierarchies use one name in several places.
+    """
 
-    def recoding(self, template: Baskets) -> Recoding:
-        if template.ancestors is not None:
-            raise MiningError("These baskets already have a taxonomy. Remove --taxonomy.")
-        labels = template.labels
-        keys, hierarchy = self._hierarchy(labels.objects, labels.aliases)
-        lines = [hierarchy.lines.get(key, []) for key in keys]
-        level = None if self._options.level is None else hierarchy.position(self._options.level)
-        if level == -1:
-            return Recoding(labels, np.arange(len(labels)))
-        if level is not None:
-            lines = [
-                [line[level:] for line in own if any(line[level : level + 1])] for own in lines
-            ]
-        notes = hierarchy.notes + _notes(labels.texts, lines, level is not None)
-        if level is None:
-            return _with_ancestors(template, hierarchy, keys, self._key, notes)
-        return _at_level(template, lines, hierarchy, level, notes)
+    options = ("taxonomy", "levels", "level")
+    hierarchy: Hierarchy | None = field(compare=False)
+    level: int | None
+    # Whether the hierarchy knows the items by their ids, rather than by their labels.
+    by_id: bool = field(default=False, compare=False)
 
-    def _hierarchy(self, *spellings: Iterable[Any]) -> tuple[list[str], Hierarchy]:
-        """The items' keys, as shown or as the ids behind their names: whichever it knows better."""
-        choices = [keys for names in spellings if (keys := list(map(self._key, names)))] or [[]]
-        items = {key for keys in choices for key in keys}
-        if isinstance(self._source, SideTable):
-            hierarchy = from_table(self._source, items, self._options, self._key)
-        else:
-            hierarchy = from_mapping(self._source, items, self._key)
-            if items and not hierarchy.lines:
-                raise MiningError(
-                    f"--taxonomy has none of the items, such as {some(sorted(items))}, among its "
-                    "keys. Map each item to its parent, or to a list of its ancestors."
-                )
-        return max(choices, key=lambda keys: sum(key in hierarchy.lines for key in keys)), hierarchy
+    def step(self, labels: Labels) -> Step:
+        if self.hierarchy is None:
+            raise MiningError(
+                "These rules were mined with a taxonomy. Give evaluate() that taxonomy=."
+            )
+        keys = _keys(labels, self.by_id, self.hierarchy.ignores_case)
+        lines = _lineages(keys, self.hierarchy, self.level)
+        if self.level is None:
+            return _with_ancestors(labels, keys, lines, self.hierarchy)
+        levels = self.hierarchy.levels
+        return _at_level(labels, lines, levels[self.level] if levels else "category")
 
 
-def _notes(texts: Array, lines: list[list[Lineage]], one_level: bool) -> tuple[str, ...]:
+# A version 1 file tells only that there was a taxonomy.
+UNSAVED = Taxonomy(None, -1)
+
+
+def planned(options: Options, run: Run) -> Settle | None:
+    if options.taxonomy is None:
+        if given := [name for name in Taxonomy.options if name in options.given()]:
+            raise MiningError(f"{flag_of(given[0])} needs a --taxonomy. Give one, or remove it.")
+        return None
+    source = mapping_or_table(options.taxonomy, "--taxonomy", run)
+    if options.levels and not isinstance(source, SideTable):
+        raise MiningError("--levels picks the columns of a table, not of a dict. Remove it.")
+    return partial(_settled, source, options)
+
+
+def _settled(
+    source: Mapping[Any, Any] | SideTable, options: Options, data: Evidence
+) -> Taxonomy | None:
+    labels, ignores_case, item_level = data.labels, data.labels.ignores_case, "0"
+    if labels.ancestors is not None:
+        raise MiningError("These baskets already have a taxonomy. Remove --taxonomy.")
+    shown = _keys(labels, False, ignores_case)
+    ids = _keys(labels, True, ignores_case) if labels.described else []
+    if isinstance(source, SideTable):
+        leaves, table = source.keyed({*shown, *ids}, key_maker(ignores_case))
+        hierarchy = from_table(leaves, table, options, ignores_case, data.notes)
+        item_level = leaves.name
+    else:
+        hierarchy = from_mapping(source, ignores_case)
+        if shown and hierarchy.given.keys().isdisjoint([*shown, *ids]):
+            raise MiningError(
+                f"--taxonomy has none of the items, such as {some(sorted(shown))}, among its "
+                "keys. Map each item to its parent, or to a list of its ancestors."
+            )
+    keys = max(shown, ids, key=lambda keys: sum(key in hierarchy.given for key in keys))
+    level = None
+    if options.level is not None:
+        depth = max((len(line) for key in keys for line in hierarchy.lineages(key)), default=0)
+        names = hierarchy.levels or tuple(str(number + 1) for number in range(depth))
+        if (level := _position(options.level, item_level, names)) < 0:
+            return None
+    data.notes += _notes(labels.texts, _lineages(keys, hierarchy, level), level is not None)
+    return Taxonomy(hierarchy, level, keys is ids)
+
+
+def _keys(labels: Labels, by_id: bool, ignores_case: bool) -> list[str]:
+    names = [item.id for item in labels.items] if by_id else labels.objects
+    return list(map(key_maker(ignores_case), names))
+
+
+def _lineages(keys: list[str], hierarchy: Hierarchy, level: int | None) -> list[Sequence[Lineage]]:
+    """Each item's lineages; from `level` upward, if one is given."""
+    lines = list(map(hierarchy.lineages, keys))
+    if level is None:
+        return lines
+    return [[line[level:] for line in own if any(line[level : level + 1])] for own in lines]
+
+
+def _position(level: object, item_level: str, names: Sequence[str]) -> int:
+    """The place of a level in a lineage; -1 for the items themselves."""
+    wanted = folded(level)
+    for at, name in enumerate((item_level, *names), -1):
+        if wanted in (folded(name), f"level {at + 1}"):
+            return at
+    raise MiningError(
+        f"--level names {brief(level)}, which is not a level.{did_you_mean(wanted, names)} "
+        f"The levels are {some(names, 12)}."
+    )
+
+
+def _notes(texts: Array, lines: list[Sequence[Lineage]], one_level: bool) -> list[str]:
     notes = []
     if missing := sorted(text for text, own in zip(texts, lines, strict=True) if not own):
         where = " at that level" if one_level else ""
@@ -83,68 +130,58 @@ def _notes(texts: Array, lines: list[list[Lineage]], one_level: bool) -> tuple[s
             f"The taxonomy lists {counted(len(several), 'item')} in several places, and each "
             f"counts: {some(several)}."
         )
-    return tuple(notes)
+    return notes
 
 
 def _with_ancestors(
-    template: Baskets, hierarchy: Hierarchy, keys: list[str], key: Key, notes: tuple[str, ...]
+    labels: Labels, keys: list[str], lines: list[Sequence[Lineage]], hierarchy: Hierarchy
 ) -> Recoding:
-    lines = [hierarchy.lines.get(item, []) for item in keys]
+    key, own_ids = key_maker(hierarchy.ignores_case), {item: at for at, item in enumerate(keys)}
     ids: dict[Lineage, int] = {}
-    if not hierarchy.levels:  # in a dict, an item can be the parent of another
-        own_ids = {item: at for at, item in enumerate(keys)}
-        for node in {line[at:] for own in lines for line in own for at in range(len(line))}:
-            item = own_ids.get(key(node[0]))
-            if item is not None and node[1:] in (lines[item] or [()]):
-                ids[node] = item
-    added: dict[Lineage, str] = {}
+    added: dict[Lineage, Item] = {}
     above_line: dict[Lineage, list[int]] = {}
     for line in dict.fromkeys(line for own in lines for line in own):
-        for at in range(len(line)):
-            if line[at] and line[at:] not in ids:
-                ids[line[at:]] = len(keys) + len(added)
-                added[line[at:]] = hierarchy.levels[at] if hierarchy.levels else "category"
+        for at, node in ((at, line[at:]) for at in range(len(line)) if line[at]):
+            if node in ids:
+                continue
+            # In a dict, a parent is the item of that name, unless their ancestors differ.
+            name = key(node[0])
+            is_item = not hierarchy.levels and node[1:] in (hierarchy.lineages(name) or [()])
+            ids[node] = own_ids[name] if is_item and name in own_ids else len(keys) + len(added)
+            if ids[node] >= len(keys):
+                level = hierarchy.levels[at] if hierarchy.levels else "category"
+                added[node] = Item("category", node[0] if is_item else ("category", *node), level)
         above_line[line] = [ids[line[at:]] for at in range(len(line)) if line[at]]
     above = [list(dict.fromkeys(i for line in own for i in above_line[line])) for own in lines]
     targets = Sets.of_lists([[item, *ancestors] for item, ancestors in enumerate(above)])
     above += [[ids[node[at:]] for at in range(1, len(node)) if node[at]] for node in added]
-    labels = template.labels.extended(_node_labels(added, template.labels.texts))
-    return Recoding(labels, targets, _padded(Sets.of_lists(above)), notes)
+    labels = labels.extended(_node_labels(added, labels.texts), list(added.values()))
+    return Recoding(replace(labels, ancestors=Sets.of_lists(above).padded()), targets)
 
 
-def _at_level(
-    template: Baskets,
-    lines: list[list[Lineage]],
-    hierarchy: Hierarchy,
-    level: int,
-    notes: tuple[str, ...],
-) -> Recoding:
+def _at_level(labels: Labels, lines: list[Sequence[Lineage]], level: str) -> Recoding:
     """Items with no entry stay as they are."""
     stay = np.flatnonzero([not own for own in lines])
-    kept = template.labels.subset(stay)
-    nodes = dict.fromkeys(
-        (line for own in lines for line in own),
-        hierarchy.levels[level] if hierarchy.levels else "category",
-    )
+    kept = labels.subset(stay)
+    nodes = {line: Item("category", ("category", *line), level) for own in lines for line in own}
     ids = {node: len(stay) + at for at, node in enumerate(nodes)}
     own_ids = iter(range(len(stay)))
-    targets = Sets.of_lists(
-        [sorted({ids[line] for line in own}) or [next(own_ids)] for own in lines]
-    )
-    return Recoding(kept.extended(_node_labels(nodes, kept.texts)), targets, None, notes)
+    targets = [sorted({ids[line] for line in own}) or [next(own_ids)] for own in lines]
+    labels = kept.extended(_node_labels(nodes, kept.texts), list(nodes.values()))
+    return Recoding(labels, Sets.of_lists(targets))
 
 
-def _node_labels(levels: Mapping[Lineage, str], items: Array) -> list[str]:
+def _node_labels(nodes: Mapping[Lineage, Item], items: Array) -> list[str]:
     """Each node's name; with its level, its parent or its whole path where that is not enough."""
 
     def spellings(at: int, node: Lineage) -> list[str]:
-        name, level, path = node[0], levels[node], [step for step in node[1:] if step]
+        name, level, path = node[0], nodes[node].column, [step for step in node[1:] if step]
         where = [
             f"{level} in {' › '.join(path[:n][::-1])}" if path else level for n in (1, len(path))
         ]
         return [name, *(f"{name} ({more})" for more in (level, *where, f"{where[1]}, {at + 1}"))]
 
-    choices = [spellings(at, node) for at, node in enumerate(levels)]
+    choices = [spellings(at, node) for at, node in enumerate(nodes)]
     labels = [options[0] for options in choices]
     for detail in range(1, 5):
         uses = Counter([*items, *labels])
@@ -153,10 +190,3 @@ def _node_labels(levels: Mapping[Lineage, str], items: Array) -> list[str]:
             for label, options in zip(labels, choices, strict=True)
         ]
     return labels
-
-
-def _padded(rows: Sets) -> Array:
-    sizes = rows.sizes()
-    matrix = np.full((rows.n, max(sizes.max(initial=0), 1)), -1, np.int32)
-    matrix[np.arange(matrix.shape[1]) < sizes[:, None]] = rows.items
-    return matrix

@@ -12,7 +12,7 @@ import numpy as np
 from fim_magics.data.baskets import Baskets, Source
 from fim_magics.data.sets import Sets
 from fim_magics.errors import LimitError, MiningError
-from fim_magics.options.declarations import Options, flag_of
+from fim_magics.options.declarations import Options, Stage, flag_of
 from fim_magics.options.thresholds import Ratio
 from fim_magics.results.itemsets import Itemsets
 from fim_magics.results.rules import Rules
@@ -20,9 +20,6 @@ from fim_magics.rules.measures import DEFAULT_RULE_MEASURES
 from fim_magics.runtime.machine import format_bytes
 from fim_magics.runtime.run import Run
 from fim_magics.search import search
-
-# Rules are checked as they stand before these, which mlxtend has nothing like.
-UNCHECKED = ("min", "non_redundant", "significant", "best")
 
 _MEASURES = tuple(name for name in DEFAULT_RULE_MEASURES if name not in ("interest", "count"))
 # What mlxtend gets through in about a minute.
@@ -46,7 +43,7 @@ class Difference:
 
 @dataclass(frozen=True)
 class Check:
-    """`declined` says why no check was made; `unchecked` lists the flags that it left aside."""
+    """The outcome of `--check`. `declined` says why none was made; `unchecked` flags it left."""
 
     declined: str = ""
     n_itemsets: int = 0
@@ -69,6 +66,11 @@ class Check:
         return f"mlxtend agrees on {scope}."
 
 
+def unchecked(options: Options) -> list[str]:
+    """The options that mlxtend has nothing like. Rules are checked as they stand before these."""
+    return list(options.without("lift").given(Stage.FILTER | Stage.PICK))
+
+
 def require_mlxtend() -> None:
     if find_spec("mlxtend") is None:
         raise MiningError('--check needs mlxtend. Install it: pip install "fim-magics[check]"')
@@ -77,7 +79,7 @@ def require_mlxtend() -> None:
 def check(
     source: Source, itemsets: Itemsets, rules: Callable[[], Rules], confidence: Ratio
 ) -> Check:
-    """`rules` gives the rules without the UNCHECKED options; it is called only if needed."""
+    """`rules` gives the rules without the `unchecked` options; it is called only if needed."""
     options = replace(itemsets.options, confidence=confidence)
     try:
         with Run(options) as run:
@@ -105,8 +107,8 @@ def _compared(
         *_differences(made, _rules(frequent, expected, itemsets, options)),
     ]
     differences.sort(key=lambda d: ("→" in d.pattern, d.pattern, d.what))
-    unchecked = tuple(flag_of(name) for name in UNCHECKED if name in options.given())
-    return Check("", len(found), len(made), _MEASURES, unchecked, tuple(differences))
+    flags = tuple(map(flag_of, unchecked(options)))
+    return Check("", len(found), len(made), _MEASURES, flags, tuple(differences))
 
 
 def _frequent(source: Source, itemsets: Itemsets, run: Run) -> dict[Itemset, int]:
@@ -138,7 +140,7 @@ def _frequent(source: Source, itemsets: Itemsets, run: Run) -> dict[Itemset, int
     matrix[np.repeat(np.arange(n), sets.sizes()), sets.items] = True
     # Half a basket under the count keeps mlxtend's rounding away from the boundary.
     frame = fpgrowth(pd.DataFrame(matrix), (itemsets.min_count - 0.5) / n, max_len=longest)
-    ancestors = source.ancestors
+    ancestors = labels.ancestors
     return {
         frozenset(labels.objects[list(ids)]): round(support * n)
         for support, ids in zip(frame["support"], frame["itemsets"], strict=True)

@@ -8,14 +8,14 @@ import numpy as np
 from numba.core import event
 
 from fim_magics.algorithms.kernels.set_index import build_index, rows_of
-from fim_magics.data.baskets import Source
-from fim_magics.data.patterns import Patterns
+from fim_magics.algorithms.registry import ALGORITHMS, algorithms_taking
+from fim_magics.data.sets import Patterns
 from fim_magics.errors import MiningError
-from fim_magics.options.declarations import ALGORITHMS, DECLARATIONS, Options
+from fim_magics.options.declarations import Options
 from fim_magics.runtime.run import Run
-from fim_magics.search import search
 from fim_magics.search.job import Mined
-from fim_magics.store.selection import Selection, without
+from fim_magics.store.selection import Selection
+from fim_magics.store.store import Store
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,12 +37,14 @@ class AlgorithmRun:
 
 @dataclass(frozen=True)
 class Comparison:
+    """The outcome of `--compare`."""
+
     runs: tuple[AlgorithmRun, ...]
 
     @property
     def agrees(self) -> bool:
-        """Whether all that ran, `sample` aside, found the same itemsets with the same counts."""
-        return all(run.agrees for run in self.runs if not run.error and run.algorithm != "sample")
+        """Whether all the exact algorithms that ran found the same itemsets and counts."""
+        return all(r.agrees for r in self.runs if not r.error and ALGORITHMS[r.algorithm].exact)
 
     def to_pandas(self) -> "pd.DataFrame":
         import pandas as pd
@@ -50,19 +52,19 @@ class Comparison:
         return pd.DataFrame([asdict(run) for run in self.runs])
 
 
-def compare(selection: Selection, source: Source) -> Comparison:
+def compare(selection: Selection) -> Comparison:
     """Hold each algorithm against the selection; or, if that is a sample, against the first."""
-    options = without(selection.options, "explain")
+    options = selection.options.without("explain")
     if options.support is None and not options.top:
         options = options.updated({"support": selection.min_count})
     mined = selection.store.mined
     expected = mined.patterns.take(selection.rows) if mined.exact else None
     runs = []
-    for algorithm in ALGORITHMS[1:]:
-        foreign = [name for name, d in DECLARATIONS.items() if algorithm not in d.algorithms]
-        own = replace(without(options, *foreign), algorithm=algorithm)
+    for algorithm in ALGORITHMS:
+        foreign = [name for name in options.given() if algorithm not in algorithms_taking(name)]
+        own = replace(options.without(*foreign), algorithm=algorithm)
         try:
-            found, seconds = _timed(source, own)
+            found, seconds = _timed(selection.store, own)
         except MiningError as error:
             runs.append(AlgorithmRun(algorithm, error=str(error)))
             continue
@@ -78,13 +80,13 @@ def compare(selection: Selection, source: Source) -> Comparison:
     return Comparison(tuple(runs))
 
 
-def _timed(source: Source, options: Options) -> tuple[Mined, float]:
+def _timed(store: Store, options: Options) -> tuple[Mined, float]:
     """A run that had to compile or load a kernel is made again, so that its time is fair."""
     for _ in range(2):
         loads: list[float] = []
         with Run(options) as run, event.install_timer("numba:compiler_lock", loads.append):
             start = time.perf_counter()
-            mined = search(source, options, run)
+            mined = store.search(options, run, "--compare")
             seconds = time.perf_counter() - start
         if not loads:
             break

@@ -21,11 +21,18 @@ def mine_orders(frame, **options):
     return fm.mine(frame, basket="order", item="product", customer="buyer", **options)
 
 
-def recommended(rules, basket, k, by):
+def recommended(baskets, rules, basket, k, by):
+    counts = brute.Counter(oracle.frequent(baskets, 1))
+    singles = {
+        (left, frozenset([item])): brute.measured(counts, len(baskets), left, frozenset([item]))
+        for left, right in rules
+        for item in right - set(basket)
+        if left <= set(basket)
+    }
+    ranked = sorted(singles.items(), key=lambda rule: (-rule[1][by], brute.natural_order(rule)))
     offers = {}
-    for left, right in sorted(rules, key=lambda rule: -rules[rule][by]):
-        for item in sorted(right - set(basket)) if left <= set(basket) else ():
-            offers.setdefault(item, (item, left, right, float(rules[left, right]["confidence"])))
+    for (left, right), values in ranked:
+        offers.setdefault(right, (*right, left, right, float(values["confidence"])))
     return list(offers.values())[:k]
 
 
@@ -43,7 +50,7 @@ def test_recommendations_match_their_definition():
         k, by = rng.choice([1, 2, 3, 99]), rng.choice(["confidence", "lift"])
         many = result.recommend(asked, k, by=by)
         for position, basket in enumerate(asked):
-            expected = recommended(rules, basket, k, by)
+            expected = recommended(brute.without_excluded(baskets, options), rules, basket, k, by)
             assert offers_in(result.recommend(basket, k, by=by)) == expected
             assert offers_in(many[many["basket"] == position]) == expected
             n_offers += len(expected)
@@ -120,49 +127,6 @@ def test_the_baskets_behind_a_rule():
         assert rules.baskets(position) == rules.baskets(position - len(rules)) == holders
 
 
-def test_evaluate_matches_its_definition():
-    rng = random.Random(2)
-    names = ["count", "support", "confidence", "lift", "conviction", "improvement", "fisher_p"]
-    for _ in range(25):
-        rules = fm.mine(brute.random_baskets(rng), support=2, confidence=0.7).rules.head(40)
-        others = [[i for i in reversed(b) if i != "a"] + ["z"] for b in brute.random_baskets(rng)]
-        counts = brute.Counter(oracle.frequent(others, 1))
-        frame = rules.evaluate(others, measures=names)
-        assert list(frame["lift"]) == list(rules.to_pandas()["lift"])
-        for row in frame.to_dict("records"):
-            left, right = row["antecedents"], row["consequents"]
-            expected = [0, 0, 0 if counts[left] else np.nan, *[np.nan] * 4]
-            if counts[left] and counts[right]:
-                values = brute.measured(counts, len(others), left, right)
-                expected = [float(values[name]) for name in names]
-            assert [row[f"new {n}"] for n in names] == pytest.approx(expected, nan_ok=True)
-
-
-def test_evaluate_reads_and_shapes_the_other_data_alike():
-    frame = orders(BASKETS, "pppqqqrr")
-    rules = mine_orders(frame, support=2, taxonomy={"a": "V", "e": "V"}, absent="d").rules
-    same = rules.evaluate(frame[::-1], measures="customers")
-    assert list(same)[2:6] == ["count", "new count", "support", "new support"]
-    assert same["new lift"].equals(same["lift"])
-    assert same["new customers"].equals(same["customers"])
-    assert rules.evaluate(BASKETS)["new count"].equals(same["count"])
-    renamed = frame.rename(columns={"product": "sku"})
-    assert rules.evaluate(renamed, item="sku")["new count"].equals(same["count"])
-
-
-def test_evaluate_refuses_data_that_cannot_be_compared():
-    rules = fm.mine(BASKETS, support=2).rules
-    with pytest.raises(fm.MiningError, match="none of the rules' items"):
-        rules.evaluate([["A", "B"]])
-    with pytest.raises(fm.MiningError, match="--support has no meaning"):
-        rules.evaluate(BASKETS, support=2)
-    people = pd.DataFrame(
-        {"age": [7 * i % 60 + 0.5 for i in range(40)], "group": ["young"] * 20 + ["old"] * 20}
-    )
-    with pytest.raises(fm.MiningError, match="other intervals"):
-        fm.mine(people, layout="table", support=5).rules.evaluate(people[7:])
-
-
 def test_the_graph_leads_from_items_through_rules_to_items():
     rules = fm.mine(BASKETS, support=1, confidence=0.5).rules
     graph = rules.to_networkx(measures="phi")
@@ -193,3 +157,31 @@ def test_a_streamed_file_gives_the_same_rules(tmp_path):
     assert not isinstance(streamed.source, fm.Baskets)
     assert listed(streamed.rules) == listed(held.rules) != []
     assert streamed.rules.baskets(0) == held.rules.baskets(0)
+
+
+@pytest.mark.parametrize("loaded", [False, True])
+def test_an_asked_basket_is_shaped_like_the_mined_ones(loaded, tmp_path):
+    shop = [["Milk", "jam"]] * 2 + [["cheese", "jam", "bag"]] * 2 + [["tea"]] * 2
+    parents = {"milk": "dairy", "cheese": "dairy", "yogurt": "dairy", "dairy": "fresh"}
+    result = fm.mine(
+        shop, support=2, ignore_case=True, taxonomy=parents, level=1, exclude="bag", absent="tea"
+    )
+    if loaded:
+        result.save(tmp_path / "r.parquet")
+        result = fm.load(tmp_path / "r.parquet")
+    for basket in (["MILK"], ["yogurt", "bag"], ["dairy"]):
+        assert list(result.recommend(basket)["item"]) == ["jam"]
+    many = result.recommend([["milk", "JAM"], ["new"], ["Tea", "new"]])
+    assert list(zip(many["basket"], many["item"], strict=True)) == [(1, "dairy"), (1, "jam")]
+    with pytest.raises(fm.MiningError, match="'soap', which is not an item"):
+        result.recommend(["milk", "soap"])
+
+
+def test_a_number_is_offered_by_its_interval():
+    people = pd.DataFrame({"age": [17, 20, 30, 40, 65, 90], "sex": list("mmffff")})
+    assert list(fm.mine(people, support=2).recommend("age=21")["item"]) == ["sex=m"]
+
+
+def test_an_item_that_starts_with_not_is_no_absence():
+    result = fm.mine([["smoker", "cough"]] * 3 + [["not smoker", "sport"]] * 3, support=2)
+    assert list(result.recommend([["cough"], ["sport"]])["item"]) == ["smoker", "not smoker"]

@@ -1,6 +1,8 @@
 """SON on a real cluster: worker processes on loopback."""
 
 import _thread
+import copy
+import io
 import os
 import random
 import socket
@@ -12,6 +14,7 @@ import dask.dataframe
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
+from helpers import messy
 from helpers.layouts import LAYOUTS, labelled, write
 from helpers.mining import counts_of, mined, random_baskets
 
@@ -24,11 +27,17 @@ EXTRAS = [{}, {"closed": True}, {"rhs": "i3"}, {"contains": ["i0", "i2"]}, {"exc
 
 
 @pytest.fixture(scope="module")
-def client():
+def cluster():
     cluster = LocalCluster(
         n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
     )
-    with cluster, Client(cluster, set_as_default=False) as client:
+    with cluster:
+        yield cluster
+
+
+@pytest.fixture(scope="module")
+def client(cluster):
+    with Client(cluster, set_as_default=False) as client:
         yield client
 
 
@@ -134,3 +143,90 @@ def test_numbers_stay_numbers_beside_an_empty_partition(client):
         frame[frame["order"] != 3], support=2, cluster=client, basket="order", item="product"
     )
     assert found == {frozenset(items): 2 for items in ([7], [8], [7, 8])}
+
+
+def outcome(result):
+    """What must not depend on the way of reading. An offered line names that way."""
+    notes = [note.partition("%mine")[0] for note in result.notes]
+    return result.n_baskets, result.n_items, notes, counts_of(result)
+
+
+def three_ways(source, client, **options):
+    ways = ({}, {"memory": "1MB", "algorithm": "pcy"}, {"cluster": client})
+    whole, *others = [fm.mine(source, **options | way) for way in ways]
+    assert ["streamed" in result.description for result in (whole, *others)] == [False, True, True]
+    assert outcome(others[0]) == outcome(whole)
+    assert outcome(others[1]) == outcome(whole)
+    return whole
+
+
+@pytest.mark.parametrize("layout", messy.LAYOUTS)
+@pytest.mark.parametrize("draw", range(2))
+def test_whole_streamed_and_clustered_reads_are_equal(client, tmp_path, layout, draw):
+    number = 2 * messy.LAYOUTS.index(layout) + draw
+    baskets = [
+        *messy.made(number, 16_000),
+        [*messy.ITEMS[:5], "only here"][: 5 + (layout != "onehot")],
+    ]
+    shaping = messy.SHAPINGS[(number + number // 6) % len(messy.SHAPINGS)]
+    three_ways(messy.saved(tmp_path, baskets, layout), client, support=200, **shaping)
+
+
+ORDERS = [f"{n // 3},item {n * n % 11},{1 - 2 * (n % 50 == 0)},x" for n in range(60_000)]
+
+
+@pytest.mark.parametrize(
+    ("ending", "encoding", "note"),
+    [
+        (ORDERS[:30_000], "utf-8", "comes back further down 10,000 times"),
+        (
+            [f'{n},a,1,"two\nlines, {"long " * 9}\n"' for n in range(9000)],
+            "utf-8",
+            "negative Quantity",
+        ),
+        ([f"{n},crème brûlée pâtissière,1,x" for n in range(900)], "cp1252", "Read as cp1252"),
+    ],
+    ids=["keys start again", "late cells of two lines", "late encoding"],
+)
+def test_what_shows_only_late_in_a_file_is_read_alike(client, tmp_path, ending, encoding, note):
+    path = tmp_path / "orders.csv"
+    path.write_text("\n".join(["Order,Item,Quantity,Status", *ORDERS, *ending]), encoding)
+    assert note in " ".join(three_ways(path, client, support=200).notes)
+
+
+def test_a_stray_quote_is_still_refused(client, tmp_path):
+    path = tmp_path / "orders.csv"
+    path.write_text("\n".join(["Order,Item,Quantity,Status", *ORDERS, '1,"a,1,x', *ORDERS]))
+    with pytest.raises(fm.MiningError, match="quote on line 60,002"):
+        fm.mine(path, support=200, cluster=client)
+
+
+ROWS = pd.DataFrame({"order": [1, 1, 2, 2, 3, 3], "product": list("ababca")})
+
+
+def test_a_frame_works_with_any_way_to_name_its_cluster(cluster, client):
+    expected = mined(ROWS, support=2)
+    frame = dask.dataframe.from_pandas(ROWS, npartitions=2)
+    for source in (frame, client.persist(frame)):
+        for named in (client, cluster, cluster.scheduler_address):
+            assert mined(source, support=2, cluster=named) == expected
+
+
+def test_groupby_may_leave_a_partition_empty(client):
+    frame = dask.dataframe.from_pandas(ROWS.astype({"product": object}), npartitions=6)
+    with dask.config.set({"dataframe.convert-string": False}):
+        lists = frame.groupby("order")["product"].apply(list, meta=("product", object))
+        for source in (lists, lists.reset_index(), lists.to_frame()):
+            assert mined(source, support=2, cluster=client) == mined(ROWS, support=2)
+
+
+def test_a_copy_reaches_the_cluster_by_its_address(client, files):
+    result = fm.mine(files["lines"][0], cluster=client, support=400)
+    assert counts_of(copy.deepcopy(result).at(support=200)) == mined(NAMED, support=200)
+
+
+def test_a_frame_whose_orders_may_span_partitions_is_refused(client):
+    export = "order,status,item\n1,paid,a\n1,,b\n2,paid,a\n2,,b\n3,void,c\n3,,a\n"
+    frame = dask.dataframe.from_pandas(pd.read_csv(io.StringIO(export)), npartitions=1)
+    with pytest.raises(fm.MiningError, match="only on each basket's first row"):
+        fm.mine(frame, cluster=client, where="status = paid")

@@ -7,7 +7,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fim_magics as fm
-from fim_magics.display.static import tables
 
 
 def explore(baskets=SHOP, **options):
@@ -169,7 +168,7 @@ def test_a_support_by_size_turns_the_slider_off():
 
 
 def test_too_many_rules_wait_for_a_button(monkeypatch):
-    monkeypatch.setattr(tables, "RULES_UNASKED", 5)
+    monkeypatch.setattr("fim_magics.results.result.MOST_RULES_UNASKED", 5)
     ui = explore()
     assert len(ui.rows()) == 7
     ui.pick("tabs", "Rules")

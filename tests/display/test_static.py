@@ -8,9 +8,9 @@ from bs4 import BeautifulSoup
 from helpers.explorer import ODD_NAMES, SHOP
 
 import fim_magics as fm
+from fim_magics.algorithms.registry import CHOICES
 from fim_magics.display.static.markup import number, percent
 from fim_magics.display.static.summary import check_block
-from fim_magics.options.declarations import ALGORITHMS
 from fim_magics.verify.check import Check, Difference
 
 
@@ -101,7 +101,7 @@ def test_numbers_are_short_and_never_mislead():
 def every_static_form():
     names = [[name, "z"] for name in ODD_NAMES]
     yield from (fm.read_baskets(names), fm.mine(names, support=1, compare=True, check=True))
-    for algorithm in ALGORITHMS:
+    for algorithm in CHOICES:
         yield fm.mine(SHOP, support=3, algorithm=algorithm, explain=True)
 
 
@@ -125,3 +125,7 @@ def test_everything_prints_on_a_console_that_lacks_our_signs(monkeypatch, run, e
     escapes = set(re.findall(r"\\(?:x..|u....|U........)", console.read()))
     # Only the users' own letters are left to be escaped.
     assert escapes <= {ascii(char)[1:-1] for char in "".join(ODD_NAMES)}
+
+
+def test_a_measure_with_a_floor_gets_a_column_under_any_spelling():
+    assert "chi squared" in str(fm.mine([["a", "b"], ["a", "b"], ["c"]], min="chi2=0.1").rules)

@@ -4,9 +4,9 @@ import numpy as np
 from hypothesis import strategies as st
 
 import fim_magics as fm
-from fim_magics.options.declarations import ALGORITHMS
+from fim_magics.algorithms.registry import CHOICES
 
-EXACT = [name for name in ALGORITHMS if name != "sample"]
+EXACT = [name for name in CHOICES if name != "sample"]
 LESKOVEC = ["mcb", "mpj", "mb", "cj", "mpb", "mcbj", "cbj", "bc"]
 EIGHT = ["abc", "abd", "ab", "acd", "bc", "ae", "abe", "cd"]
 

@@ -1,10 +1,11 @@
 """What the tests of reading and shaping share."""
 
-from fim_magics.api import read_baskets, shape
+from fim_magics import api
+from fim_magics.api import read_baskets
 from fim_magics.options.declarations import Options
-from fim_magics.reading import open_source
 from fim_magics.reading.stream import Stream
 from fim_magics.runtime.run import Run
+from fim_magics.transform.recipe import shaped
 
 SHOP = [
     ["whole milk", "bread"],
@@ -51,7 +52,7 @@ def streamed(source, **options):
     """A stream, and the baskets of one scan of it."""
     checked = Options().updated({"memory": "64KB", **options})
     with Run(checked) as run:
-        stream = shape(open_source(source, checked, run), checked, run)
+        stream = shaped(api.read(source, checked, run, may_stream=True), checked, run)
         assert isinstance(stream, Stream)
         return stream, scanned(stream, run)
 

@@ -6,7 +6,6 @@ Each prints a line of JSON, with the refusal, its time, and the size of a small 
 import gzip
 import json
 import random
-import resource
 import sys
 import time
 from pathlib import Path
@@ -68,6 +67,8 @@ RUNAWAYS = {
 
 
 def main(names):
+    import resource
+
     resource.setrlimit(resource.RLIMIT_AS, (CAP, CAP))
     import fim_magics as fm
 

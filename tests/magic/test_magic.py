@@ -1,5 +1,5 @@
-import contextlib
 import re
+from collections import Counter
 from pathlib import Path
 
 import IPython
@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from IPython.core.completer import provisionalcompleter
 
 import fim_magics as fm
-from fim_magics.options.declarations import ALGORITHMS, DECLARATIONS, flag_of
+from fim_magics.algorithms.registry import CHOICES
+from fim_magics.options.declarations import DECLARATIONS, flag_of
 from fim_magics.options.flags import FLAGS, SPELLINGS, meaning_of, usage_of
 
 BODY = "a b\na b c\nb c\nd\n"
@@ -152,7 +153,7 @@ def test_a_bad_default_is_refused_when_it_is_set(run, caplog):
     assert str(run("%mine shop.csv").options.confidence) == "0.8"
 
 
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize("algorithm", CHOICES)
 def test_one_algorithms_default_does_not_break_the_others(run, algorithm):
     run("%config MineMagics.buckets = 7")
     run("%config MineMagics.chunks = 2")
@@ -307,18 +308,28 @@ FLAG_WORDS = st.sampled_from(SAFE_FLAGS).flatmap(
 )
 
 
-@settings(max_examples=400)
-@given(
-    source=st.sampled_from(["shop.csv", "shop.csv", "$rows", ""]),
-    flags=st.lists(FLAG_WORDS, max_size=3),
-    noise=st.just("") | NOISE,
-)
-def test_any_line_gives_a_result_or_a_mining_error(shell, source, flags, noise):
+def test_any_line_gives_a_result_or_a_mining_error(shell):
     shell.user_ns.update(rows=[["jam", "bread"], ["jam"]], nothing=None)
-    line = " ".join([source, *flags, noise])
-    with contextlib.suppress(fm.MiningError):
-        result = shell.run_cell_magic("mine", line, "\n" if source else "jam, bread\njam\n")
-        assert f"{result.n_baskets} basket" in repr(result).splitlines()[0]
+    outcomes = Counter()
+
+    @settings(max_examples=400)
+    @given(
+        source=st.sampled_from(["shop.csv", "shop.csv", "$rows", ""]),
+        flags=st.lists(FLAG_WORDS, max_size=3),
+        noise=st.just("") | NOISE,
+    )
+    def run_line(source, flags, noise):
+        line = " ".join([source, *flags, noise])
+        try:
+            result = shell.run_cell_magic("mine", line, "\n" if source else "jam, bread\njam\n")
+            assert f"{result.n_baskets} basket" in repr(result).splitlines()[0]
+        except fm.MiningError:
+            outcomes["refused"] += 1
+        else:
+            outcomes["mined with flags" if flags else "mined"] += 1
+
+    run_line()
+    assert min(outcomes[outcome] for outcome in ("refused", "mined", "mined with flags")) >= 10
 
 
 def test_the_manual_lists_the_declared_options():

@@ -13,14 +13,14 @@ NOTEBOOKS = sorted(FOLDER.glob("*.ipynb"))
 *TUTORIALS, CHECKED = NOTEBOOKS
 
 OFF_BY_ONE = """
-from fim_magics.algorithms.registry import ALGORITHMS
+from fim_magics.algorithms import son
 
-def miscount(scanner, task, mine=ALGORITHMS["son"]):
+def miscount(scanner, task, mine=son.mine):
     patterns = mine(scanner, task)
     patterns.counts[patterns.counts.argmin()] += 1
     return patterns
 
-ALGORITHMS["son"] = miscount
+son.mine = miscount
 """
 
 

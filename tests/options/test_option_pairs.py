@@ -6,7 +6,8 @@ from itertools import combinations
 import pytest
 
 import fim_magics as fm
-from fim_magics.options.declarations import ALGORITHMS, DECLARATIONS
+from fim_magics.algorithms.registry import ALGORITHMS, algorithms_taking
+from fim_magics.options.declarations import DECLARATIONS
 
 BASKETS = ["mcb", "mpj", "mb", "cj", "mpb", "mcbj", "cbj", "bc", "mcb", "mBj"]
 PARENTS = {"m": "soft", "c": "soft", "p": "soft", "j": "soft", "b": "hard"}
@@ -14,7 +15,7 @@ N_PAIRS = 300
 
 VALUES = {
     "support": [3, "2:30%,3:20%"], "confidence": ["70%"], "lift": [1.1], "min": ["leverage=0.01"],
-    "top": [5], "algorithm": ALGORITHMS[1:], "buckets": [3], "hash": [lambda a, b: len(a + b)],
+    "top": [5], "algorithm": tuple(ALGORITHMS), "buckets": [3], "hash": [lambda a, b: len(a + b)],
     "order": ["j"], "chunks": [3], "sample": ["50%"], "sample_baskets": ["1,2,4"],
     "sample_support": [2], "seed": [7], "closed": [True], "maximal": [True], "min_size": [2],
     "max_size": [1, 2], "max_lhs": [1], "max_rhs": [1], "contains": ["b"], "exclude": ["j"],
@@ -45,7 +46,7 @@ def every_pair():
     chance = random.Random(0)
     for names in combinations(VALUES, 2):
         options = {name: chance.choice(VALUES[name]) for name in names}
-        needed = min((DECLARATIONS[name].algorithms for name in names), key=len)
+        needed = min((algorithms_taking(name) for name in names), key=len)
         yield ({} if "auto" in needed else {"algorithm": chance.choice(needed)}) | options
 
 

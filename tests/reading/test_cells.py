@@ -49,7 +49,7 @@ def test_every_notation_gives_the_same_baskets(text):
     assert sets(parse_baskets(text)) == ABC
 
 
-@pytest.mark.parametrize("text", [t for t in NOTATIONS if "Monday" not in t and "“" not in t])
+@pytest.mark.parametrize("text", NOTATIONS)
 def test_a_file_takes_the_notations_of_a_cell(tmp_path, text):
     assert sets(read(tmp_path, text, "baskets.txt")) == ABC
 

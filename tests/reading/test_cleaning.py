@@ -143,12 +143,9 @@ def test_case_is_noted_or_merged_into_the_commonest_spelling():
     assert "differ" not in notes(merged)
 
 
-def test_customers_have_a_code_for_each_basket(tmp_path):
+def test_each_basket_keeps_its_first_customer(tmp_path):
     text = "order,item,buyer\n1,a,\n1,b,7.0\n2,a,8\n3,a,7\n4,a,\n5,a,\n2,b,9\n"
     baskets = read(tmp_path, text, customer="buyer")
-    codes = baskets.customers.tolist()
-    assert codes[0] == codes[2]
-    assert len(set(codes)) == 4
-    assert min(codes) >= 0
+    assert baskets.attribute("customer").to_pylist() == ["7", "8", "7", None, None]
     assert "more than one customer in 1 basket" in notes(baskets)
     assert "no customer for 2 baskets" in notes(baskets)

@@ -3,7 +3,6 @@
 import io
 import random
 
-import dask.dataframe
 import pandas as pd
 import pytest
 from helpers.reading import bag, notes, read, sets, streamed, write
@@ -45,12 +44,6 @@ def test_a_cell_on_an_orders_first_row_speaks_for_the_order(tmp_path, as_frame, 
 def test_the_advice_for_such_an_export_names_the_order_alone(tmp_path):
     with pytest.raises(MiningError, match=r'--basket Name --item "Lineitem name"$'):
         read(tmp_path, SHOPIFY)
-
-
-def test_a_dask_frame_is_refused_since_an_order_may_span_partitions():
-    frame = dask.dataframe.from_pandas(pd.read_csv(io.StringIO(SHOPIFY)), npartitions=1)
-    with pytest.raises(MiningError, match="only on each basket's first row"):
-        streamed(frame, cluster="any", where="Financial Status = paid", **LINES)
 
 
 def test_an_orders_cell_that_is_seldom_filled_speaks_for_it_too(tmp_path):

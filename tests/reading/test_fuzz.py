@@ -12,8 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fim_magics.api import parse_baskets, read_baskets
+from fim_magics.data.labels import tidy
 from fim_magics.errors import MiningError
-from fim_magics.reading.arrow_text import text_buffers, tidy
+from fim_magics.reading.arrow_text import text_buffers
 from fim_magics.reading.interning import interned
 
 TOKENS = [

@@ -129,7 +129,7 @@ def test_keys_come_from_an_index_or_a_dict():
 
 def test_baskets_pass_through():
     baskets = read_baskets(SHOP)
-    assert read_baskets(baskets) is baskets
+    assert read_baskets(baskets).sets is baskets.sets
     assert repr(baskets) == "<Baskets: 5 baskets, 4 items>"
 
 

@@ -7,7 +7,6 @@ from helpers import oracle
 from helpers.definitions import listed
 
 import fim_magics as fm
-from fim_magics.results import result as result_module
 from fim_magics.rules import find as rule_search
 
 BASKETS = [list(basket) for basket in ["abc", "abd", "ab", "acd", "bc", "ae", "abe", "cd"]]
@@ -59,7 +58,7 @@ def test_tighter_settings_neither_mine_nor_split_again(changes, monkeypatch):
     result = fm.mine(BASKETS, support=2, confidence=0.3)
     expected = contents(fm.mine(BASKETS, **{"support": 2, "confidence": 0.3} | changes))
     assert len(result.rules) == 12
-    monkeypatch.setattr(result_module, "search", None)
+    monkeypatch.setattr("fim_magics.api.search", None)
     monkeypatch.setattr(rule_search, "splits", None)
     assert contents(result.at(**changes)) == expected
 
@@ -151,3 +150,21 @@ def test_a_count_above_all_baskets_may_have_meant_a_percentage():
 def test_several_items_in_one_value_are_told_to_repeat_the_flag():
     with pytest.raises(fm.MiningError, match="repeat --rhs"):
         fm.mine([["a", "b"]], rhs="a, b")
+
+
+def test_an_edited_taxonomy_is_a_change_only_once_it_is_given(tmp_path):
+    parents, path = {"a": "vowel"}, tmp_path / "parents.csv"
+    path.write_text("item,parent\na,vowel\nz,last\n")
+    results = [fm.mine(BASKETS, support=2, taxonomy=given) for given in (parents, path)]
+    unedited = contents(fm.mine(BASKETS, support=2, taxonomy=parents, exclude="b"))
+    parents["e"] = "vowel"
+    path.write_text("item,parent\na,vowel\ne,vowel\n")
+    fresh = contents(fm.mine(BASKETS, support=2, taxonomy=parents))
+    assert contents(results[0].at(taxonomy=parents)) == fresh != contents(results[0])
+    assert contents(results[1].at(taxonomy=path)) == fresh
+    assert contents(results[0].at(exclude="b")) == unedited
+
+
+def test_the_same_dict_of_names_is_no_change():
+    names = {"a": "apple"}
+    assert fm.mine(BASKETS, support=2, names=names).at(names=names, support=3).min_count == 3

@@ -1,5 +1,8 @@
 import datetime
+import pickle
 import random
+from copy import deepcopy
+from itertools import product
 from pathlib import Path
 
 import pandas as pd
@@ -123,8 +126,7 @@ def test_customers_and_ancestors_are_saved(path):
     assert contents(loaded) == contents(result)
     assert "customers" in loaded.rules.measures
     assert loaded.recommend("e").equals(result.recommend("e"))
-    with pytest.raises(fm.MiningError, match="taxonomy"):
-        loaded.rules.evaluate(frame)
+    assert loaded.rules.evaluate(frame).equals(result.rules.evaluate(frame))
 
 
 def test_a_version_1_file_still_loads():
@@ -136,9 +138,9 @@ def test_a_version_1_file_still_loads():
 
 def test_a_newer_file_says_so(path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(storage, "VERSION", 2)
+        patch.setattr(storage, "VERSION", 3)
         fm.mine(BASKETS).save(path)
-    with pytest.raises(fm.MiningError, match=r"format version 2.*Upgrade"):
+    with pytest.raises(fm.MiningError, match=r"format version 3.*Upgrade"):
         fm.load(path)
 
 
@@ -164,3 +166,54 @@ def test_damage_anywhere_is_noticed_or_harmless(path):
         else:
             assert contents(loaded) == expected
     assert n_refused > 50
+
+
+def test_a_version_1_file_gets_back_its_items_and_its_recipe(path):
+    shop = [["milk", "jam"]] * 2 + [["cheese", "jam", "bag"]] * 2 + [["tea"]]
+    shop.append(["tea", "milk", "jam", "cheese", "soap"])
+    parents = {"milk": "dairy", "cheese": "dairy"}
+    fresh = fm.mine(
+        shop, support=2, names={"milk": "Milk 1l"}, taxonomy=parents, absent="tea", exclude="bag",
+        max_basket=3,
+    )  # fmt: skip
+    old = fm.load(Path(__file__).with_name("version_1_shaped.parquet"))
+    for loaded in (old, reloaded(old, path)):
+        assert contents(loaded)[1] == contents(fresh)[1]
+        assert loaded.recommend([["milk"], ["tea"]]).equals(fresh.recommend([["milk"], ["tea"]]))
+        assert loaded.rules.evaluate(shop, taxonomy=parents).equals(fresh.rules.evaluate(shop))
+        with pytest.raises(fm.MiningError, match="Give evaluate"):
+            loaded.rules.evaluate(shop)
+
+
+def test_a_version_1_file_gets_back_its_intervals():
+    people = pd.DataFrame({"age": [17, 20, 30, 40, 65, 90], "sex": list("mmffff")})
+    loaded = fm.load(Path(__file__).with_name("version_1_table.parquet"))
+    fresh = fm.mine(people, support=2)
+    assert loaded.rules.evaluate(people[1:]).equals(fresh.rules.evaluate(people[1:]))
+
+
+@pytest.mark.parametrize("write", [fm.Result.save, lambda result, to: result.rules.to_csv(to)])
+def test_nothing_overwrites_a_file_that_was_mined(write, tmp_path):
+    orders, parents, link = (tmp_path / name for name in ("orders.csv", "parents.csv", "link"))
+    orders.write_text("a,b\na,b\nc\n")
+    parents.write_text("item,parent\na,x\nc,x\n")
+    link.hardlink_to(orders)
+    with orders.open("rb") as file:
+        sources = [str(tmp_path / "ord*"), fm.read_baskets(orders), file]
+        for source, target in product(sources[:2], (orders, parents, link)):
+            with pytest.raises(fm.MiningError, match="mined from it"):
+                write(fm.mine(source, taxonomy=parents).at(support=1), target)
+        with pytest.raises(fm.MiningError, match="mined from it"):
+            write(fm.mine(sources[2]), orders)
+    assert orders.read_text() == "a,b\na,b\nc\n"
+
+
+@pytest.mark.parametrize("duplicate", [deepcopy, lambda value: pickle.loads(pickle.dumps(value))])
+@pytest.mark.parametrize("memory", [None, "512KB"])
+def test_a_result_can_be_copied_and_mined_again(duplicate, memory, tmp_path):
+    rows = "".join(f"{n // 3},i{n * n % 7}\n" for n in range(30_000))
+    (tmp_path / "orders.csv").write_text("order,item\n" + rows)
+    result = fm.mine(tmp_path / "orders.csv", support="20%", memory=memory, absent="i0")
+    assert ("streamed" in result.description) == bool(memory)
+    assert listed(duplicate(result.rules)) == listed(result.rules) != []
+    assert contents(duplicate(result).at(support="5%")) == contents(result.at(support="5%"))

@@ -90,12 +90,12 @@ def test_frozensets_count_against_memory(dense):
 
 def test_an_interrupt_ends_endless_rule_making_and_spoils_nothing():
     # Three billion splits, none of which is kept.
-    result = fm.mine([list(range(20))] * 2, support=2, confidence=1, lift=2)
+    result = fm.mine([list(range(20))] * 2, support=2, confidence=1, min="leverage=0.1")
     timer = threading.Timer(0.3, _thread.interrupt_main)
     timer.start()
     with pytest.raises(KeyboardInterrupt):
         _ = result.rules
-    assert len(result.at(lift=None, max_size=2).rules) == 380
+    assert len(result.at(min=None, max_size=2).rules) == 380
 
 
 def test_threads_can_share_a_result(dense):
@@ -106,3 +106,12 @@ def test_threads_can_share_a_result(dense):
     assert found == [
         listed(fm.mine(dense, support=20, maximal=True, confidence=c).rules) for c in floors
     ]
+
+
+def test_too_many_to_try_is_not_called_too_many_rules():
+    twins = [list(range(16))] * 2
+    assert "No rule reaches a lift of 2" in str(fm.mine(twins, support=2, confidence=1, lift=2))
+    hopeless = fm.mine(twins, support=2, confidence=1, min="leverage=0.1")
+    assert "rules to try, and fewer may pass" in str(hopeless)
+    assert len(hopeless.rules_within(0)) == 0
+    assert "There are more than 1,000,000 rules." in str(fm.mine(twins, support=2))

@@ -4,8 +4,16 @@ import os
 import subprocess
 import sys
 import textwrap
+from importlib import import_module
+from pkgutil import walk_packages
 
+import numba
+import numpy as np
 import pytest
+from numba.core.caching import FunctionCache
+
+import fim_magics as fm
+from fim_magics.runtime.compile import kernel
 
 
 def python(code, folder, **environment):
@@ -114,3 +122,63 @@ def test_a_cgroup_limits_cores_and_memory(tmp_path, groups, files):
         print(machine.cores(), machine.usable_memory())
     """
     assert python(code, tmp_path) == "1 1000000"
+
+
+@pytest.mark.parametrize("suffix", [".nbi", ".nbc"])
+@pytest.mark.parametrize("kept", [0, 0.5])
+def test_a_damaged_cache_file_is_written_again(two_modules, tmp_path, suffix, kept):
+    cache = {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    python(two_modules(3), tmp_path, **cache)
+    (damaged,) = (tmp_path / "cache").rglob(f"caller.*{suffix}")
+    whole = damaged.read_bytes()
+    damaged.write_bytes(whole[: int(kept * len(whole))])
+    assert python(two_modules(3), tmp_path, **cache) == "3"
+    assert damaged.stat().st_size > 0.9 * len(whole)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no limit on a file's size")
+def test_kernels_run_with_a_full_cache_folder(two_modules, tmp_path):
+    full = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10))"
+    code = full + textwrap.dedent(two_modules(5))
+    assert python(code, tmp_path, NUMBA_CACHE_DIR=str(tmp_path / "cache")) == "5"
+
+
+def test_numba_still_heeds_its_private_names():
+    @kernel
+    def allocating():
+        return np.zeros(3).sum()
+
+    with pytest.raises(numba.TypingError, match="zeros"):
+        allocating()
+    assert hasattr(numba.njit(lambda: 0), "_cache")
+    for name in ("load_overload", "save_overload", "flush"):
+        assert hasattr(FunctionCache, name)
+
+
+def test_the_cache_key_covers_every_tuple_that_a_kernel_takes():
+    modules = [import_module(found.name) for found in walk_packages(fm.__path__, "fim_magics.")]
+    kernels = [v.py_func for m in modules for v in vars(m).values() if hasattr(v, "py_func")]
+    tuples = {t for k in kernels for t in k.__annotations__.values() if hasattr(t, "_fields")}
+    assert len(tuples) > 10
+    assert {t.__module__ for t in tuples} <= {k.__module__ for k in kernels}
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
+def test_forked_children_agree_on_a_streamed_long_file(tmp_path):
+    rows = "".join(f"{n // 6},i{n * n % 97}\n" for n in range(300_000))
+    (tmp_path / "orders.csv").write_text("order,item\n" + rows)
+    code = """
+        import multiprocessing
+        import fim_magics as fm
+
+        result = fm.mine("orders.csv", support="5%", memory="4MB")
+        assert "streamed" in result.description
+
+        def total(_):
+            return int(result.at(support="1%").itemsets.column("count").sum())
+
+        wanted = total(0)
+        with multiprocessing.get_context("fork").Pool(6) as pool:
+            print(pool.map_async(total, range(12)).get(60) == [wanted] * 12)
+    """
+    assert python(code, tmp_path) == "True"

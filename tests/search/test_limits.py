@@ -10,12 +10,12 @@ import pytest
 from helpers.mining import EIGHT, EXACT, letters, mined, random_baskets
 
 import fim_magics as fm
-from fim_magics.options.declarations import ALGORITHMS
+from fim_magics.algorithms.registry import CHOICES
 
 TWINS = [list(range(100))] * 2
 
 
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize("algorithm", CHOICES)
 def test_two_long_equal_baskets_are_refused(algorithm):
     with pytest.raises(
         fm.MiningError, match=r"more than 50,000,000 itemsets.*--max-size 3.*--closed"

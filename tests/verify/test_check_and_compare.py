@@ -5,7 +5,7 @@ import pytest
 from helpers import definitions as brute
 
 import fim_magics as fm
-from fim_magics.options.declarations import ALGORITHMS
+from fim_magics.algorithms.registry import ALGORITHMS
 from fim_magics.results import result as result_module
 from fim_magics.rules import measures
 from fim_magics.search import search
@@ -91,7 +91,7 @@ def test_the_check_says_how_to_install_mlxtend(monkeypatch):
 def test_compare_reports_each_algorithms_own_work():
     result = fm.mine(BASKETS, support=2, compare=True, algorithm="pcy", buckets=5)
     runs = {run.algorithm: run for run in result.comparison.runs}
-    assert tuple(runs) == ALGORITHMS[1:]
+    assert tuple(runs) == tuple(ALGORITHMS)
     assert result.comparison.agrees
     assert all(run.agrees == (run.n_itemsets == 11) for run in runs.values())
     assert (runs["pcy"].passes, runs["pcy"].candidates, runs["pcy"].counter_bytes) == (

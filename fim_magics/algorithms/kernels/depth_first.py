@@ -13,8 +13,7 @@ from fim_magics.algorithms.kernels.queue import NOTHING, Queue
 from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.algorithms.kernels.repository import Repository
 from fim_magics.algorithms.task import Task, TooManyItemsets, room_for_itemsets
-from fim_magics.data.patterns import Patterns
-from fim_magics.data.sets import Sets
+from fim_magics.data.sets import Patterns, Sets
 from fim_magics.errors import LimitError
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run

@@ -6,8 +6,7 @@ import numpy as np
 
 from fim_magics.algorithms.kernels.collector import END, ITEMS, SETS, START, Goal
 from fim_magics.algorithms.kernels.repository import HEADER
-from fim_magics.data.patterns import Patterns
-from fim_magics.data.sets import Sets, offsets_of
+from fim_magics.data.sets import Patterns, Sets, offsets_of
 from fim_magics.runtime.compile import Array, kernel
 from fim_magics.runtime.intrinsics import BLOCK_ITEMS, atomic_load, copy_block, unsigned
 from fim_magics.runtime.run import Run

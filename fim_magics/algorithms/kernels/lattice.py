@@ -3,8 +3,7 @@
 import numpy as np
 
 from fim_magics.algorithms.kernels.set_index import SetIndex, build_index, expect, row_of, rows_of
-from fim_magics.data.patterns import Patterns
-from fim_magics.data.sets import Sets
+from fim_magics.data.sets import Patterns, Sets
 from fim_magics.runtime.compile import Array, kernel
 from fim_magics.runtime.intrinsics import atomic_load, unsigned
 from fim_magics.runtime.run import Run

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fim_magics.data.patterns import Patterns
-from fim_magics.data.sets import Sets
+from fim_magics.data.sets import Patterns, Sets
 from fim_magics.runtime.compile import Array
 
 

@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 
 from fim_magics.data.labels import Labels
-from fim_magics.data.patterns import Patterns
-from fim_magics.data.sets import Sets
+from fim_magics.data.sets import Patterns, Sets
 from fim_magics.showable import Showable
 
 Itemset = tuple[Any, ...]

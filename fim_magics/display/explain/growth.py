@@ -21,7 +21,7 @@ from fim_magics.display.explain.slide import (
 from fim_magics.display.explain.story import Story
 from fim_magics.display.explain.tree_picture import TreePicture
 from fim_magics.display.static import blocks
-from fim_magics.display.static.markup import counted
+from fim_magics.errors import counted
 
 _THEN = " → "
 

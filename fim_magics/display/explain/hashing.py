@@ -16,7 +16,7 @@ from fim_magics.display.explain.slide import (
     table,
 )
 from fim_magics.display.explain.story import Story
-from fim_magics.display.static.markup import counted
+from fim_magics.errors import counted
 
 _MOST_SPELLED_OUT = 20
 

@@ -17,7 +17,7 @@ from fim_magics.display.explain.slide import (
 )
 from fim_magics.display.explain.story import KIN, Story
 from fim_magics.display.static.blocks import Block
-from fim_magics.display.static.markup import counted
+from fim_magics.errors import counted
 
 CANDIDATE = Mark(ACTIVE, "candidate")
 

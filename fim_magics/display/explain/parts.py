@@ -19,7 +19,7 @@ from fim_magics.display.explain.slide import (
     table,
 )
 from fim_magics.display.explain.story import Story
-from fim_magics.display.static.markup import counted
+from fim_magics.errors import counted
 
 _FALSE = "false positive"
 _IN_SAMPLE = "frequent in the sample"

@@ -9,7 +9,7 @@ from fim_magics.display.explain.lattice_picture import Lattice, Mark
 from fim_magics.display.explain.row_pictures import Holding, basket_grid
 from fim_magics.display.explain.slide import Slide, item_cell, listed, name, strong, table
 from fim_magics.display.static.blocks import Block
-from fim_magics.display.static.markup import counted
+from fim_magics.errors import counted
 
 FREQUENT = strong("frequent")
 KIN = "holds an item and its ancestor"

@@ -3,16 +3,18 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from fim_magics.algorithms.registry import ALGORITHMS
 from fim_magics.algorithms.trace.recorder import Step, Trace
 from fim_magics.display.explain.levels import sets_of
 from fim_magics.display.explain.row_pictures import bars
 from fim_magics.display.explain.slide import Printed, Slide, listed, so_many
 from fim_magics.display.static import blocks
-from fim_magics.display.static.markup import counted, percent
+from fim_magics.display.static.markup import percent
+from fim_magics.errors import counted
 
 
-class Stage(NamedTuple):
-    """`amounts` run from what was looked at down to what was kept."""
+class Phase(NamedTuple):
+    """A step in totals. `amounts` run from what was looked at down to what was kept."""
 
     reads: bool
     action: str
@@ -31,38 +33,38 @@ def slides(trace: Trace) -> Iterator[Slide]:
     sizes = [("baskets", start.totals["baskets"]), ("support", start.totals["min_count"])]
     yield Slide("The baskets", words, bars(sizes))
     passes, rows = 0, []
-    for stage in _stages(start, steps):
-        passes += stage.reads
-        said = ", ".join(f"{amount:,} {what}" for what, amount in stage.amounts.items())
-        rows.append([passes, stage.action, said])
-        picture = bars(list(stage.amounts.items()))
+    for phase in _phases(start, steps):
+        passes += phase.reads
+        said = ", ".join(f"{amount:,} {what}" for what, amount in phase.amounts.items())
+        rows.append([passes, phase.action, said])
+        picture = bars(list(phase.amounts.items()))
         so_far = blocks.table(["pass", "step", "totals"], rows, n_left=3)
-        yield Slide(f"Pass {passes}: {stage.action}", stage.words, picture, so_far, Printed.NOT)
+        yield Slide(f"Pass {passes}: {phase.action}", phase.words, picture, so_far, Printed.NOT)
     summary = blocks.table(["pass", "step", "totals"], rows, n_left=3)
     yield Slide("The result", conclusion(trace), None, summary)
 
 
 def conclusion(trace: Trace) -> str:
     totals, filters = trace.steps[-1].totals, trace.steps[0].totals["filters"]
-    passes = f"{totals['passes']:,} pass{'es' * (totals['passes'] != 1)}"
+    passes = f"{totals['passes']:,} pass{'' if totals['passes'] == 1 else 'es'}"
     words = f"After {passes} over the baskets"
     words += f", and {listed(filters)}," if filters else ","
     words += f" the answer is {counted(totals['itemsets'], 'frequent itemset')}."
-    if trace.algorithm == "sample":
+    if not ALGORITHMS[trace.algorithm].exact:
         words += " A frequent set that the sample lacked stays missed."
     return words
 
 
-def _stages(start: Step, steps: list[Step]) -> Iterator[Stage]:
+def _phases(start: Step, steps: list[Step]) -> Iterator[Phase]:
     chunks = [step for step in steps if step.kind == "chunk"]
     if chunks:
         yield _chunks(chunks)
     for step in steps:
         if step.kind != "chunk":
-            yield _stage(step, start)
+            yield _phase(step, start)
 
 
-def _chunks(chunks: list[Step]) -> Stage:
+def _chunks(chunks: list[Step]) -> Phase:
     def span(field: str) -> str:
         values = [step.totals[field] for step in chunks]
         return " to ".join(f"{value:,}" for value in sorted({min(values), max(values)}))
@@ -73,10 +75,10 @@ def _chunks(chunks: list[Step]) -> Stage:
     )
     found = sum(step.totals["found"] for step in chunks)
     action = f"mine {counted(len(chunks), chunks[0].totals['cut'] + ' chunk')}"
-    return Stage(True, action, words, {"findings": found, "distinct": chunks[-1].totals["union"]})
+    return Phase(True, action, words, {"findings": found, "distinct": chunks[-1].totals["union"]})
 
 
-def _stage(step: Step, start: Step) -> Stage:
+def _phase(step: Step, start: Step) -> Phase:
     totals = step.totals
 
     def amounts(**fields: str) -> dict[str, int]:
@@ -92,38 +94,38 @@ def _stage(step: Step, start: Step) -> Stage:
                 words = f"Of {totals['joined']:,} joined, {so_many(totals['pruned'], why)}. {words}"
                 shown = amounts(joined="joined") | shown
             action = f"{'count' if number else 'prune'} the {sets_of(size)}"
-            return Stage(size < 3 or number > 0, action, words, shown)
+            return Phase(size < 3 or number > 0, action, words, shown)
         case "buckets":
             share = percent(totals["frequent"] / totals["buckets"])
             words = f"{share} of the buckets are frequent. A pair in any other is never counted."
             shown = amounts(buckets="buckets", frequent="frequent")
-            return Stage(totals["own_pass"], f"hash pairs to table {totals['table']}", words, shown)
+            return Phase(totals["own_pass"], f"hash pairs to table {totals['table']}", words, shown)
         case "item_order" | "basket_sets":
             words = (
                 f"Of the items, {so_many(totals['frequent'], 'frequent')}. The rest are dropped."
             )
             shown = {"counted": start.totals["items"], "frequent": totals["frequent"]}
-            return Stage(True, "count the items", words, shown)
+            return Phase(True, "count the items", words, shown)
         case "tree":
             words = "Each basket becomes a path, and paths that start alike share their nodes."
             shown = {"baskets": start.totals["baskets"], "nodes": totals["nodes"]}
-            return Stage(True, "build the tree", words, shown)
+            return Phase(True, "build the tree", words, shown)
         case "searched" if "intersections" in totals:
             words = "Each item gets its set of baskets, and the sets are intersected depth first."
-            return Stage(
+            return Phase(
                 True, "intersect basket sets", words, amounts(intersections="intersections")
             )
         case "searched":
             words = "Each frequent set's paths make a smaller tree. No basket is read again."
             shown = amounts(nodes="conditional_nodes", conditional_trees="conditional_trees")
-            return Stage(False, "mine the tree", words, shown)
+            return Phase(False, "mine the tree", words, shown)
         case "sample":
             words = (
                 f"A sample of {counted(totals['baskets'], 'basket')} is mined at a count of "
                 f"{totals['lowered_count']:,}, and has {counted(totals['found'], 'itemset')}."
             )
             action = f"mine sample {totals['attempt']} at count {totals['lowered_count']:,}"
-            return Stage(True, action, words, amounts(baskets="baskets", itemsets="found"))
+            return Phase(True, action, words, amounts(baskets="baskets", itemsets="found"))
         case "border":
             outcome = "success" if totals["success"] else "try again"
             words = (
@@ -131,11 +133,11 @@ def _stage(step: Step, start: Step) -> Stage:
                 f"In the border, {so_many(totals['missed'], 'frequent')}: {outcome}."
             )
             shown = amounts(counted="counted", in_the_border="border", missed="missed")
-            return Stage(True, f"check the border: {outcome}", words, shown)
+            return Phase(True, f"check the border: {outcome}", words, shown)
         case _:
             words = (
                 "The candidates are counted in all the baskets, which removes "
                 f"{counted(totals['removed'], 'false positive')}."
             )
             shown = amounts(counted="counted", frequent="kept")
-            return Stage(True, "count the candidates", words, shown)
+            return Phase(True, "count the candidates", words, shown)

@@ -8,13 +8,13 @@ from fim_magics.display.static import blocks
 from fim_magics.display.static.markup import (
     WHOLE,
     attribute,
-    counted,
     html_table,
     items_text,
     percent,
     short_names,
 )
 from fim_magics.display.static.tables import sides_of, written
+from fim_magics.errors import counted
 from fim_magics.results.rules import Rules
 from fim_magics.results.table import Table
 

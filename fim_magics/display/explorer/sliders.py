@@ -7,10 +7,10 @@ from collections.abc import Callable
 import ipywidgets as widgets
 import numpy as np
 
-from fim_magics.display.static.markup import counted, percent
+from fim_magics.display.static.markup import percent
 from fim_magics.display.view import View
 from fim_magics.display.widgets.kit import Kit, Widget, spoken
-from fim_magics.errors import MiningError, brief
+from fim_magics.errors import MiningError, brief, counted
 
 _SUPPORT_STOPS = 80
 # The slider reaches this many times below the lowest count seen; the box reaches any count.

@@ -7,11 +7,11 @@ import ipywidgets as widgets
 
 from fim_magics.display.explorer.rows import cell_class, page_html
 from fim_magics.display.explorer.tab import Tab
-from fim_magics.display.static.markup import counted, escaped
+from fim_magics.display.static.markup import escaped
 from fim_magics.display.static.tables import heading, noun_of, sides_of
 from fim_magics.display.view import PAGE_ROWS, Listing, View
 from fim_magics.display.widgets.kit import ButtonRow, Choice, Kit, Widget, set_visible
-from fim_magics.errors import MiningError, brief
+from fim_magics.errors import MiningError, brief, counted
 from fim_magics.results.table import Table
 from fim_magics.rules.measures import MEASURES
 

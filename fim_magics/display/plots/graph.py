@@ -20,8 +20,9 @@ from fim_magics.display.plots.wording import (
     rule_tip,
     wrapped,
 )
-from fim_magics.display.static.markup import counted, number, percent, short_names
+from fim_magics.display.static.markup import number, percent, short_names
 from fim_magics.display.static.tables import heading
+from fim_magics.errors import counted
 from fim_magics.results.table import Table
 from fim_magics.runtime.compile import Array
 

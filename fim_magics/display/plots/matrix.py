@@ -22,7 +22,8 @@ from fim_magics.display.plots.wording import (
     rule_tip,
     wrapped,
 )
-from fim_magics.display.static.markup import counted, percent, short_names
+from fim_magics.display.static.markup import percent, short_names
+from fim_magics.errors import counted
 from fim_magics.results.table import Table
 
 Side = tuple[object, ...]

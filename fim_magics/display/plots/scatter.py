@@ -23,7 +23,8 @@ from fim_magics.display.plots.wording import (
     rule_tip,
     wrapped,
 )
-from fim_magics.display.static.markup import counted, plain
+from fim_magics.display.static.markup import plain
+from fim_magics.errors import counted
 from fim_magics.results.table import Table
 from fim_magics.runtime.compile import Array
 

@@ -9,14 +9,8 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
 from fim_magics.data.labels import Labels
-from fim_magics.display.static.markup import (
-    WHOLE,
-    counted,
-    items_text,
-    number,
-    percent,
-    short_names,
-)
+from fim_magics.display.static.markup import WHOLE, items_text, number, percent, short_names
+from fim_magics.errors import counted
 
 Rule = Mapping[str, Any]
 

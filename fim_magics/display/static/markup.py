@@ -65,10 +65,6 @@ def svg_image(svg: str, about: str) -> str:
     return unless_sanitised(f'<img alt="{attribute(about)}" src="{source}">')
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def percent(share: float) -> str:
     """Three significant digits, but never 100% for less than all."""
     if not math.isfinite(share):

@@ -9,7 +9,8 @@ from fim_magics.data.baskets import Baskets
 from fim_magics.data.labels import Labels
 from fim_magics.display.static import blocks
 from fim_magics.display.static.blocks import Block
-from fim_magics.display.static.markup import counted, percent, short_names
+from fim_magics.display.static.markup import percent, short_names
+from fim_magics.errors import counted
 from fim_magics.runtime.compile import Array
 
 _TOP_ITEMS = 10
@@ -36,12 +37,11 @@ def shape(baskets: Baskets) -> Block:
     if not len(baskets):
         return blocks.NOTHING
     sizes = baskets.sets.sizes()
-    item_counts = np.bincount(baskets.sets.items, minlength=baskets.n_items)
     summary = (
         f"Items in a basket: {sizes.min():,} to {sizes.max():,}, "
         f"median {np.median(sizes):g}, mean {sizes.mean():.1f}."
     )
-    charts = [_histogram(sizes), top_items(baskets.labels, item_counts, len(baskets))]
+    charts = [_histogram(sizes), top_items(baskets.labels, baskets.item_counts, len(baskets))]
     return blocks.sections(
         [blocks.line(summary), blocks.side_by_side(charts), _largest(baskets, sizes)]
     )

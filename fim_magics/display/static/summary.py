@@ -1,31 +1,32 @@
 """The static form of a result. It holds no timing or id, so a saved notebook compares equal."""
 
+from fim_magics.algorithms.registry import ALGORITHMS
 from fim_magics.algorithms.trace.recorder import Trace
 from fim_magics.display.static import blocks
 from fim_magics.display.static.blocks import Block
-from fim_magics.display.static.markup import counted, percent
+from fim_magics.display.static.markup import percent
 from fim_magics.display.static.profile import headline, notes_block
 from fim_magics.display.static.tables import table_block
 from fim_magics.display.view import View
-from fim_magics.options.declarations import PATTERNS, THRESHOLDS
+from fim_magics.errors import counted
+from fim_magics.options.declarations import Stage
 from fim_magics.results.result import Result
 from fim_magics.results.table import Table
 from fim_magics.runtime.machine import format_bytes
 from fim_magics.verify.check import Check
 from fim_magics.verify.compare import Comparison
 
-ALGORITHM_NAMES = {"fpgrowth": "FP-Growth", "pcy": "PCY", "son": "SON"}
 _SHORT_TABLE = 30
 INEXACT = "Mined from a sample, so some frequent itemsets may be missing. The counts are exact."
 
 
 def result_headline(result: Result) -> str:
-    algorithm = ALGORITHM_NAMES.get(result.algorithm, result.algorithm.capitalize())
+    algorithm = ALGORITHMS[result.algorithm].title
     return headline(result.description, result.n_baskets, result.n_items, algorithm)
 
 
 def notes_of(result: Result) -> list[str]:
-    return [*[INEXACT] * (not result.exact), *result.notes]
+    return [*result.notes] if result.exact else [INEXACT, *result.notes]
 
 
 def view_block(view: View, n_rows: int, on_top: Block = blocks.NOTHING) -> Block:
@@ -66,7 +67,7 @@ def steps_block(trace: Trace) -> Block:
 
 
 def lone_table_block(table: Table) -> Block:
-    top = blocks.line(headline(table.description, table.n_baskets, len(table.labels)))
+    top = blocks.line(headline(table.description, table.n_baskets, table.n_items))
     return blocks.stacked(
         [top, table_block(table, len(table) if len(table) <= 2 * _SHORT_TABLE else 20)]
     )
@@ -79,12 +80,15 @@ def _settings(result: Result) -> str:
         support = f"by size {options.support}"
     elif result.min_count <= result.n_baskets:
         support += f" ({percent(result.min_count / result.n_baskets)})"
-    automatic = ", automatic"
-    parts = [
-        f"support {support}{automatic * (options.support is None and options.top is None)}",
-        f"confidence {percent(float(result.confidence))}{automatic * (options.confidence is None)}",
-    ]
-    for name, value in options.given(THRESHOLDS, PATTERNS).items():
+    parts = [f"support {support}", f"confidence {percent(float(result.confidence))}"]
+    if options.support is None and options.top is None:
+        parts[0] += ", automatic"
+    if options.confidence is None:
+        parts[1] += ", automatic"
+    given = options.given(Stage.ITEMSETS | Stage.RULE_TESTS | Stage.PICK)
+    if options.exclude:
+        given["exclude"] = options.exclude
+    for name, value in given.items():
         if name == "min":
             parts += [f"{measure} {floor}" for measure, floor in value]
         elif name not in ("support", "confidence"):
@@ -119,7 +123,7 @@ def comparison_block(comparison: Comparison, timed: bool) -> Block:
     ran = [run for run in comparison.runs if not run.error]
     differing = [run.algorithm for run in ran if not run.agrees]
     verdict = "The algorithms agree."
-    if differing == ["sample"]:
+    if differing and comparison.agrees:
         verdict = "The exact algorithms agree. Sampling missed some itemsets, as it may."
     elif differing:
         verdict = f"These algorithms found different itemsets: {', '.join(differing)}."

@@ -5,23 +5,11 @@ from typing import Any
 
 from fim_magics.display.static import blocks
 from fim_magics.display.static.blocks import Block
-from fim_magics.display.static.markup import counted, number, percent, short_names
-from fim_magics.results.result import Result
+from fim_magics.display.static.markup import number, percent, short_names
+from fim_magics.errors import counted
 from fim_magics.results.rules import Rules
 from fim_magics.results.table import Table
-from fim_magics.rules.measures import MEASURES
-
-RULES_UNASKED = 1_000_000
-
-
-def rules_to_show(result: Result) -> tuple[Rules | None, str]:
-    """The rules, or None and the reason."""
-    rules, options = result.rules_within(RULES_UNASKED), result.options
-    if rules is not None:
-        return rules, ""
-    most = min(RULES_UNASKED, options.limit)
-    or_memory = ", or more than --memory holds" if options.memory else ""
-    return None, f"There are more than {counted(most, 'rule')}{or_memory}."
+from fim_magics.rules.measures import MEASURES, measure_named
 
 
 def sides_of(table: Table) -> dict[str, str]:
@@ -38,7 +26,7 @@ def noun_of(table: Table) -> str:
 def default_columns(table: Table) -> list[str]:
     """The usual measures, and any that the table was filtered or sorted by."""
     usual = ["count", "support", "confidence", "lift", "customers"]
-    asked = [measure for measure, _ in table.options.min]
+    asked = [measure_named(name).name for name, _ in table.options.min]
     wanted = dict.fromkeys([*usual, *asked, table.sorted_by[0]])
     return [measure for measure in wanted if measure in table.available_measures]
 

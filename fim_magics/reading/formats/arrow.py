@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from fim_magics.data.baskets import Tally
+from fim_magics.data.labels import tidy
 from fim_magics.errors import MiningError
-from fim_magics.reading.arrow_text import tidy, whole
+from fim_magics.reading.arrow_text import whole
 from fim_magics.reading.files import File
+from fim_magics.reading.formats.probe import Content, Probe
 from fim_magics.reading.grids import Columns, Grid
 from fim_magics.reading.infer.preview import PREVIEW_CELLS, PREVIEW_ROWS, Preview
-from fim_magics.reading.notes import Tally
 from fim_magics.reading.tables import Wanted
 from fim_magics.reading.values import cell_text
 
@@ -42,7 +44,7 @@ def _rows_in(size: int, wanted: Wanted) -> int:
 
 
 class MemoryTable:
-    """`column` converts one column to Arrow; only those that are read are converted."""
+    """A table in memory. `column` converts one column to Arrow, if and when it is read."""
 
     notes: tuple[str, ...] = ()
 
@@ -78,7 +80,18 @@ class MemoryTable:
         return [self]
 
 
+def is_parquet(probe: Probe) -> bool:
+    start = probe.first_bytes
+    return start[:4] == b"PAR1" and (probe.file.suffix == ".parquet" or not start[4:5].isalnum())
+
+
+def open_parquet(probe: Probe) -> Content:
+    return Content(ParquetTable(probe.file))
+
+
 class ParquetTable:
+    """A Parquet file as a table. Only the columns that are read leave the disk."""
+
     notes: tuple[str, ...] = ()
 
     def __init__(self, file: File) -> None:

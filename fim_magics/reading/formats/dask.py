@@ -1,4 +1,4 @@
-"""The partitions of a Dask bag or frame, each a feed that a worker can read by itself."""
+"""The partitions of a Dask bag or frame, each a source that a worker can read by itself."""
 
 import copy
 from collections.abc import Iterator, Sequence
@@ -10,16 +10,17 @@ from fim_magics.options.declarations import Options
 from fim_magics.reading.chunks import Chunk
 from fim_magics.reading.formats.arrow import MemoryTable
 from fim_magics.reading.formats.frames import frame_table
-from fim_magics.reading.formats.python import collection_part
+from fim_magics.reading.formats.python import collection_chunk
 from fim_magics.reading.infer.preview import PREVIEW_ROWS
 from fim_magics.reading.reader import Reader
 from fim_magics.reading.tables import refuse_table_options
+from fim_magics.runtime.dask_client import computed, connected
 from fim_magics.runtime.run import Run
 
 
 @dataclass(frozen=True)
 class DaskPartition:
-    """`value` is a Delayed, or what that computes to. A frame's `reader` was made from its head."""
+    """A `BlockSource` over a Delayed, or its `value`. A frame's `reader` comes from its head."""
 
     name: str
     value: Any
@@ -47,13 +48,13 @@ class DaskPartition:
         value = self.value.compute() if hasattr(self.value, "__dask_graph__") else self.value
         if self.reader is None:
             yield value
-        else:
+        elif len(value):  # an empty one may lack the columns and the index of the rest
             reader = copy.copy(self.reader)
             reader.table = _table(value)
             yield from reader.blocks(size)
 
-    def part(self, block: Any) -> Chunk:
-        return self.reader.part(block) if self.reader else collection_part(block, None)
+    def chunk(self, block: Any) -> Chunk:
+        return self.reader.chunk(block) if self.reader else collection_chunk(block, None)
 
     def split(self, n: int) -> Sequence["DaskPartition"]:
         return [self]
@@ -70,9 +71,9 @@ def dask_partitions(source: Any, options: Options, run: Run) -> list[DaskPartiti
     if not hasattr(source, "index"):
         refuse_table_options(options, "lines", "a Dask bag")
         return [DaskPartition("Dask bag", partition) for partition in partitions]
-    scheduler = None if isinstance(options.cluster, str) else options.cluster
     for partition in partitions:
-        head = run.call(_head, partition, scheduler)
+        with connected(options.cluster, partition) as client:
+            (head,) = computed(client, [partition.head(PREVIEW_ROWS)], "Reading", run)
         if len(head):
             reader = Reader(_table(head), options)
             if reader.sparse:
@@ -82,10 +83,6 @@ def dask_partitions(source: Any, options: Options, run: Run) -> list[DaskPartiti
                 )
             return [DaskPartition("Dask frame", partition, reader) for partition in partitions]
     raise MiningError("The Dask frame has no rows of data. Check what made it.")
-
-
-def _head(partition: Any, scheduler: object) -> Any:
-    return partition.head(PREVIEW_ROWS).compute(scheduler=scheduler)
 
 
 def _table(value: Any) -> MemoryTable:

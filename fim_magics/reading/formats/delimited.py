@@ -10,15 +10,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fim_magics.errors import MiningError, brief
+from fim_magics.data.baskets import Tally
+from fim_magics.errors import MiningError, brief, counted
 from fim_magics.options.declarations import Options
 from fim_magics.reading.arrow_text import looked_up, numbers, whole
+from fim_magics.reading.formats.probe import Content, Probe
 from fim_magics.reading.grids import Cells, Columns, Grid, split_cells
 from fim_magics.reading.infer.dialect import COMMENT, Dialect, first_rows, is_footer, sniff
 from fim_magics.reading.infer.header import Heading, aligned, find_heading
 from fim_magics.reading.infer.preview import Preview
 from fim_magics.reading.items import given_separator
-from fim_magics.reading.notes import Tally, counted
 from fim_magics.reading.quotes import count_swallowing
 from fim_magics.reading.tables import Wanted
 from fim_magics.reading.text import Text, TextBlock
@@ -31,9 +32,14 @@ _SWALLOWED = (
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(?:\r\n?|\n)', re.I)
 
 
-class TextTable:
-    """`head` is the start of the text, `complete` if it is all; its rows begin at `start`.
+def open_delimited(probe: Probe) -> Content:
+    return Content(TextTable(probe.text, *probe.head, probe.options), probe.text)
 
+
+class TextTable:
+    """A table of delimited text.
+
+    `head` is the start of the text, `complete` if it is all; its rows begin at `start`.
     `declared` holds the columns of a format that lists them above its data.
     """
 
@@ -56,6 +62,7 @@ class TextTable:
             sep, start = sep or given_separator(announced[1]), announced.end()
         start = len(head) - len(head[start:].lstrip("\r\n"))
         self.dialect = dialect or sniff(head[start:], str if complete else text.tail, sep, comment)
+        text.sep, text.quote, _ = self.dialect
         every = first_rows(head, start, self.dialect, self.name)
         filled = [at for at, row in enumerate(every) if any(row.cells)]
         rows = [every[at] for at in filled]
@@ -100,8 +107,7 @@ class TextTable:
         return int(self.text.size() / self._bytes_per_row) + 1
 
     def blocks(self, size: int, wanted: Wanted) -> Iterator[TextBlock]:
-        sep, quote, _ = self.dialect
-        return self.text.blocks(size, sep, quote)
+        return self.text.blocks(size)
 
     def grid(self, block: TextBlock, wanted: Wanted) -> tuple[Grid, Tally]:
         tally = Tally()
@@ -190,10 +196,8 @@ class TextTable:
         tally["Found {rows} with too few cells, and read the rest as empty."] = short
 
     def split(self, n: int) -> Sequence["TextTable"]:
-        """A piece that ends within quotes is refused when it is read, as any open quote is."""
-        multiline = any("\n" in cell or "\r" in cell for row in self.preview.rows for cell in row)
         pieces = []
-        for text in self.text.split(1 if multiline else n):
+        for text in self.text.split(n):
             pieces.append(copy.copy(self))
             pieces[-1].text = text
         return pieces

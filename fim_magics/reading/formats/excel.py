@@ -4,22 +4,35 @@ import csv
 import io
 import warnings
 import zipfile
+from dataclasses import replace
 from typing import Any
 
-from fim_magics.errors import MiningError, brief, did_you_mean
+from fim_magics.errors import MiningError, brief, did_you_mean, some
 from fim_magics.options.command_line import how_to_run
 from fim_magics.options.declarations import Options
 from fim_magics.reading.arrow_text import folded
 from fim_magics.reading.files import File
+from fim_magics.reading.formats.delimited import TextTable
+from fim_magics.reading.formats.probe import Content, Probe
+from fim_magics.reading.infer.dialect import Dialect
 from fim_magics.reading.items import CELL_BORDER
-from fim_magics.reading.notes import some
 from fim_magics.reading.values import cell_text
 from fim_magics.runtime.run import Run
 
 _EXCEL_DIGITS = 1e15
 
 
-def sheet_as_text(file: File, options: Options, run: Run) -> File:
+def matches(probe: Probe) -> bool:
+    return probe.first_bytes.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0"))
+
+
+def open_workbook(probe: Probe) -> Content:
+    file = _sheet_as_text(probe.file, probe.options, probe.run)
+    sheet = Probe(file, replace(probe.options, encoding="utf-8"), probe.run)
+    return Content(TextTable(sheet.text, *sheet.head, probe.options, dialect=Dialect(CELL_BORDER)))
+
+
+def _sheet_as_text(file: File, options: Options, run: Run) -> File:
     """The sheet as a file in memory, which is named after it if the workbook has others."""
     try:
         import python_calamine

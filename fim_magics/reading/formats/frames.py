@@ -31,22 +31,22 @@ def comes_from(source: object, package: str, *names: str) -> bool:
     )
 
 
-def onehot_part(source: Any, options: Options, run: Run) -> Chunk | None:
+def onehot_chunk(source: Any, options: Options, run: Run) -> Chunk | None:
     """A frame or matrix that is one-hot throughout; None if it must be read as a table."""
     if needs_table(options, "onehot"):
         return None
     if comes_from(source, "scipy"):
-        return sparse_part(source, range(source.shape[1])) if source.ndim == 2 else None
+        return sparse_chunk(source, range(source.shape[1])) if source.ndim == 2 else None
     if isinstance(source, np.ndarray):
         numeric = source.ndim == 2 and source.dtype.kind in "biuf"
         if numeric and (options.layout or holds_flags(source)):
             values = np.asarray(np.ma.filled(source, 0))
-            return dense_part(values, range(source.shape[1]), run)
+            return dense_chunk(values, range(source.shape[1]), run)
         return None
     if not comes_from(source, "pandas", "DataFrame") or not source.size:
         return None
-    part = _frame_part(_flat_columns(source), run)
-    return part and replace(part, keys=_index_keys(source.index))
+    chunk = _frame_chunk(_flat_columns(source), run)
+    return chunk and replace(chunk, keys=_index_keys(source.index))
 
 
 def _flat_columns(frame: Any) -> Any:
@@ -56,22 +56,22 @@ def _flat_columns(frame: Any) -> Any:
     return frame
 
 
-def _frame_part(frame: Any, run: Run) -> Chunk | None:
+def _frame_chunk(frame: Any, run: Run) -> Chunk | None:
     kinds = set(frame.dtypes.tolist())
     labels = frame.columns.tolist()
     if any(kind.kind not in "biuf" for kind in kinds):
         return None
     if all(getattr(kind, "fill_value", 1) == 0 for kind in kinds):
-        return sparse_part(frame.sparse.to_coo(), labels)
+        return sparse_chunk(frame.sparse.to_coo(), labels)
     if not all(isinstance(kind, np.dtype) for kind in kinds):
         return None
     if kinds == {np.dtype(bool)}:
-        return dense_part(frame.to_numpy(), labels, run)
+        return dense_chunk(frame.to_numpy(), labels, run)
     first = str(labels[0])
     may_be_id = role(first) in ("id", "basket", "person") or not first.strip()
     if may_be_id or len(labels) < 2 or not holds_flags(frame.iloc[:50].to_numpy(float)):
         return None
-    return dense_part(frame.to_numpy(np.result_type(*kinds)), labels, run)
+    return dense_chunk(frame.to_numpy(np.result_type(*kinds)), labels, run)
 
 
 def _index_keys(index: Any) -> pa.Array | None:
@@ -183,7 +183,7 @@ def holds_flags(values: Array) -> bool:
     return values.dtype == bool or bool(((head == 0) | (head == 1) | (head != head)).all())
 
 
-def dense_part(values: Array, labels: Sequence[Any], run: Run) -> Chunk:
+def dense_chunk(values: Array, labels: Sequence[Any], run: Run) -> Chunk:
     by_column = values.flags.f_contiguous and not values.flags.c_contiguous
     lines = values.T if by_column else values
     step = _TASK_CELLS // max(lines.shape[1], 1) + 1
@@ -210,7 +210,7 @@ def _marked(lines: Array) -> tuple[Sets, int]:
     return Sets.of_sizes(np.concatenate(sizes), np.concatenate(items)), negatives
 
 
-def sparse_part(matrix: Any, labels: Sequence[Any]) -> Chunk:
+def sparse_chunk(matrix: Any, labels: Sequence[Any]) -> Chunk:
     rows = matrix.tocsr(copy=True)
     rows.sum_duplicates()
     negatives = int(np.count_nonzero(rows.data < 0))
@@ -221,5 +221,5 @@ def sparse_part(matrix: Any, labels: Sequence[Any]) -> Chunk:
 
 def _labelled(sets: Sets, labels: Sequence[Any], negatives: int) -> Chunk:
     new_ids, words = distinct(list(labels))
-    part = Chunk(sets if len(words) == len(labels) else as_sets(sets, new_ids), words)
-    return replace(part.pruned(), tally=negative_tally(negatives))
+    chunk = Chunk(sets if len(words) == len(labels) else as_sets(sets, new_ids), words)
+    return replace(chunk.pruned(), tally=negative_tally(negatives))

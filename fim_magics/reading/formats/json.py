@@ -9,19 +9,41 @@ from typing import Any
 
 import pyarrow as pa
 
+from fim_magics.data.baskets import Tally
 from fim_magics.errors import MiningError, brief
+from fim_magics.reading.blocks import Ready
 from fim_magics.reading.formats.arrow import MemoryTable, arrow_preview
+from fim_magics.reading.formats.probe import Content, Probe
+from fim_magics.reading.formats.python import collection_chunk
 from fim_magics.reading.grids import Columns, Grid
 from fim_magics.reading.infer.column_roles import is_known
 from fim_magics.reading.infer.preview import PREVIEW_ROWS
-from fim_magics.reading.notes import Tally
-from fim_magics.reading.tables import Wanted
+from fim_magics.reading.tables import Wanted, needs_table, refuse_table_options
 from fim_magics.reading.text import Text, TextBlock
 
 Record = dict[str, Any]
 
 # Not a blank line, a comment or a Markdown fence.
 _LINE = re.compile(rb"(?<![^\r\n])[ \t]*+(?!#|//|```)\S[^\r\n]*")
+
+
+def matches(probe: Probe) -> bool:
+    if probe.file.suffix in (".json", ".jsonl", ".ndjson"):
+        return True
+    return probe.head[0][:2] == '{"' and _is_json_lines(probe.head[0], 2)
+
+
+def open_json(probe: Probe) -> Content:
+    text, options = probe.text, probe.options
+    start = next(text.chunks(1 << 20), b"").decode()  # often all on one line, which is then no row
+    if not start.strip() or _is_json_lines(start, 2 if probe.file.suffix == ".json" else 1):
+        return Content(JsonLinesTable(text, probe.head[0]), text)
+    data = _json_data(probe.whole_text(), text, needs_table(options, "list"))
+    if isinstance(data, MemoryTable):
+        return Content(data, text)
+    refuse_table_options(options, "list", "JSON that holds only lists")
+    chunk = collection_chunk(data, probe.run)
+    return Content(Ready(probe.file.name, "a list for each basket", chunk), text)
 
 
 def _number(text: str) -> str:
@@ -41,7 +63,7 @@ def _decoded(document: str, text: Text, offset: int | None = None) -> Any:
     raise MiningError(f"Line {line:,} of {text.file.name} is not valid JSON: {cause}. Mend it.")
 
 
-def is_json_lines(head: str, n_lines: int) -> bool:
+def _is_json_lines(head: str, n_lines: int) -> bool:
     """Whether each of the first lines is a record, or a list of items."""
     lines = [
         line[0] for line in islice(_LINE.finditer(head.removeprefix("\ufeff").encode()), n_lines)
@@ -58,7 +80,7 @@ def is_json_lines(head: str, n_lines: int) -> bool:
         return False
 
 
-def json_data(document: str, text: Text, as_table: bool) -> MemoryTable | Record | list[Any]:
+def _json_data(document: str, text: Text, as_table: bool) -> MemoryTable | Record | list[Any]:
     """A table of records, or the baskets as lists of text."""
     data = _decoded(document, text)
     if isinstance(data, dict) and {"columns", "data"} <= data.keys():  # pandas, orient="split"
@@ -130,6 +152,8 @@ def _text(value: Any) -> str | None:
 
 
 class JsonLinesTable:
+    """A file of one record a line, as a table."""
+
     notes: tuple[str, ...] = ()
 
     def __init__(self, text: Text, head: str) -> None:
@@ -152,7 +176,7 @@ class JsonLinesTable:
         return int(self.text.size() / self._bytes_per_row) + 1
 
     def blocks(self, size: int, wanted: Wanted) -> Iterator[TextBlock]:
-        return self.text.blocks(size // 2, ",", "")
+        return self.text.blocks(size // 2)
 
     def grid(self, block: TextBlock, wanted: Wanted) -> tuple[Grid, Tally]:
         records = self._records(block.data, block.offset)

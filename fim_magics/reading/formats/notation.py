@@ -6,14 +6,21 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from fim_magics.errors import MiningError
+from fim_magics.options.declarations import Options
+from fim_magics.reading.blocks import Ready
 from fim_magics.reading.formats.brackets import Written, bracketed_baskets, has_brackets
+from fim_magics.reading.formats.probe import Content, Probe
+from fim_magics.reading.formats.python import keyed_chunk
 from fim_magics.reading.infer.column_roles import is_heading
 from fim_magics.reading.items import (
     UnclosedQuoteError,
+    given_separator,
     likeliest_separator,
     separator_name,
     split_items,
 )
+from fim_magics.reading.tables import needs_table
+from fim_magics.runtime.run import Run
 
 _NO_DATA = re.compile(r"^[ \t]*(?:#(?:[ \t#].*)?|```\w*[ \t]*)$", re.M)
 _LABEL = re.compile(r"\s*(\w[\w.#-]{0,39}(?: #?\w{1,20})?)(?: ?:(?!//)| = | -> | → )(.*)")
@@ -29,10 +36,14 @@ class CellText(NamedTuple):
     text: str
 
 
-class Typed(NamedTuple):
-    baskets: list[list[str]]
-    keys: list[str] | None
-    how: str
+def matches(probe: Probe) -> bool:
+    head = without_comments(probe.head[0][:20_000])
+    return not needs_table(probe.options, "lines") and is_notation(head)
+
+
+def open_notation(probe: Probe) -> Content:
+    text = without_comments(probe.whole_text())
+    return Content(typed_source(probe.file.name, text, probe.options, probe.run), probe.text)
 
 
 def without_comments(text: str) -> str:
@@ -46,8 +57,18 @@ def is_notation(text: str) -> bool:
     return has_brackets(text) or _labelled(_lines(text)[:200]) is not None
 
 
-def typed_baskets(text: str, sep: str | None) -> Typed:
-    """Parse text that is free of comments."""
+def has_typed_marks(text: str) -> bool:
+    """Whether text has a comment after a basket, or an item in curly quotes."""
+    if re.search(r"(?<![^\s,;|])“[^“”\n]*”(?![^\s,;|])", text):
+        return True
+    return "# " in text and any(map(_TRAILING_COMMENT.search, text.split("\n")))
+
+
+def typed_source(name: str, text: str, options: Options, run: Run) -> Ready:
+    """Baskets in any notation of a cell, from text that is free of comments."""
+    if options.header:
+        raise MiningError("--header has no meaning for baskets with labels or brackets. Remove it.")
+    sep = options.sep and given_separator(options.sep)
     bracketed = has_brackets(text)
     if bracketed:
         written = bracketed_baskets(text)
@@ -65,7 +86,8 @@ def typed_baskets(text: str, sep: str | None) -> Typed:
             baskets.append(items)
             keys.append(basket.key or str(len(baskets)))
     how = "baskets in brackets" if bracketed else f"one basket a line, {separator_name(sep)}"
-    return Typed(baskets, keys if any(basket.key for basket in written) else None, how)
+    is_keyed = any(basket.key for basket in written)
+    return Ready(name, how, keyed_chunk(baskets, keys if is_keyed else None, run))
 
 
 def _lines(text: str) -> list[Written]:

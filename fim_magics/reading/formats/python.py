@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from fim_magics.data.baskets import Tally
 from fim_magics.data.labels import Labels
 from fim_magics.data.sets import Sets, as_sets, offsets_of
 from fim_magics.errors import MiningError, brief
 from fim_magics.reading.arrow_text import Words, as_list, distinct, encoded, looked_up, numbers
 from fim_magics.reading.chunks import Chunk, Vocabulary
-from fim_magics.reading.notes import Tally
 from fim_magics.runtime.run import Run
 
 _BATCH = 1 << 17
@@ -23,38 +23,42 @@ _ARROW_TYPES: dict[type, pa.DataType] = {str: pa.list_(pa.string()), int: pa.lis
 _COLLECTIONS = {list, tuple, set, frozenset}
 
 
-def collection_part(baskets: Iterable[Any], run: Run | None, keys: pa.Array | None = None) -> Chunk:
+def collection_chunk(
+    baskets: Iterable[Any], run: Run | None, keys: pa.Array | None = None
+) -> Chunk:
     """Read an iterable of baskets, or a mapping from key to basket, going through it once."""
     if isinstance(baskets, Mapping):
-        return keyed_part(baskets.values(), list(baskets), run)
-    return keyed_part(baskets, keys, run)
+        return keyed_chunk(baskets.values(), list(baskets), run)
+    return keyed_chunk(baskets, keys, run)
 
 
-def keyed_part(
+def keyed_chunk(
     baskets: Iterable[Any], keys: Sequence[Any] | pa.Array | None, run: Run | None
 ) -> Chunk:
-    parts, present, held = [], [], 0
+    chunks, present, held = [], [], 0
     for batch in _batches(baskets):
         known = np.ones(len(batch), bool)
         if not set(map(type, batch)) <= _COLLECTIONS:
             checked = [_collection(basket) for basket in batch]
             known = np.array([basket is not None for basket in checked])
             batch = [() if basket is None else basket for basket in checked]
-        parts.append(_part(*(_coded_by_arrow(batch) or _coded(batch))))
+        chunks.append(_chunk(*(_coded_by_arrow(batch) or _coded(batch))))
         present.append(known)
-        held += parts[-1].nbytes
+        held += chunks[-1].nbytes
         if run:
             run.require(2 * held, "the baskets")
-    if len({getattr(part.words, "type", None) for part in parts}) > 1:  # Arrow would make them text
-        parts = [replace(part, words=as_list(part.words)) for part in parts]
+    if (
+        len({getattr(chunk.words, "type", None) for chunk in chunks}) > 1
+    ):  # Arrow would make them text
+        chunks = [replace(chunk, words=as_list(chunk.words)) for chunk in chunks]
     vocabulary = Vocabulary()
-    rows = vocabulary.rows_of(parts)
-    tally = sum((part.tally for part in parts), Tally())
-    part = Chunk(rows, vocabulary.words, None if keys is None else Labels(keys).arrow, tally=tally)
-    return part.where(np.concatenate([[], *present]) > 0, "Dropped {baskets} given as None.")
+    rows = vocabulary.rows_of(chunks)
+    tally = sum((chunk.tally for chunk in chunks), Tally())
+    chunk = Chunk(rows, vocabulary.words, None if keys is None else Labels(keys).arrow, tally=tally)
+    return chunk.where(np.concatenate([[], *present]) > 0, "Dropped {baskets} given as None.")
 
 
-def _part(cells: Sets, words: Words) -> Chunk:
+def _chunk(cells: Sets, words: Words) -> Chunk:
     new_ids, words = distinct(words, unique=True)
     some_blank = min(new_ids.min(initial=0), cells.items.min(initial=0)) < 0
     blanks = int((looked_up(new_ids, cells.items, -1) < 0).sum()) if some_blank else 0

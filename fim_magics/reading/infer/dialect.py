@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
+from fim_magics.data.labels import tidy
 from fim_magics.errors import MiningError
-from fim_magics.reading.arrow_text import tidy
 from fim_magics.reading.infer.column_roles import TOTAL
 from fim_magics.reading.infer.preview import PREVIEW_CELLS, PREVIEW_ROWS, kind_of
 from fim_magics.reading.items import likeliest_separator

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from fim_magics.options.declarations import Options
+from fim_magics.options.declarations import Options, Stage
 from fim_magics.reading.infer.column_roles import is_known, role
 from fim_magics.reading.infer.preview import (
     NUMERIC,
@@ -66,7 +66,12 @@ def find_heading(rows: Rows, gaps: set[int], options: Options) -> Heading:
 
 def _must_have_header(rows: Rows, options: Options) -> bool:
     """Whether the options only make sense if the first row names the columns."""
-    named = [*options.basket, *options.columns, options.item, options.customer]
+    named = [
+        *options.basket,
+        *options.columns,
+        options.item,
+        *options.given(Stage.ATTRIBUTE).values(),
+    ]
     names = [str(name) for name in named if name is not None]
     names += [re.split("[<>=!]", str(test))[0] for test in options.where]
     if any(not re.fullmatch(r"(col\d+|[,: ])+", name, re.I) for name in names):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from fim_magics.errors import MiningError
 from fim_magics.options.command_line import how_to_run
-from fim_magics.options.declarations import Options
+from fim_magics.options.declarations import Options, Stage, flag_of
 from fim_magics.reading.infer import evidence
 from fim_magics.reading.infer.preview import Column, Preview
 
@@ -100,6 +100,11 @@ class ColumnChoices:
         return aside, [column for column in self.pool if column not in aside]
 
 
+def attribute_columns(preview: Preview, options: Options) -> dict[str, Column]:
+    given = options.given(Stage.ATTRIBUTE)
+    return {option: preview.find(name, flag_of(option)) for option, name in given.items()}
+
+
 def choices_of(preview: Preview, options: Options) -> ColumnChoices:
     key = preview.find_all(options.basket, "--basket")
     item = None if options.item is None else preview.find(options.item, "--item")
@@ -108,9 +113,7 @@ def choices_of(preview: Preview, options: Options) -> ColumnChoices:
         raise MiningError("--item and --columns both choose the items. Remove one.")
     if item in key:
         raise MiningError(f"--basket and --item both name {options.item!r}. Change one.")
-    taken = list(key)
-    if options.customer is not None:
-        taken.append(preview.find(options.customer, "--customer"))
+    taken = [*key, *attribute_columns(preview, options).values()]
     if isinstance(options.names, str) and preview.has(options.names):
         taken.append(preview.find(options.names, "--names"))
     pool = [

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from fim_magics.errors import MiningError, brief
+from fim_magics.errors import MiningError, brief, some
 from fim_magics.reading.filling import heads_its_rows
 from fim_magics.reading.infer import evidence
 from fim_magics.reading.infer.plan import ColumnChoices, Plan, UnclearError, list_columns
@@ -12,7 +12,6 @@ from fim_magics.reading.infer.preview import (
     Column,
     Preview,
 )
-from fim_magics.reading.notes import some
 
 
 def _row_key(choices: ColumnChoices, ids: Sequence[Column]) -> tuple[tuple[Column, ...], bool]:

@@ -7,10 +7,9 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import groupby, zip_longest
 
-from fim_magics.errors import MiningError, brief, did_you_mean
+from fim_magics.errors import MiningError, brief, did_you_mean, some
 from fim_magics.reading.arrow_text import folded
 from fim_magics.reading.infer.column_roles import role
-from fim_magics.reading.notes import some
 from fim_magics.reading.values import NO, UNKNOWN, YES, is_clock, parse_date, parse_number
 
 PREVIEW_ROWS = 400

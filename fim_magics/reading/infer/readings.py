@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from fim_magics.errors import MiningError
+from fim_magics.errors import MiningError, some
 from fim_magics.options.declarations import Options
 from fim_magics.reading.infer import evidence
 from fim_magics.reading.infer.plan import (
@@ -23,7 +23,6 @@ from fim_magics.reading.infer.preview import (
     repeats_within_rows,
     shared_share,
 )
-from fim_magics.reading.notes import some
 
 
 def infer(preview: Preview, options: Options) -> Plan:

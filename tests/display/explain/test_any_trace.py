@@ -11,11 +11,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fim_magics as fm
+from fim_magics.algorithms.registry import ALGORITHMS, algorithms_taking
 from fim_magics.display.explain.deck import slides_of, static_block
 from fim_magics.display.explain.widget import slide_html
-from fim_magics.options.declarations import ALGORITHMS, HASHING, SAMPLING
 
-NAMES = ALGORITHMS[1:]
+NAMES = tuple(ALGORITHMS)
 FEWER = settings(max_examples=settings().max_examples // 2)
 TAGS = {
     *("div", "p", "b", "bdi", "span", "pre", "table", "thead", "tbody", "tr", "th", "td"),
@@ -30,9 +30,9 @@ def jobs(draw, algorithm):
     items = sorted({item for basket in baskets for item in basket})
     item = st.sampled_from(items)
     choices = {"max_size": st.integers(2, 3), "min_size": st.integers(1, 2)}
-    if algorithm in HASHING:
+    if algorithm in algorithms_taking("hash"):
         choices["buckets"] = st.sampled_from([1, 3, 7, 1000])
-    if algorithm in SAMPLING:
+    if algorithm in algorithms_taking("seed"):
         choices |= {"sample": st.integers(1, len(baskets)), "sample_support": st.integers(1, 3)}
     if algorithm == "son":
         choices["chunks"] = st.integers(1, 30)

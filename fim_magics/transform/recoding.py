@@ -1,0 +1,59 @@
+"""What the operations share: what they are settled from, and the step that most of them make."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from fim_magics.data.baskets import Baskets, Operation, Tally
+from fim_magics.data.labels import Labels
+from fim_magics.data.sets import Sets, as_sets
+from fim_magics.runtime.compile import Array
+
+
+@dataclass
+class Evidence:
+    """What an operation may learn from the data, and the list that it adds its notes to."""
+
+    # The baskets so far. Of a stream there are only their labels.
+    baskets: Baskets
+    # How many baskets hold each label, as it was read.
+    counts: Callable[[], dict[Any, int]]
+    # How often the data gave each (id, name).
+    names: Counter[tuple[Any, str]]
+    done: list[Operation]
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def labels(self) -> Labels:
+        return self.baskets.labels
+
+
+# Checks some options against the data, and gives their operation; None if there is nothing to do.
+Settle = Callable[[Evidence], Operation | None]
+
+
+@dataclass(frozen=True)
+class Recoding:
+    """A step in which each item becomes its `targets`: one new id (-1 for none), or a set."""
+
+    labels: Labels
+    targets: Array | Sets
+
+    @classmethod
+    def merging(cls, labels: Labels, groups: list[Any]) -> "Recoding":
+        """Items with equal `groups` become one, which is labelled as the first of them."""
+        ids: dict[Any, int] = {}
+        new_ids = np.array([ids.setdefault(group, len(ids)) for group in groups], np.int32)
+        return cls(labels.subset(np.unique(new_ids, return_index=True)[1], new_ids), new_ids)
+
+    def __call__(self, baskets: Baskets, tally: Tally) -> Baskets:
+        return replace(baskets, sets=self.recoded(baskets.sets), labels=self.labels)
+
+    def recoded(self, sets: Sets) -> Sets:
+        if not isinstance(self.targets, Sets):
+            return as_sets(sets, self.targets)
+        each = self.targets.take(sets.items)
+        return as_sets(Sets(each.offsets[sets.offsets], each.items), np.arange(len(self.labels)))
