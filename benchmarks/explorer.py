@@ -26,6 +26,7 @@ result = fm.mine([np.flatnonzero(random.random(40) < shares) for _ in range(5000
 floor = np.sort(result.at(confidence=0.05).rules.column("confidence"))[-990_000]
 explorer = result.at(confidence=float(floor)).explore()
 assert 900_000 < len(explorer.rules) <= 1_000_000
+display(explorer)  # so that each move also updates what a saved notebook shows
 
 def control(name, widget=explorer):
     if f"fim-{name}" in widget._dom_classes:

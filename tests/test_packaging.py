@@ -2,6 +2,7 @@ import ast
 import re
 import sys
 import tomllib
+from collections import Counter
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
@@ -28,3 +29,10 @@ def test_every_imported_library_is_declared():
     providers = packages_distributions()
     libraries = imported - sys.stdlib_module_names - {"fim_magics"}
     assert {normal(providers[name][0]) for name in libraries} <= declared
+
+
+def test_no_class_name_is_used_twice():
+    sources = [path.read_text(encoding="utf-8") for path in (ROOT / "fim_magics").rglob("*.py")]
+    names = Counter(re.findall(r"^class (\w+)", "\n".join(sources), re.M))
+    assert len(names) > 100
+    assert [name for name, uses in names.items() if uses > 1] == []

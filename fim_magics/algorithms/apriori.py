@@ -12,8 +12,7 @@ from fim_magics.algorithms.kernels.counting import SetCounter
 from fim_magics.algorithms.kernels.occurrences import occurrences_of
 from fim_magics.algorithms.kernels.pairs import PairCounter
 from fim_magics.algorithms.kernels.ranking import Ranking
-from fim_magics.algorithms.scanner import Scanner
-from fim_magics.algorithms.task import Task, TooManyItemsets
+from fim_magics.algorithms.task import Scanner, Task, TooManyItemsets
 from fim_magics.data.sets import Patterns, Sets
 from fim_magics.runtime.compile import Array
 

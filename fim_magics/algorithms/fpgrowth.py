@@ -21,8 +21,7 @@ from fim_magics.algorithms.kernels.prefix_tree import (
 from fim_magics.algorithms.kernels.projection import drain
 from fim_magics.algorithms.kernels.queue import NOTHING, Queue, take
 from fim_magics.algorithms.kernels.ranking import Ranking
-from fim_magics.algorithms.scanner import Scanner
-from fim_magics.algorithms.task import Task, related
+from fim_magics.algorithms.task import Scanner, Task, related
 from fim_magics.algorithms.trace.depth_first import fpgrowth_steps
 from fim_magics.data.sets import Patterns
 from fim_magics.runtime.compile import Array, inline, kernel

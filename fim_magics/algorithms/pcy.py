@@ -12,8 +12,7 @@ import numpy as np
 
 from fim_magics.algorithms.apriori import Levels
 from fim_magics.algorithms.kernels.buckets import LARGEST_HASHED, BucketCounter, Hashes, buckets_of
-from fim_magics.algorithms.scanner import Scanner
-from fim_magics.algorithms.task import Task
+from fim_magics.algorithms.task import Scanner, Task
 from fim_magics.data.sets import Patterns, Sets
 from fim_magics.runtime.compile import Array
 

@@ -9,9 +9,8 @@ import numpy as np
 from fim_magics.algorithms import eclat
 from fim_magics.algorithms.kernels.counting import SetCounter
 from fim_magics.algorithms.kernels.ranking import Ranking
-from fim_magics.algorithms.scanner import Scanner
 from fim_magics.algorithms.son import verified
-from fim_magics.algorithms.task import Task, TooManyItemsets, room_for_itemsets
+from fim_magics.algorithms.task import Scanner, Task, TooManyItemsets, room_for_itemsets
 from fim_magics.data.sets import Patterns, Sets
 from fim_magics.errors import LimitError, MiningError
 from fim_magics.runtime.compile import Array

@@ -3,18 +3,20 @@
 A set that is under the local threshold in every chunk cannot reach the whole threshold.
 """
 
-from collections.abc import Iterable
+import tempfile
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from math import ceil
 
-from fim_magics.algorithms import chunking, eclat
+import numpy as np
+
+from fim_magics.algorithms import eclat
 from fim_magics.algorithms.kernels.counting import SetCounter
 from fim_magics.algorithms.kernels.set_index import build_index, rows_of
-from fim_magics.algorithms.scanner import Scanner
-from fim_magics.algorithms.task import Task, TooManyItemsets, room_for_itemsets
+from fim_magics.algorithms.task import Scanner, Task, TooManyItemsets, room_for_itemsets
 from fim_magics.algorithms.trace.recorder import Recorder
 from fim_magics.data.sets import Patterns, Sets
-from fim_magics.errors import LimitError
+from fim_magics.errors import LimitError, MiningError
 from fim_magics.options.thresholds import Amount
 from fim_magics.runtime.run import Run
 
@@ -82,7 +84,7 @@ def _first_pass(scanner: Scanner, task: Task) -> Findings:
     if scanner.streamed:
         scanner.count_items()
     n_baskets = scanner.source.estimate()[0]
-    chunks = chunking.contiguous(scanner.scan(_PURPOSE), n_baskets, task.options.chunks)
+    chunks = _contiguous(scanner.scan(_PURPOSE), n_baskets, task.options.chunks)
     try:
         return _mine_chunks(
             chunks, Amount(task.support.count(n_baskets)), "contiguous", scanner, task
@@ -101,7 +103,7 @@ def _in_memory(scanner: Scanner, task: Task) -> Findings:
         support.count(baskets.n) // _LEAST_LOCAL_COUNT, _MOST_CHUNKS_IN_MEMORY, baskets.n
     )
     while n_chunks > 1:
-        chunks = chunking.interleaved(baskets, n_chunks, run)
+        chunks = _interleaved(baskets, n_chunks, run)
         try:
             return _mine_chunks(chunks, support, "interleaved", scanner, task, _TOLERATED)
         except LimitError:
@@ -112,7 +114,7 @@ def _in_memory(scanner: Scanner, task: Task) -> Findings:
 def _streamed(scanner: Scanner, task: Task) -> Findings:
     run, size = scanner.run, chunk_bytes(scanner.run)
     try:
-        chunks = chunking.gathered(scanner.scan(_PURPOSE), size)
+        chunks = _gathered(scanner.scan(_PURPOSE), size)
         findings = _mine_chunks(chunks, task.support, "contiguous", scanner, task, _TOLERATED)
         if findings.unseen < task.support.count(scanner.n_baskets):
             return findings
@@ -122,7 +124,7 @@ def _streamed(scanner: Scanner, task: Task) -> Findings:
     scanner.count_items()
     n_baskets, n_entries = scanner.source.estimate()
     n_chunks = max(1, ceil((8 * n_baskets + 4 * n_entries) / (1.5 * size)))
-    chunks = chunking.interleaved_on_disk(scanner.scan(_PURPOSE), n_chunks, run)
+    chunks = _interleaved_on_disk(scanner.scan(_PURPOSE), n_chunks, run)
     try:
         return _mine_chunks(chunks, task.support, "interleaved", scanner, task)
     except TooManyItemsets as error:
@@ -174,3 +176,70 @@ def record_chunk(
     totals = {"chunk": recorder.counters["chunks"], "cut": cut, "baskets": n_baskets}
     totals |= {"local_count": local_count, "found": n_found, "union": findings.sets.n}
     recorder.step("chunk", details.copy, **totals)
+
+
+def _interleaved(baskets: Sets, n_chunks: int, run: Run) -> Iterator[Sets]:
+    """Baskets dealt like cards, so that each chunk resembles the whole."""
+    for first in range(n_chunks):
+        yield (
+            run.call(baskets.take, np.arange(first, baskets.n, n_chunks))
+            if n_chunks > 1
+            else baskets
+        )
+
+
+def _contiguous(chunks: Iterable[Sets], n_baskets: int, n_chunks: int) -> Iterator[Sets]:
+    """The same baskets in runs of equal length; the first runs take any extra."""
+    size, extra = divmod(n_baskets, n_chunks)
+    held: list[Sets] = []
+    made, lacking = 0, size + (extra > 0)
+    for chunk in chunks:
+        start = 0
+        while start < chunk.n:
+            held.append(chunk.between(start, min(start + lacking, chunk.n)))
+            start, lacking = start + held[-1].n, lacking - held[-1].n
+            if not lacking:
+                yield Sets.joined(held)
+                held, made = [], made + 1
+                lacking = size + (extra > made)
+
+
+def _gathered(chunks: Iterable[Sets], size: int) -> Iterator[Sets]:
+    """Chunks joined up to about `size` bytes. A short last one joins the one before."""
+    held: list[Sets] = []
+    ready = 0
+    for chunk in chunks:
+        held.append(chunk)
+        if not ready and sum(part.nbytes for part in held) >= size:
+            ready = len(held)
+        elif ready and sum(part.nbytes for part in held[ready:]) >= size // 2:
+            joined, held, ready = Sets.joined(held[:ready]), held[ready:], 0
+            yield joined
+    if held:
+        joined, held = Sets.joined(held), []
+        yield joined
+
+
+def _interleaved_on_disk(chunks: Iterable[Sets], n_chunks: int, run: Run) -> Iterator[Sets]:
+    """As `_interleaved`, through a temporary file that the system removes whatever happens."""
+    places: list[list[int]] = [[] for _ in range(n_chunks)]
+    try:
+        with tempfile.TemporaryFile() as file:
+            dealt = 0
+            for chunk in chunks:
+                for number, hand in enumerate(_interleaved(chunk, n_chunks, run), dealt):
+                    places[number % n_chunks].append(file.tell())
+                    for array in hand:
+                        np.save(file, array)
+                dealt += chunk.n
+            for starts in places:
+                hands = []
+                for start in starts:
+                    file.seek(start)
+                    hands.append(Sets(np.load(file), np.load(file)))
+                yield Sets.joined(hands)
+    except OSError as error:
+        raise MiningError(
+            f"SON could not write to {tempfile.gettempdir()}: {error.strerror or error}. "
+            "Free some space, set TMPDIR, or use --algorithm toivonen."
+        ) from error

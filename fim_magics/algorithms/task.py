@@ -1,10 +1,15 @@
-"""What an algorithm is asked to find."""
+"""What an algorithm is given: the task to do, and a scanner to pass over the baskets with."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+import numpy as np
+
 from fim_magics.algorithms.trace.recorder import Recorder
-from fim_magics.errors import LimitError
+from fim_magics.data.baskets import Source
+from fim_magics.data.sets import Sets
+from fim_magics.errors import LimitError, MiningError
 from fim_magics.options.declarations import Options
 from fim_magics.options.thresholds import Amount
 from fim_magics.runtime.compile import Array, inline
@@ -63,3 +68,78 @@ def related(ancestors: Any, first: int, second: int) -> bool:
             if ancestors[first, level] == second or ancestors[second, level] == first:
                 return True
     return False
+
+
+_MOST_BASKETS = 2**31 - 1
+
+
+class Scanner:
+    """An algorithm's passes over a source. After the first, `n_baskets` and `item_counts` hold."""
+
+    def __init__(self, source: Source, run: Run, streamed: bool) -> None:
+        self.source = source
+        self.run = run
+        self.streamed = streamed
+        self.passes = 0
+        self.counted = False
+        self.n_baskets = 0
+        self.item_counts: Array = np.zeros(0, np.int64)
+        self.last_chunk = Sets.of_lists([])
+
+    @property
+    def n_items(self) -> int:
+        return len(self.source.labels)
+
+    def scan(self, purpose: str) -> Iterator[Sets]:
+        self.passes += 1
+        phase = f"Pass {self.passes}: {purpose}"
+        expected = max(self.source.estimate()[0], 1)
+        seen, counts = 0, np.zeros(0, np.int64)
+        self.run.progress.report(phase)
+        for chunk in self.source.scan(self.run):
+            if not self.counted:
+                counts = self._count_items(chunk, counts)
+            seen += chunk.n
+            self.last_chunk = chunk
+            yield chunk
+            self.run.progress.report(phase, seen / expected)
+        if not self.counted:
+            self.settle(seen, np.append(counts, np.zeros(self.n_items - len(counts), np.int64)))
+
+    def settle(self, n_baskets: int, item_counts: Array) -> None:
+        if not n_baskets:
+            raise MiningError("No basket is left to mine. Raise --max-basket, or check the data.")
+        if n_baskets > _MOST_BASKETS:
+            raise MiningError(
+                f"There are {n_baskets:,} baskets, and counts go up to {_MOST_BASKETS:,}. "
+                "Mine a part of them."
+            )
+        self.n_baskets, self.item_counts, self.counted = n_baskets, item_counts, True
+
+    def count_items(self) -> None:
+        """A pass that does nothing else. A file is not read again for what is known."""
+        if not (self.counted and self.streamed):
+            for _ in self.scan("counting items"):
+                pass
+
+    def whole(self, purpose: str) -> Sets:
+        """A pass that keeps every basket."""
+        chunks, held = [], 0
+        for chunk in self.scan(purpose):
+            chunks.append(chunk)
+            held += chunk.nbytes
+            if self.streamed:
+                self.run.require(2 * held, "all the baskets")
+        return Sets.joined(chunks)
+
+    def _count_items(self, chunk: Sets, before: Array) -> Array:
+        n_items = self.n_items
+        counts = np.zeros(n_items, np.int64)
+        counts[: len(before)] = before
+
+        def count(start: int, end: int) -> Array:
+            return Sets(chunk.offsets, chunk.items[start:end]).item_counts(n_items)
+
+        for part in self.run.map_ranges(count, len(chunk.items)):
+            counts += part
+        return counts

@@ -17,8 +17,7 @@ from fim_magics.algorithms.kernels.ordering import lexical_order, sorted_within
 from fim_magics.algorithms.kernels.pairs import PairCounter
 from fim_magics.algorithms.kernels.set_index import build_index, rows_of
 from fim_magics.algorithms.sample import Sample, mine_sample
-from fim_magics.algorithms.scanner import Scanner
-from fim_magics.algorithms.task import Task
+from fim_magics.algorithms.task import Scanner, Task
 from fim_magics.data.sets import Patterns, Sets
 from fim_magics.errors import LimitError
 from fim_magics.runtime.compile import Array

@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 
 from fim_magics.algorithms import son
-from fim_magics.algorithms.scanner import Scanner
-from fim_magics.algorithms.task import Task, TooManyItemsets, room_for_itemsets
+from fim_magics.algorithms.task import Scanner, Task, TooManyItemsets, room_for_itemsets
 from fim_magics.algorithms.trace.recorder import Recorder
 from fim_magics.cluster.spreading import spread
 from fim_magics.cluster.work import Job, LocalFindings, Narrow, ids_in, numbered

@@ -126,8 +126,8 @@ class Labels:
         """For each item of another data set, the same item here, or -1."""
         by_id, by_text, by_label = self._by_identity
         ids = np.array([by_id.get(item.id, -1) for item in others.items], np.int32)
-        matched = set(ids.tolist())
-        for at in np.flatnonzero(ids < 0).tolist():
+        matched = set(ids.tolist()) - {-1}
+        for at in np.flatnonzero(ids < 0).tolist() if len(matched) < len(self) else ():
             item, label = others.items[at], others.objects[at]
             has_parent = others.ancestors is not None and others.ancestors[at].max(initial=-1) >= 0
             if (own := by_text.get(self._folded(item.id), -1)) >= 0 and own not in matched:

@@ -10,7 +10,9 @@ from fim_magics.runtime.intrinsics import unsigned
 
 
 class Sets(NamedTuple):
-    """Set `i` is `items[offsets[i]:offsets[i + 1]]`: distinct ids, in no particular order.
+    """Many sets of item ids, in two flat arrays.
+
+    Set `i` is `items[offsets[i]:offsets[i + 1]]`: distinct ids, in no particular order.
 
     `offsets` is int64 and starts at 0; `items` is int32. Both are writable and contiguous, since
     every other kind of array would compile each kernel again.

@@ -54,7 +54,7 @@ def explore(result: Result) -> "Explorer":
 
 
 def plot(table: Table, kind: str | None) -> "Figure":
-    from fim_magics.display.plots.kinds import figure_of
+    from fim_magics.display.plots import figure_of
 
     return figure_of(table, kind)
 

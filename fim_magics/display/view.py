@@ -43,7 +43,7 @@ class Listing:
 
 
 class View:
-    """`rules` is None while they are too many to make unasked; `no_rules` then says so."""
+    """An explorer's state. `rules` is None while they are too many, and `no_rules` says why."""
 
     def __init__(self, result: Result) -> None:
         self.result = result

@@ -5,11 +5,13 @@ import os
 import re
 from collections.abc import Mapping, Sized
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from IPython.core import completer
 
+from fim_magics.data.baskets import Baskets
 from fim_magics.errors import MiningError
 from fim_magics.magic.arguments import keywords_of, source_of
 from fim_magics.magic.input_transformer import LINE_MAGIC
@@ -17,9 +19,14 @@ from fim_magics.magic.parser import parse_line
 from fim_magics.options.command_line import quoted
 from fim_magics.options.declarations import Options, Stage, names_in
 from fim_magics.options.flags import FLAGS, SPELLINGS
+from fim_magics.reading.blocks import Ready
+from fim_magics.reading.datasets import object_table, open_dataset
+from fim_magics.reading.files import File, find_files, names_files
 from fim_magics.reading.formats.notation import CellText
-from fim_magics.reading.glimpse import column_names, first_baskets
+from fim_magics.reading.formats.registry import open_file
+from fim_magics.reading.stream import Passes
 from fim_magics.rules.measures import MEASURES
+from fim_magics.runtime.run import Run
 from fim_magics.transform.recipe import labelling
 
 _MAGIC_LINE = rf"\s*%%mine\s|{LINE_MAGIC}"
@@ -130,7 +137,36 @@ def _names_in_data(
         if not is_at_hand or hasattr(source, "__dask_graph__"):
             return []
         if metavar != "ITEM":
-            return column_names(source, options)
-        baskets = first_baskets(source, options, labelling)
+            return _column_names(source, options)
+        baskets = _first_baskets(source, options)
         return list(baskets.labels.texts[np.argsort(-baskets.item_counts, kind="stable")])
     return []
+
+
+# A look at the data reads about 8 MB of text within this. A large file of a format that can only
+# be read whole is refused, rather than keep the user waiting.
+_MEMORY = 1 << 28
+
+
+def _column_names(source: Any, options: Options) -> list[str]:
+    if isinstance(source, CellText):
+        file = File("the cell", content=source.text.encode(errors="replace"))
+    elif names_files(source):
+        file = find_files(source)[0]
+    else:
+        table = object_table(source, has_columns=False)
+        return [column.name for column in table.preview.columns] if table else []
+    # Asking for a layout with columns keeps a table from being read as typed baskets.
+    options = replace(options, layout="long", memory=_MEMORY)
+    with Run(options) as run:
+        data = open_file(file, options, run).data
+    return [] if isinstance(data, Ready) else [column.name for column in data.preview.columns]
+
+
+def _first_baskets(source: object, options: Options) -> Baskets:
+    if isinstance(source, Baskets):
+        return source
+    options = replace(options, memory=_MEMORY)
+    with Run(options) as run:
+        dataset = open_dataset(source, options, run)
+        return labelling(dataset, options, run)(*Passes(dataset).loaded(run, most_batches=1))[0]

@@ -48,6 +48,8 @@ _Defaults: Any = type(
 
 @magics_class
 class MineMagics(_Defaults):  # type: ignore[misc]
+    """`%mine` and `%%mine`. Each option is a trait, which `%config` can set."""
+
     def mine(
         self, line: str, cell: str | None = None, local_ns: Mapping[str, object] | None = None
     ) -> Result | None:

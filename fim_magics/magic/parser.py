@@ -25,7 +25,7 @@ _ELSEWHERE = {
 
 
 class Word(NamedTuple):
-    """`text` has no quotes; `typed` is the word as it stood on the line."""
+    """One word of the line: its `text` without quotes, and as it was `typed`."""
 
     text: str
     typed: str

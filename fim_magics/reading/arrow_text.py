@@ -257,7 +257,8 @@ def without_placeholders(keys: pa.Array, *, any_kind: bool) -> pa.Array:
     """Null where a key says that it is missing. Among names, `NA` and the like may be real."""
     if not is_text(keys):
         return keys
-    missing = pc.is_in(keys, pa.array(_SQL_NULLS + _OTHER_NULLS * any_kind, keys.type))
+    nulls = _SQL_NULLS + _OTHER_NULLS if any_kind else _SQL_NULLS
+    missing = pc.is_in(keys, pa.array(nulls, keys.type))
     return pc.if_else(missing, None, keys) if missing.true_count else keys
 
 

@@ -118,6 +118,8 @@ def joined_within(chunks: Iterator[bytes], most: int, name: str) -> bytes:
 
 @dataclass(frozen=True)
 class Opened:
+    """An open file: its `raw` bytes, and the `stream` of them unpacked."""
+
     file: File
     raw: IO[bytes]
     stream: IO[bytes]

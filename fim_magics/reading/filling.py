@@ -20,7 +20,7 @@ def heads_its_rows(key: Column) -> bool:
     if not (key.is_unique and key.cells[0] and n_longer >= max(2, len(key.filled) / 10)):
         return False
     # The first rows of a large, shuffled file with missing keys look the same, but for their order.
-    ranks = [(len(cell) * (key.kind != "text"), cell.casefold()) for cell in key.filled]
+    ranks = [(0 if key.kind == "text" else len(cell), cell.casefold()) for cell in key.filled]
     rising = sum(above < below for above, below in pairwise(ranks)) / (len(ranks) - 1)
     return len(key.cells) < PREVIEW_ROWS - 30 or not 0.2 < rising < 0.8
 
@@ -42,7 +42,7 @@ def written_once(preview: Preview, key: Column, others: Iterable[Column]) -> lis
     found = [column for column in others if column is not key and n_firsts(column)]
     enough = max(2, len(firsts) / 2)
     is_styled = found and any(n_firsts(column) >= enough for column in preview.columns)
-    return [key] * is_heading + (found if is_styled else [])
+    return ([key] if is_heading else []) + (found if is_styled else [])
 
 
 def filled_down(

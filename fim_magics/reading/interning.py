@@ -1,7 +1,7 @@
 """Number the distinct pieces of a text: what reading spends most of its time on.
 
-Items and keys are mostly short. One that fits in a machine word is its own hash key, which makes
-this several times faster than Arrow's `dictionary_encode`.
+Items and keys are mostly short. One that fits in a machine word is its own hash key, so a large
+file is read in about three quarters of the time that it takes with Arrow's `dictionary_encode`.
 """
 
 import numpy as np

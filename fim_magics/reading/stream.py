@@ -24,7 +24,7 @@ LEAST_MEMORY = 1 << 16
 
 
 class Planner(Protocol):
-    """What a stream needs of a `transform` plan."""
+    """What a stream needs of a `transform.recipe.Schedule`."""
 
     @property
     def needs_labels(self) -> bool: ...

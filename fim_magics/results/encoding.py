@@ -14,14 +14,14 @@ from fim_magics.options.declarations import DECLARATIONS, Options, Stage
 from fim_magics.options.thresholds import Amount, Ratio, Support
 from fim_magics.runtime.compile import Array
 from fim_magics.transform.bins import Bins, interval
-from fim_magics.transform.hierarchy import Hierarchy
+from fim_magics.transform.hierarchy import Hierarchy, Lineage
 from fim_magics.transform.names import MergeCase, Rename
 from fim_magics.transform.recipe import ORDER
 from fim_magics.transform.reshaping import Absent, Exclude, MaxBasket, Transpose
 from fim_magics.transform.taxonomy import UNSAVED
 
 # These classes' names and fields are part of the file format.
-_RECORDS: dict[str, Any] = {kind.__name__: kind for kind in (*ORDER, Hierarchy)}
+_RECORDS: dict[str, Any] = {kind.__name__: kind for kind in ORDER}
 _INTERVAL = re.compile(r"(.+)=\[(-?[\d.]+), (-?[\d.]+)[\])]")
 
 
@@ -41,18 +41,20 @@ def restored_options(stored: Mapping[str, Any]) -> Options:
 
 
 def plain_items(labels: Labels) -> list[Any]:
-    """An id that JSON cannot hold becomes text, by which it is still found."""
+    """Kinds, ids and columns. An id that JSON cannot hold becomes text, which still finds it."""
 
     def plain_id(own: Any) -> Any:
         if isinstance(own, tuple):
             return list(map(plain_id, own))
         return own if isinstance(own, str | int | float) else str(own)
 
-    return [[kind, plain_id(own), column] for kind, own, column in labels.described]
+    kinds, ids, columns = zip(*labels.described, strict=True) if labels.described else ((), (), ())
+    return [kinds, list(map(plain_id, ids)), columns]
 
 
 def restored_items(stored: list[Any]) -> list[Item]:
-    return [Item(*restored(item)) for item in stored]
+    kinds, ids, columns = stored
+    return list(map(Item, kinds, map(restored, ids), columns))
 
 
 def plain(value: Any) -> Any:
@@ -69,6 +71,11 @@ def plain(value: Any) -> Any:
             return {"support": plain(steps)}
         case Mapping():
             return {"mapping": {key: plain(member) for key, member in value.items()}}
+        case Hierarchy(given, ignores_case, levels):
+            groups: dict[tuple[Lineage, ...], list[str]] = {}
+            for key, lineages in given.items():
+                groups.setdefault(tuple(lineages), []).append(key)
+            return {"hierarchy": [list(groups.items()), ignores_case, levels]}
         case Labels():
             items = plain_items(value.relabelled(value.objects.tolist(), value.items))
             return {"labels": [value.texts.tolist(), items, value.ignores_case]}
@@ -80,7 +87,7 @@ def plain(value: Any) -> Any:
 
 def restored(value: Any) -> Any:
     match value:
-        case str():
+        case str() | int():
             return value
         case list():
             return tuple(map(restored, value))
@@ -92,6 +99,10 @@ def restored(value: Any) -> Any:
             return Support(restored(steps))
         case {"mapping": members}:
             return {key: restored(member) for key, member in members.items()}
+        case {"hierarchy": [groups, ignores_case, levels]}:
+            shared = [(restored(lineages), keys) for lineages, keys in groups]
+            given = {key: lineages for lineages, keys in shared for key in keys}
+            return Hierarchy(given, ignores_case, tuple(levels))
         case {"labels": [texts, items, ignores_case]}:
             return Labels(texts, restored_items(items), ignores_case=ignores_case)
         case {"record": [name, members]}:

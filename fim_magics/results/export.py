@@ -1,7 +1,6 @@
 """Itemsets as Arrow lists, frozensets and CSV cells; and files that are written whole."""
 
 import codecs
-import gc
 import os
 import secrets
 import shutil
@@ -17,7 +16,7 @@ from fim_magics.data.labels import Labels
 from fim_magics.data.sets import Sets
 from fim_magics.errors import LimitError, MiningError, brief
 from fim_magics.runtime.compile import Array
-from fim_magics.runtime.run import Run
+from fim_magics.runtime.run import Run, collector_paused
 
 FilePath = str | os.PathLike[str]
 _CHUNK = 1 << 16
@@ -44,7 +43,7 @@ def frozensets(sets: Sets, labels: Labels, run: Run) -> Array:
     except LimitError as error:
         raise LimitError(f"{error} Use to_arrow(), or head(n) first.") from None
     made = np.empty(sets.n, object)
-    with _collector_paused():
+    with collector_paused():
         for first in range(0, sets.n, _CHUNK):
             run.progress.report("Making frozensets", first / sets.n)
             chunk = sizes[first : first + _CHUNK]
@@ -55,18 +54,6 @@ def frozensets(sets: Sets, labels: Labels, run: Run) -> Array:
                     map(frozenset, zip(*members.tolist(), strict=True)), object, len(rows)
                 )
     return made
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Python would search the new objects for cycles again and again, for most of the time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def csv_labels(labels: Labels) -> Labels:

@@ -175,6 +175,8 @@ class Result(MinedData):
 
     def save(self, path: FilePath) -> None:
         """Write the result, without the baskets, to a Parquet file that `load` reopens."""
+        if "customers" in self.itemsets.measures:
+            self.itemsets.column("customers")  # counted once, for any later use too
         store = store_of(self._selection)
         copy = Result(Selection(store, store.options, self.min_count), store)
         if not store.has_subsets:

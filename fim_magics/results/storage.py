@@ -16,6 +16,7 @@ from fim_magics.data.sets import Patterns, Sets
 from fim_magics.errors import MiningError, brief
 from fim_magics.results import encoding
 from fim_magics.results.export import FilePath, path_of, reason_of, replacing
+from fim_magics.runtime.run import collector_paused
 from fim_magics.search.job import Mined
 from fim_magics.store.attributes import customers_so_far
 from fim_magics.store.store import Origin, Store, SupportCache
@@ -30,6 +31,7 @@ _FACTS = (
 )  # fmt: skip
 
 
+@collector_paused()
 def write_store(store: Store, path: FilePath) -> None:
     import pyarrow.parquet as pq
 
@@ -80,6 +82,7 @@ def write_store(store: Store, path: FilePath) -> None:
         )
 
 
+@collector_paused()
 def read_store(path: FilePath) -> Store:
     import pyarrow.parquet as pq
 

@@ -83,6 +83,8 @@ class Table(MinedData, ABC):
         self.sorted_by = self._NATURAL_ORDER
         # The column last sorted by, which turning a page must not measure again.
         self._sort_column: dict[str, Array] = {}
+        # The page last put in order, which an explorer shows both live and in its still.
+        self._last_page: dict[object, Array] = {}
 
     @abstractmethod
     def __len__(self) -> int: ...
@@ -157,8 +159,12 @@ class Table(MinedData, ABC):
         """The rows from `start` up to `stop`: items as tuples of labels, then the measures."""
         chosen = self._measures(self.measures if measures is None else measures)
         start, stop = (parsers.whole(0)(bound, "page()") for bound in (start, stop))
+        page = (self.sorted_by, start, min(stop, len(self)))
         with Run(self.options) as run:
-            return self._between(start, stop, run)._records(chosen, run)
+            if (positions := self._last_page.get(page)) is None:
+                self._last_page.clear()
+                positions = self._last_page[page] = self._order(start, stop, run)
+            return self._take(positions)._records(chosen, run)
 
     def rows_at(self, positions: Array, measures: MeasureNames) -> list[dict[str, Any]]:
         """As `page`, for the rows at some positions of `column`."""
@@ -213,7 +219,7 @@ class Table(MinedData, ABC):
 
     def _for_other_rows(self) -> Self:
         table = copy(self)
-        table._sort_column = {}
+        table._sort_column, table._last_page = {}, {}
         return table
 
     def _measure(self, name: object) -> Measure:

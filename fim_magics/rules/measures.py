@@ -54,7 +54,7 @@ class Contingency:
 
 @dataclass(frozen=True)
 class Measure:
-    """`terms` gives a numerator and a denominator. x/0 is infinite, and 0/0 is `undefined`."""
+    """A quotient of two `terms`. x/0 is infinite, and 0/0 is `undefined`."""
 
     name: str
     formula: str

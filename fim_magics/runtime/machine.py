@@ -3,6 +3,7 @@
 import contextlib
 import math
 import os
+import sys
 from functools import cache
 from pathlib import Path
 
@@ -31,11 +32,12 @@ def _cpu_quotas() -> list[int]:
 
 def usable_memory() -> int:
     limits = [_installed_memory()]
-    if hasattr(psutil, "RLIMIT_AS"):
-        process = psutil.Process()
-        address_space = process.rlimit(psutil.RLIMIT_AS)[0]
-        if address_space != psutil.RLIM_INFINITY:
-            limits.append(address_space - process.memory_info().vms)
+    if sys.platform == "linux":  # only there is a cap on the address space enforced
+        import resource
+
+        cap = resource.getrlimit(resource.RLIMIT_AS)[0]
+        if cap != resource.RLIM_INFINITY:
+            limits.append(cap - psutil.Process().memory_info().vms)
     return int(min(limits))
 
 

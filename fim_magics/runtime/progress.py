@@ -22,6 +22,8 @@ _REDRAW_SECONDS = 0.1
 
 
 class Bar(Protocol):
+    """A place where progress is drawn."""
+
     def show(self, phase: str, share: float) -> None: ...
 
     def close(self) -> None: ...
@@ -42,7 +44,7 @@ def drawn_on(bar: Bar) -> Iterator[None]:
 
 
 class Progress:
-    """Any thread may set `phase` and `share`; only the thread that made it draws."""
+    """How far a job has got. Any thread may say so; only the one that made it draws."""
 
     def __init__(self) -> None:
         self.phase = "Working"
@@ -94,7 +96,7 @@ def bar_html(phase: str, share: float) -> str:
 
 
 class _NotebookBar:
-    """tqdm's widget would stay in the saved notebook."""
+    """A bar in the cell's output. It is not tqdm's, which would stay in the saved notebook."""
 
     def __init__(self) -> None:
         watch_cells(current_shell())
@@ -110,6 +112,8 @@ class _NotebookBar:
 
 
 class _TerminalBar:
+    """A bar on standard error."""
+
     def __init__(self) -> None:
         from tqdm import tqdm
 

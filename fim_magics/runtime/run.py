@@ -4,8 +4,9 @@ import gc
 import os
 import weakref
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from functools import cache
 from itertools import pairwise
 from types import TracebackType
@@ -41,7 +42,7 @@ if hasattr(os, "register_at_fork"):
 
 
 class Run:
-    """Use as `with Run(options) as run:` around anything that calls kernels.
+    """One job's threads and memory. Use `with Run(options) as run:` around any call of a kernel.
 
     Kernels run on worker threads, so the calling thread stays free to take an Interrupt. It then
     sets `stop`, which every kernel whose work is not bounded polls with `atomic_load(stop)`.
@@ -209,3 +210,15 @@ def each(
 def once(steps: int, run: Run, work: Callable[..., Outcome], *args: Any) -> Outcome:
     """As `run.call`."""
     return work(*args) if steps < _FEW_STEPS else run.call(work, *args)
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """For making many objects, which Python would search for cycles again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()

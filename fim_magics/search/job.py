@@ -1,22 +1,25 @@
 """One search from start to end: settle the support, find the itemsets, word any refusal."""
 
 from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
 
 from fim_magics.algorithms.kernels.counting import count_sets
 from fim_magics.algorithms.registry import ALGORITHMS
+from fim_magics.algorithms.task import ANY_SIZE, Scanner
 from fim_magics.algorithms.trace.recorder import TooMuchToShow, Trace
 from fim_magics.cluster import Cluster
 from fim_magics.data.baskets import Baskets, Source
 from fim_magics.data.labels import Labels
 from fim_magics.data.sets import Patterns, Sets
 from fim_magics.errors import LimitError
-from fim_magics.options.declarations import Options
+from fim_magics.options.declarations import Options, Stage, flag_of
 from fim_magics.options.thresholds import Amount
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 from fim_magics.search.searcher import Found, Searcher
 from fim_magics.search.threshold_search import advised, automatic_count, cut_count, top_count
-from fim_magics.search.tracing import trace_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,5 +121,43 @@ def _mined(
         passes=passes,
         exact=exact,
         counters=dict(found.task.recorder.counters),
-        trace=trace_of(searcher.census, found, patterns, passes) if options.explain else None,
+        trace=_trace_of(searcher.census, found, patterns, passes) if options.explain else None,
     )
+
+
+def _trace_of(census: Scanner, found: Found, patterns: Patterns, passes: int) -> Trace:
+    task, recorder = found.task, found.task.recorder
+    options = task.options
+    by_size = options.support and options.support.by_size
+    filters = [flag_of(n) for n in options.given(Stage.ITEMSETS) if n != "support" or by_size]
+
+    def given() -> dict[str, Any]:
+        details: dict[str, Any] = {
+            "baskets": list(map(recorder.itemset, census.last_chunk.to_lists())),
+            "items": recorder.itemset(range(census.n_items)),
+        }
+        if task.anchors is not None:
+            details["narrowed"] = list(map(recorder.itemset, found.baskets.to_lists()))
+            details["anchors"] = recorder.itemset(np.flatnonzero(task.anchors))
+        if task.ancestors is not None:
+            details["ancestors"] = {
+                recorder.label(item): recorder.itemset(row[row >= 0])
+                for item, row in enumerate(task.ancestors)
+            }
+        return details
+
+    opening = recorder.draft()
+    opening.step(
+        "start",
+        given,
+        baskets=census.n_baskets,
+        items=census.n_items,
+        min_count=task.support.count(census.n_baskets),
+        # Closed and maximal sets are judged by those one item larger.
+        max_size=task.max_size + (task.kind != "all") if task.max_size < ANY_SIZE else None,
+        filters=tuple(filters),
+    )
+    recorder.step(
+        "result", lambda: {"counts": recorder.counted(patterns)}, itemsets=patterns.n, passes=passes
+    )
+    return Trace(found.algorithm, (*opening.steps, *recorder.steps))

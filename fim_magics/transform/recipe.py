@@ -15,7 +15,7 @@ from fim_magics.reading.files import is_path
 from fim_magics.reading.notes import tally_notes
 from fim_magics.reading.open import cannot_stream
 from fim_magics.reading.stream import Stream
-from fim_magics.runtime.run import Run
+from fim_magics.runtime.run import Run, collector_paused
 from fim_magics.transform import bins, names, reshaping, taxonomy
 from fim_magics.transform.recoding import Evidence, Settle
 
@@ -27,7 +27,7 @@ Entry = tuple[type[Operation], Settle]
 
 
 @dataclass(frozen=True)
-class Plan:
+class Schedule:
     """Operations that wait for the data to settle them, and the options that ask for them."""
 
     entries: Sequence[Entry]
@@ -38,6 +38,7 @@ class Plan:
         """Whether a stream must be read through once before the operations can be settled."""
         return any(kind is not reshaping.MaxBasket for kind, _ in self.entries)
 
+    @collector_paused()
     def __call__(self, baskets: Baskets, census: Census) -> tuple[Baskets, list[Step]]:
         """The transformed baskets, and the steps that do the same to more with these labels."""
 
@@ -68,8 +69,8 @@ def _located(path: Any) -> Path:
     return Path(path).expanduser().absolute()
 
 
-def labelling(dataset: Dataset, options: Options, run: Run) -> Plan:
-    """The plan for `Stage.LABEL`. Made before the data is read, it meets a mistake early."""
+def labelling(dataset: Dataset, options: Options, run: Run) -> Schedule:
+    """The schedule for `Stage.LABEL`. Made before the data is read, it meets a mistake early."""
     entries: list[Entry] = []
     if settle := bins.planned(dataset, options.bins):
         entries.append((bins.Bins, settle))
@@ -77,11 +78,11 @@ def labelling(dataset: Dataset, options: Options, run: Run) -> Plan:
         entries.append((names.MergeCase, names.MergeCase.settled))
     if settle := names.planned(dataset, options.names, run):
         entries.append((names.Rename, settle))
-    return Plan(entries, options)
+    return Schedule(entries, options)
 
 
-def shaping(options: Options, run: Run) -> Plan:
-    """The plan for `Stage.SHAPE`."""
+def shaping(options: Options, run: Run) -> Schedule:
+    """The schedule for `Stage.SHAPE`."""
     entries: list[Entry] = []
     if options.max_basket:
         entries.append(_fixed(reshaping.MaxBasket(options.max_basket)))
@@ -95,7 +96,7 @@ def shaping(options: Options, run: Run) -> Plan:
         entries += _excluding(options, is_last=False)
         entries.append(_fixed(reshaping.Transpose()))
     entries = [*_excluding(options, is_last=False), *entries, *_excluding(options, is_last=True)]
-    return Plan(entries, options)
+    return Schedule(entries, options)
 
 
 def _excluding(options: Options, is_last: bool) -> list[Entry]:
@@ -104,20 +105,20 @@ def _excluding(options: Options, is_last: bool) -> list[Entry]:
 
 
 def shaped(source: Source, options: Options, run: Run) -> Source:
-    plan = shaping(options, run)
-    if not plan.entries:
+    schedule = shaping(options, run)
+    if not schedule.entries:
         return source
     if isinstance(source, Stream):
         if options.transpose:
             raise cannot_stream("--transpose", options)
-        return source.then(plan)
+        return source.then(schedule)
     assert isinstance(source, Baskets)
-    return run.call(plan, source, Census())[0]
+    return run.call(schedule, source, Census())[0]
 
 
-def repeating(operations: Sequence[Operation]) -> Plan:
-    """The plan that does these operations again."""
-    return Plan(list(map(_fixed, operations)), Options())
+def repeating(operations: Sequence[Operation]) -> Schedule:
+    """The schedule that does these operations again."""
+    return Schedule(list(map(_fixed, operations)), Options())
 
 
 def _fixed(operation: Operation) -> Entry:
@@ -126,8 +127,8 @@ def _fixed(operation: Operation) -> Entry:
 
 def revised(
     recipe: Recipe, changed: Collection[str], done: Recipe, dataset: Dataset, run: Run
-) -> Plan:
-    """The plan that gives other baskets a recipe, less what has been `done` to them.
+) -> Schedule:
+    """The schedule that gives other baskets a recipe, less what has been `done` to them.
 
     The operations of the `changed` options are settled afresh, from the recipe's options.
     """
@@ -143,7 +144,7 @@ def revised(
             entries.append(fresh.pop(0))
         if type(operation) not in kinds:
             entries.append(_fixed(operation))
-    return Plan([*entries, *fresh], options)
+    return Schedule([*entries, *fresh], options)
 
 
 def _left_to_do(wanted: Sequence[Operation], done: Sequence[Operation]) -> list[Operation]:

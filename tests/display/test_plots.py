@@ -9,8 +9,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.patches import FancyBboxPatch, PathPatch
 
 import fim_magics as fm
+from fim_magics.display.plots import KINDS
 from fim_magics.display.plots.canvas import drawing, themed_svg
-from fim_magics.display.plots.kinds import KINDS
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,7 @@
 """Shared by the tests of the algorithms and the search."""
 
 import numpy as np
+import pandas as pd
 from hypothesis import strategies as st
 
 import fim_magics as fm
@@ -40,3 +41,15 @@ def random_baskets(seed, n_baskets, n_items, size):
     odds = 1 / np.arange(2, n_items + 2)
     drawn = random.choice(n_items, (n_baskets, size), p=odds / odds.sum())
     return [sorted(set(row[: random.integers(size) + 1].tolist())) for row in drawn]
+
+
+def orders(baskets, customers):
+    rows = [(f"o{i}", item, customers[i]) for i, basket in enumerate(baskets) for item in basket]
+    return pd.DataFrame(rows, columns=["order", "product", "buyer"])
+
+
+def mine_orders(frame, **options):
+    return fm.mine(frame, basket="order", item="product", customer="buyer", **options)
+
+
+EIGHT_BASKETS = letters(EIGHT)

@@ -5,11 +5,10 @@ import pytest
 from helpers import definitions as brute
 from helpers import oracle
 from helpers.definitions import listed
+from helpers.mining import EIGHT_BASKETS as BASKETS
 
 import fim_magics as fm
 from fim_magics.rules import find as rule_search
-
-BASKETS = [list(basket) for basket in ["abc", "abd", "ab", "acd", "bc", "ae", "abe", "cd"]]
 
 
 def contents(result):

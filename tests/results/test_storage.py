@@ -10,11 +10,10 @@ import pyarrow.parquet as pq
 import pytest
 from helpers import definitions as brute
 from helpers.definitions import listed
+from helpers.mining import EIGHT_BASKETS as BASKETS
 
 import fim_magics as fm
 from fim_magics.results import storage
-
-BASKETS = [list(basket) for basket in ["abc", "abd", "ab", "acd", "bc", "ae", "abe", "cd"]]
 
 
 @pytest.fixture

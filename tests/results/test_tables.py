@@ -12,13 +12,12 @@ import pyarrow.parquet as pq
 import pytest
 from helpers import definitions as brute
 from helpers.definitions import listed
+from helpers.mining import EIGHT_BASKETS as BASKETS
 
 import fim_magics as fm
 from fim_magics.options.declarations import DECLARATIONS
 from fim_magics.results import export
 from fim_magics.store import order
-
-BASKETS = [list(basket) for basket in ["abc", "abd", "ab", "acd", "bc", "ae", "abe", "cd"]]
 
 
 @pytest.fixture(params=["itemsets", "rules"])

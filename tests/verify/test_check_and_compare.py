@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import pytest
 from helpers import definitions as brute
+from helpers.mining import EIGHT_BASKETS as BASKETS
 
 import fim_magics as fm
 from fim_magics.algorithms.registry import ALGORITHMS
@@ -11,8 +12,6 @@ from fim_magics.rules import measures
 from fim_magics.search import search
 from fim_magics.verify import check
 from fim_magics.verify import compare as comparison
-
-BASKETS = [list(basket) for basket in ["abc", "abd", "ab", "acd", "bc", "ae", "abe", "cd"]]
 
 
 def miscounting(source, options, run):

@@ -25,6 +25,8 @@ _COUNTLESS = 2.0**40
 
 
 class Goal(NamedTuple):
+    """What a search is after, and the tallies that all its threads share."""
+
     min_count: int
     min_size: int
     max_size: int

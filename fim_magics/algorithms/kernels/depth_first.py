@@ -24,7 +24,9 @@ _MOST_RECORD_CELLS = 2**31
 
 
 class Engine(NamedTuple):
-    """`kernel(data, scratch, found, goal, repository, ancestors, log, queue, first)`.
+    """A depth-first algorithm, as its kernel and the arrays that it works on.
+
+    `kernel(data, scratch, found, goal, repository, ancestors, log, queue, first)`.
 
     It works through the queue, and returns (outcome, the first item it could not finish).
     `scratch(scale)` makes its working arrays.
@@ -74,7 +76,7 @@ class Search:
         self._pages.clear()
         if kind == "all":
             return patterns
-        # Each first item was searched without those before it. If one of them extends a set,
+        # A first item's search ignores the items before it. If one of those extends a set, then
         # the nearest such extension was found too, under that item.
         kept = uncovered_mask(patterns, kind == "closed", len(self.ranking.ranks), run)
         return run.call(patterns.take, kept)

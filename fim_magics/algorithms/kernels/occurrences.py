@@ -23,7 +23,9 @@ class TidLists(NamedTuple):
 
 
 class OccurrenceLists(NamedTuple):
-    """`rows` has each basket's ranks, falling. Rank r occurs at `starts[r]` up to `starts[r + 1]`.
+    """For each item, where it occurs in the baskets and what follows it there.
+
+    `rows` has each basket's ranks, falling. Rank r occurs at `starts[r]` up to `starts[r + 1]`.
 
     An occurrence names the part of a row that outranks r: `lengths[i]` entries from `places[i]`.
     `work[r]` is the sum of those lengths.

@@ -78,6 +78,8 @@ class PairCounter:
 
 
 class _Triangle:
+    """A count for every pair, in a triangular array."""
+
     def __init__(self, start: int, widths: Array, run: Run) -> None:
         self._start, self._rows, self._stop = start, offsets_of(widths), run.stop
         self.counts = run.zeros(self._rows[-1], np.int32, _WHAT)
@@ -94,6 +96,8 @@ class _Triangle:
 
 
 class _Triples:
+    """A (first, second, count) for each pair that occurs."""
+
     def __init__(self, start: int, widths: Array, ids: Array, hashes: Hashes | None, run: Run):
         self._firsts, self._widths = start + np.arange(len(widths)), widths
         self._ids, self._hashes, self._run = ids, hashes or Hashes.of(), run

@@ -20,7 +20,9 @@ _WHAT = "the prefix tree"
 
 
 class Nodes(NamedTuple):
-    """`links[n]` is (parent, the item's place in its tree's header).
+    """The nodes of a prefix tree.
+
+    `links[n]` is (parent, the item's place in its tree's header).
 
     A weight has the count in its low half. Its high half sums a random number for each basket,
     which tells sets of baskets apart.

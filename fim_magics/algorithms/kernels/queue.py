@@ -14,6 +14,8 @@ NOTHING = -1
 
 
 class Queue(NamedTuple):
+    """The first items to search from, and how many of them have been taken."""
+
     firsts: Array
     taken: Array
     stop: Array

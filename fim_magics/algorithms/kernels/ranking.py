@@ -9,7 +9,7 @@ from fim_magics.runtime.compile import Array
 
 
 class Ranking(NamedTuple):
-    """Kernels know an item by its rank. A set's first item is the one of lowest rank."""
+    """The items in search order. Kernels know them by rank; a set's lowest is its first item."""
 
     ids: Array
     # By id; -1 for an item that takes no part.

@@ -19,6 +19,8 @@ _SPREAD = 0x2545F4914F6CDD1D
 
 
 class Repository(NamedTuple):
+    """One thread's closed or maximal sets so far."""
+
     maximal: bool
     # For each set: where its record is, and a fingerprint (closed) or a bit for each item.
     places: Array

@@ -14,7 +14,7 @@ _AHEAD = 16
 
 
 class SetIndex(NamedTuple):
-    """All int64. `keys` has each stored set's key; `table` holds (key, row + 1) side by side."""
+    """A hash table of sets, all int64. `keys` has each set's key; `table` has (key, row + 1)."""
 
     item_keys: Array
     keys: Array

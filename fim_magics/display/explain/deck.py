@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from fim_magics.algorithms.trace.recorder import Step, Trace
-from fim_magics.display.explain import growth, hashing, intersections, levels, parts, totals
+from fim_magics.display.explain import depth_first, levels, parts, totals
 from fim_magics.display.explain.drawing import GOOD, PLAIN
 from fim_magics.display.explain.lattice_picture import Mark
 from fim_magics.display.explain.slide import Printed, Slide, by_size
@@ -36,12 +36,12 @@ def _closing(story: Story, step: Step) -> Iterator[Slide]:
 _TELLERS: dict[str, Callable[[Story, Step], Iterable[Slide]]] = {
     "start": opening,
     "level": levels.level,
-    "buckets": hashing.buckets,
-    "item_order": growth.item_order,
-    "tree": growth.tree,
-    "conditional": growth.conditional,
-    "basket_sets": intersections.basket_sets,
-    "intersect": intersections.intersect,
+    "buckets": levels.buckets,
+    "item_order": depth_first.item_order,
+    "tree": depth_first.tree,
+    "conditional": depth_first.conditional,
+    "basket_sets": depth_first.basket_sets,
+    "intersect": depth_first.intersect,
     "searched": lambda story, step: (),
     "chunk": parts.chunk,
     "verify": parts.verify,

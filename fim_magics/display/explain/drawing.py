@@ -74,9 +74,10 @@ class Drawing:
         size: int = FONT,
     ) -> None:  # fmt: skip
         """`y` is the middle of the line."""
-        more = ' opacity=".6"' * look.faint + ' font-weight="600"' * look.bold
-        more += f' text-anchor="{anchor}"' * (anchor != "middle")
-        more += f' font-size="{size}"' * (size != FONT)
+        more = ' opacity=".6"' if look.faint else ""
+        more += ' font-weight="600"' if look.bold else ""
+        more += f' text-anchor="{anchor}"' if anchor != "middle" else ""
+        more += f' font-size="{size}"' if size != FONT else ""
         reach = {"start": 1, "middle": 0.5, "end": 0}[anchor] * text_width(str(text), size)
         self._add(
             f'<text x="{x:.0f}" y="{y + 0.35 * size:.0f}"{more}>{_svg_text(text)}</text>',

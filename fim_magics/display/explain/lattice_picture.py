@@ -22,6 +22,8 @@ _LINE, _GAP, _RISE = 14, 4, 24
 
 
 class Mark(NamedTuple):
+    """How one set of the lattice is drawn, and what the legend calls that."""
+
     look: Look
     meaning: str
     baskets: int | None = None
@@ -75,7 +77,7 @@ class Lattice:
             if count is not None:
                 drawing.text(x + width / 2, top + _LINE * len(lines), count, size=11)
         meanings = {(marks[s].look, marks[s].meaning): None for s in boxes if s in marks}
-        drawing.legend([*meanings, *[(UNUSED, rest)] * any(s not in marks for s in boxes)])
+        drawing.legend([*meanings] if marks.keys() >= set(boxes) else [*meanings, (UNUSED, rest)])
         return drawing
 
     def _lines(self, itemset: Itemset) -> list[str]:

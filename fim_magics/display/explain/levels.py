@@ -1,18 +1,20 @@
-"""Apriori's slides: join, prune and count, a level at a time."""
+"""The slides of Apriori and PCY: join, prune and count by level; buckets and bitmaps."""
 
 from collections.abc import Iterator
 
 from fim_magics.algorithms.trace.recorder import Itemset, Step
-from fim_magics.display.explain import hashing
 from fim_magics.display.explain.drawing import ACTIVE, CUT
 from fim_magics.display.explain.lattice_picture import Mark
+from fim_magics.display.explain.row_pictures import bucket_bars
 from fim_magics.display.explain.slide import (
     Printed,
     Slide,
     braced,
+    counts_cell,
     in_line,
     set_cell,
     so_many,
+    strong,
     table,
 )
 from fim_magics.display.explain.story import KIN, Story
@@ -25,7 +27,8 @@ CANDIDATE = Mark(ACTIVE, "candidate")
 def sets_of(size: int, number: int | None = None) -> str:
     """`pairs`, or with a number `1 pair`, `3 sets of 4`."""
     noun = {1: "item", 2: "pair", 3: "triple"}.get(size, "set")
-    return (f"{noun}s" if number is None else counted(number, noun)) + f" of {size}" * (size > 3)
+    sets = f"{noun}s" if number is None else counted(number, noun)
+    return f"{sets} of {size}" if size > 3 else sets
 
 
 def level(story: Story, step: Step) -> Iterator[Slide]:
@@ -37,7 +40,7 @@ def level(story: Story, step: Step) -> Iterator[Slide]:
         return
     candidates = list(details["counts"])
     if size == 2 and story.steps("buckets"):
-        slide, candidates = hashing.candidates(story, details["joined"])
+        slide, candidates = _candidate_pairs(story, details["joined"])
         yield slide
     else:
         yield _join(story, size, details["joined"])
@@ -115,3 +118,86 @@ def _count(story: Story, step: Step, candidates: list[Itemset]) -> Slide:
 
 def _pruned_by(subset: Itemset) -> Block:
     return set_cell(subset, before="pruned by ")
+
+
+_MOST_SPELLED_OUT = 20
+
+
+def buckets(story: Story, step: Step) -> Iterator[Slide]:
+    number, n_buckets = step.totals["table"], step.totals["buckets"]
+    met = {pair: at for pair, at in step.details["pairs"].items() if at["count"]}
+    met = dict(sorted(met.items(), key=lambda row: list(map(story.items.index, row[0]))))
+    numbers = range(n_buckets) if n_buckets <= _MOST_SPELLED_OUT else step.details["counts"]
+    contents: dict[int, dict[Itemset, int]] = {bucket: {} for bucket in numbers}
+    for pair, at in met.items():
+        contents[at["bucket"]][pair] = at["count"]
+    among = counted(n_buckets, "bucket")
+    if step.totals["own_pass"]:
+        title = f"{story.next_pass()}: hash the remaining pairs again"
+        words = (
+            f"A second function hashes, to {among}, only the pairs of frequent items that passed "
+            "bitmap 1. With fewer pairs in it, a bucket is less often frequent by accident."
+        )
+    elif number == 1:
+        title = "Pass 1: hash the pairs too"
+        words = (
+            f"In the same pass, each pair in each basket adds 1 to one of {among}. "
+            "A bucket keeps one count, and does not know which pairs made it."
+        )
+    else:
+        title = "Pass 1: hash the pairs to a second table"
+        words = (
+            f"Still in that pass, a second function sends every pair to another {among}. "
+            "Pairs that collide in one table may well be apart in the other."
+        )
+    rows = [[set_cell(pair), at["count"], at["bucket"]] for pair, at in met.items()]
+    picture = bucket_bars(contents, story.min_count, None)
+    yield Slide(title, words, picture, table(["pair", "baskets", "bucket"], rows), Printed.WORDS)
+
+    bits, counts = _frequent_buckets(story, step), step.details["counts"]
+    words = (
+        f"A bucket whose count reaches {story.min_count} becomes a 1, any other a 0: of {among}, "
+        f"{so_many(step.totals['frequent'], 'frequent')}. No pair in a 0 bucket can be frequent."
+    )
+    rows = [
+        [bucket, counts_cell(pairs), counts.get(bucket, 0), strong("1") if bucket in bits else "0"]
+        for bucket, pairs in contents.items()
+    ]
+    picture = bucket_bars(contents, story.min_count, bits)
+    summary = table(["bucket", "pairs", "count", "bit"], rows)
+    bitmap = f"bitmap {number}" if len(story.steps("buckets")) > 1 else "a bitmap"
+    yield Slide(f"Shrink the counts to {bitmap}", words, picture, summary)
+
+
+def _candidate_pairs(story: Story, joined: list[Itemset]) -> tuple[Slide, list[Itemset]]:
+    """The pairs of frequent items against the bitmaps, and those that pass."""
+    tables = [
+        (step.details["pairs"], _frequent_buckets(story, step)) for step in story.steps("buckets")
+    ]
+    passed, rows = [], []
+    for pair in joined:
+        # A pair that bitmap 1 stops has no bucket in multistage's second table.
+        places = [
+            (pairs[pair]["bucket"], bits) if pair in pairs else None for pairs, bits in tables
+        ]
+        passes = all(place and place[0] in place[1] for place in places)
+        cells = [f"{place[0]} → {int(place[0] in place[1])}" if place else "–" for place in places]
+        rows.append([set_cell(pair), *cells, strong("candidate") if passes else "saved"])
+        if passes:
+            passed.append(pair)
+    saved = len(joined) - len(passed)
+    both = len(tables) > 1
+    words = (
+        "A pair is a candidate only if both items are frequent and its bucket has a 1"
+        f"{' in both bitmaps' if both else ''}. That saves {saved or 'none'} of the "
+        f"{counted(len(joined), 'pair')} that Apriori would count."
+    )
+    marks = dict.fromkeys(joined, Mark(CUT, "in a 0 bucket"))
+    marks |= dict.fromkeys(passed, Mark(ACTIVE, "candidate"))
+    columns = ["bucket → bit 1", "bucket → bit 2"] if both else ["bucket → bit"]
+    choice = table(["pair", *columns, ""], rows)
+    return Slide("Choose the candidate pairs", words, story.lattice(marks), choice), passed
+
+
+def _frequent_buckets(story: Story, step: Step) -> set[int]:
+    return {bucket for bucket, n in step.details["counts"].items() if n >= story.min_count}

@@ -152,7 +152,7 @@ def _titled(story: Story, step: Step, action: str) -> str:
 def _baskets(positions: Sequence[int]) -> str:
     if len(positions) > 2 and positions[-1] - positions[0] == len(positions) - 1:
         return f"baskets {positions[0]} to {positions[-1]}"
-    return f"basket{'s' * (len(positions) > 1)} {listed(positions)}"
+    return f"basket{'s' if len(positions) > 1 else ''} {listed(positions)}"
 
 
 def _scaled(story: Story, size: int) -> str:

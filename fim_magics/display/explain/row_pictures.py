@@ -26,6 +26,8 @@ _MOST_BUCKETS = 20
 
 
 class Holding(NamedTuple):
+    """One row of a grid: an item or a set, and the baskets that hold it."""
+
     label: str
     baskets: Collection[int]
     look: Look = PLAIN
@@ -116,7 +118,7 @@ def bars(amounts: Sequence[tuple[str, int]]) -> Drawing:
     left = max(text_width(label) for label, _ in amounts) + 8
     most = max(max(amount for _, amount in amounts), 1)
     for at, (label, amount) in enumerate(amounts):
-        y, length = 30 * at, max(300 * amount / most, 2 * (amount > 0))
+        y, length = 30 * at, max(300 * amount / most, 2 if amount else 0)
         drawing.text(left - 8, y + 11, label, anchor="end")
         drawing.box(left, y, length, 22, GOOD if at == len(amounts) - 1 else ACTIVE)
         drawing.text(left + length + 8, y + 11, f"{amount:,}", anchor="start")

@@ -25,6 +25,8 @@ class Printed(IntEnum):
 
 
 class Slide(NamedTuple):
+    """One step, as the stepper shows it. `printed` is how much of it the worked answer has."""
+
     title: str
     words: str
     picture: Drawing | None = None

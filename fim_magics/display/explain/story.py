@@ -16,6 +16,8 @@ KIN = "holds an item and its ancestor"
 
 
 class Story:
+    """One trace, and how far its telling has got."""
+
     def __init__(self, trace: Trace) -> None:
         start = trace.steps[0]
         self.trace = trace
@@ -119,8 +121,9 @@ def opening(story: Story, step: Step) -> Iterator[Slide]:
     yield Slide("The baskets", words, picture, _baskets_table(typed))
     if "narrowed" in step.details:
         anchors = listed(map(name, story.anchors))
+        which = f"one of {anchors}" if len(story.anchors) > 1 else anchors
         words = (
-            f"Only sets that hold {'one of ' * (len(story.anchors) > 1)}{anchors} are searched, "
+            f"Only sets that hold {which} are searched, "
             "so baskets that cannot hold a wanted set are emptied, and counts are of those left. "
             "Any other item that --contains demands is put back at the end."
         )

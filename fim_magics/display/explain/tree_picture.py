@@ -25,6 +25,8 @@ _HEIGHT, _ROW = 24, 46
 
 
 class Node(NamedTuple):
+    """One node of a recorded tree."""
+
     parent: int
     item: Any
     baskets: int

@@ -5,7 +5,6 @@ from collections.abc import Hashable
 
 from fim_magics.display.explorer.pickers import Filters
 from fim_magics.display.explorer.sliders import Sliders
-from fim_magics.display.explorer.tab import Tab
 from fim_magics.display.explorer.tabs import tabs_of
 from fim_magics.display.explorer.updates import Overridden, Status, Updates
 from fim_magics.display.static import blocks
@@ -13,7 +12,7 @@ from fim_magics.display.static.blocks import Block
 from fim_magics.display.static.markup import escaped
 from fim_magics.display.static.summary import notes_of, result_headline, view_block
 from fim_magics.display.view import PAGE_ROWS, View
-from fim_magics.display.widgets.kit import Action, ButtonRow, Choice, Kit
+from fim_magics.display.widgets.kit import Action, ButtonRow, Choice, Kit, Tab
 from fim_magics.display.widgets.live import LiveView
 from fim_magics.errors import MiningError
 from fim_magics.results.result import Result
@@ -29,7 +28,7 @@ _UNSAVED = (
 
 
 class Explorer(LiveView):
-    """Set `support` or `confidence`, or call `set`; `itemsets` and `rules` are the view."""
+    """A result with sliders and tabs. `set` changes it; `itemsets` and `rules` are on show."""
 
     def __init__(self, result: Result) -> None:
         self._view = view = View(result)

@@ -24,7 +24,7 @@ _ALPHA = "0.05"
 
 
 class ItemPicker:
-    """The browser completes the commonest items. Any other text is looked up in the kernel."""
+    """Boxes for an item. The browser completes the commonest, and the kernel finds the rest."""
 
     def __init__(self, kit: Kit, view: View) -> None:
         self._kit, self._view = kit, view

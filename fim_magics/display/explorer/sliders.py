@@ -20,6 +20,8 @@ _LIFTS = (0, 1, 1.1, 1.2, 1.3, 1.5, 1.75, 2, 2.5, 3, 3.5, 4, 5, 6, 8, 10, 15, 20
 
 
 class Sliders:
+    """The controls of support, confidence, lift and size."""
+
     def __init__(self, kit: Kit, view: View) -> None:
         self._kit, self._view = kit, view
         self._counts: list[int] = []
@@ -141,12 +143,13 @@ class Sliders:
         self._support.value = min(bisect_left(self._counts, count), len(self._counts) - 1)
         typed = str(count if support is None or result.options.top else support)
         self._boxes["support"].value = typed
+        noun = "basket" if count == 1 else "baskets"
         if self._support.disabled:
             note = "one for each size"
         elif support is None and not result.options.top:
-            note = f"basket{'s' * (count != 1)}, automatic"
+            note = f"{noun}, automatic"
         elif typed.isdecimal() and count <= result.n_baskets:
-            note = f"basket{'s' * (count != 1)} ({percent(count / result.n_baskets)})"
+            note = f"{noun} ({percent(count / result.n_baskets)})"
         else:
             note = f"{count:,}+ baskets"
         self._support_note.value = note

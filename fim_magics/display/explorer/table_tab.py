@@ -6,11 +6,10 @@ from pathlib import Path
 import ipywidgets as widgets
 
 from fim_magics.display.explorer.rows import cell_class, page_html
-from fim_magics.display.explorer.tab import Tab
 from fim_magics.display.static.markup import escaped
 from fim_magics.display.static.tables import heading, noun_of, sides_of
 from fim_magics.display.view import PAGE_ROWS, Listing, View
-from fim_magics.display.widgets.kit import ButtonRow, Choice, Kit, Widget, set_visible
+from fim_magics.display.widgets.kit import ButtonRow, Choice, Kit, Tab, Widget, set_visible
 from fim_magics.errors import MiningError, brief, counted
 from fim_magics.results.table import Table
 from fim_magics.rules.measures import MEASURES
@@ -25,6 +24,8 @@ _TURNS = (
 
 
 class TableTab(Tab):
+    """The rules or the itemsets, a page at a time."""
+
     def __init__(self, kit: Kit, view: View, name: str) -> None:
         self._kit, self._view, self._name = kit, view, name
         self._header = ButtonRow(kit, "fim-header", self._sort)

@@ -6,7 +6,6 @@ import ipywidgets as widgets
 
 from fim_magics.data.baskets import Baskets
 from fim_magics.display.explorer.pickers import ItemPicker, chip
-from fim_magics.display.explorer.tab import Tab
 from fim_magics.display.explorer.table_tab import TableTab
 from fim_magics.display.static import blocks
 from fim_magics.display.static.blocks import Block
@@ -15,7 +14,7 @@ from fim_magics.display.static.profile import notes_block, shape, top_items
 from fim_magics.display.static.summary import check_block, comparison_block, notes_of
 from fim_magics.display.static.tables import heading, written
 from fim_magics.display.view import View
-from fim_magics.display.widgets.kit import ButtonRow, Kit
+from fim_magics.display.widgets.kit import ButtonRow, Kit, Tab
 from fim_magics.results.result import Result
 
 _RECOMMENDATIONS = 10
@@ -44,6 +43,8 @@ def _empty(message: str) -> str:
 
 
 class ReportTab(Tab):
+    """A page of HTML that is written from the result."""
+
     def __init__(self, kit: Kit, view: View, write: Callable[[Result], str]) -> None:
         self._view, self._write = view, write
         self.widget = kit.html("fim-report")
@@ -53,6 +54,8 @@ class ReportTab(Tab):
 
 
 class DataTab(ReportTab):
+    """The notes, the shape of the baskets and the algorithm's work."""
+
     def __init__(self, kit: Kit, view: View) -> None:
         super().__init__(
             kit,
@@ -92,6 +95,8 @@ def _check_html(result: Result) -> str:
 
 
 class StepsTab(Tab):
+    """The stepper of `--explain`."""
+
     def __init__(self, kit: Kit, view: View) -> None:
         from fim_magics.display.explain.widget import Panel
 
@@ -103,8 +108,10 @@ class StepsTab(Tab):
 
 
 class PlotsTab(Tab):
+    """A choice of plots of the table on show."""
+
     def __init__(self, kit: Kit, view: View) -> None:
-        from fim_magics.display.plots.kinds import KINDS
+        from fim_magics.display.plots import KINDS
 
         self._view = view
         self._kind = kit.input(
@@ -115,8 +122,8 @@ class PlotsTab(Tab):
         self.widget = kit.box("fim-stack", self._kind, self._plot)
 
     def draw(self) -> None:
+        from fim_magics.display.plots import ITEMSET_KINDS, figure_of
         from fim_magics.display.plots.canvas import themed_svg
-        from fim_magics.display.plots.kinds import ITEMSET_KINDS, figure_of
 
         kind = self._kind.options[self._kind.index]
         table = self._view.table("itemsets" if kind in ITEMSET_KINDS else "rules")

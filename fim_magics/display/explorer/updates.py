@@ -103,7 +103,7 @@ def _stop_all() -> None:
 
 
 class Status:
-    """It is also the `Bar` of an update's runs, whose every report is a chance to stop them."""
+    """The line with Stop and messages. It is an update's `Bar`, so any report can stop that."""
 
     def __init__(self, kit: Kit, updates: Updates) -> None:
         self._updates = updates

@@ -20,6 +20,8 @@ _MOST_ITEMS = 30
 
 
 class Block(NamedTuple):
+    """One piece of output, in both forms."""
+
     text: str
     html: str
 

@@ -2,6 +2,7 @@
 
 import json
 import threading
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -10,6 +11,8 @@ from importlib.resources import files
 from typing import Any, NamedTuple
 
 import ipywidgets as widgets
+
+from fim_magics.display.static.blocks import NOTHING, Block
 
 Widget = Any
 Action = Callable[[], None]
@@ -135,3 +138,16 @@ def asset(path: str) -> str:
 
 def set_visible(widget: Widget, visible: bool) -> None:
     (widget.remove_class if visible else widget.add_class)("fim-hidden")
+
+
+class Tab(ABC):
+    """One page of the explorer."""
+
+    widget: Widget
+
+    @abstractmethod
+    def draw(self) -> None: ...
+
+    def still(self) -> Block:
+        """What a saved notebook shows of this tab, beyond the result's own static form."""
+        return NOTHING

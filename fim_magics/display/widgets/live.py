@@ -25,6 +25,8 @@ _HIDE_DEAD_WIDGET = (
 
 
 class LiveView(widgets.VBox):  # type: ignore[misc]
+    """The base of the explorer and the stepper: a widget that keeps its still up to date."""
+
     def __init__(self, kit: Kit, parts: Sequence[Widget]) -> None:
         self._kit = kit
         self._still_output: DisplayHandle | None = None

@@ -39,6 +39,8 @@ class Written(NamedTuple):
 
 @dataclass
 class _Group:
+    """A pair of brackets, and those within it."""
+
     opener: str
     start: int
     inside: int

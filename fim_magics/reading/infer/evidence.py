@@ -131,7 +131,7 @@ def list_separator(column: Column) -> str:
         texts = [text.strip("[]{}()") for text in texts]
     sep = likeliest_separator(texts)
     if sum("\n" in text for text in texts) > max(
-        len(texts) / 5, sum(sep in text for text in texts) * (sep != " ")
+        len(texts) / 5, 0 if sep == " " else sum(sep in text for text in texts)
     ):
         return "\n"
     if sep != " ":

@@ -14,7 +14,9 @@ _COLUMNS_SHOWN = 12
 
 @dataclass(frozen=True)
 class Plan:
-    """`items` are the columns that hold items; with `ragged`, so is any cell past the last one.
+    """How a table's rows become baskets.
+
+    `items` are the columns that hold items; with `ragged`, so is any cell past the last one.
 
     `key` names a row's basket. With `by_key`, rows that share it are one basket; with
     `in_runs`, the key was taken for one because such rows stood together.

@@ -26,7 +26,8 @@ def _row_key(choices: ColumnChoices, ids: Sequence[Column]) -> tuple[tuple[Colum
 
 def _left_out(columns: Sequence[Column], key: Sequence[Column]) -> tuple[str, ...]:
     names = [column.name for column in columns if column not in key and column.filled]
-    return (f"Took no items from {some(names, 6)}. --columns chooses the columns.",) * bool(names)
+    note = f"Took no items from {some(names, 6)}. --columns chooses the columns."
+    return (note,) if names else ()
 
 
 def _lines(choices: ColumnChoices) -> Plan:
@@ -36,7 +37,7 @@ def _lines(choices: ColumnChoices) -> Plan:
         _, rest = choices.ids_and_rest()
         beyond = [column for column in rest if column.index >= len(preview.header or ())]
         named = rest[: len(rest) - len(beyond)]
-        spread = evidence.spread_items(named) or named[-1:] * bool(beyond) or [
+        spread = evidence.spread_items(named) or (named[-1:] if beyond else []) or [
             c for c in named if not (c.role in ("quantity", "detail") and c.kind in NUMERIC)
         ]  # fmt: skip
         spread += beyond

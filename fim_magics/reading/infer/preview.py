@@ -37,6 +37,8 @@ def kind_of(cell: str) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Column:
+    """One column of a preview."""
+
     index: int
     heading: str
     cells: Sequence[str]
@@ -117,7 +119,7 @@ _FLAGS = YES | NO | UNKNOWN
 
 @dataclass(frozen=True, eq=False)
 class Preview:
-    """`header` is None where the table has none. `sep` is empty unless the table is text."""
+    """A table's first rows, as text. `header` may be None; `sep` is empty but for a text file."""
 
     header: Sequence[str] | None
     rows: Sequence[Sequence[str]]

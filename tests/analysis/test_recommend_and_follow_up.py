@@ -6,19 +6,10 @@ import pytest
 from helpers import definitions as brute
 from helpers import oracle
 from helpers.definitions import listed
+from helpers.mining import EIGHT_BASKETS as BASKETS
+from helpers.mining import mine_orders, orders
 
 import fim_magics as fm
-
-BASKETS = [list(basket) for basket in ["abc", "abd", "ab", "acd", "bc", "ae", "abe", "cd"]]
-
-
-def orders(baskets, customers):
-    rows = [(f"o{i}", item, customers[i]) for i, basket in enumerate(baskets) for item in basket]
-    return pd.DataFrame(rows, columns=["order", "product", "buyer"])
-
-
-def mine_orders(frame, **options):
-    return fm.mine(frame, basket="order", item="product", customer="buyer", **options)
 
 
 def recommended(baskets, rules, basket, k, by):
