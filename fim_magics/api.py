@@ -2,6 +2,7 @@
 
 import inspect
 import textwrap
+from contextlib import suppress
 from functools import partial
 
 from fim_magics.algorithms.registry import CHOICES
@@ -9,10 +10,11 @@ from fim_magics.data.baskets import Baskets, Source
 from fim_magics.errors import MiningError, brief
 from fim_magics.options.declarations import DECLARATIONS, DEFAULTS, Options, Stage, flag_of
 from fim_magics.options.flags import HEADINGS, meaning_of
-from fim_magics.reading.datasets import open_dataset, with_line
+from fim_magics.reading.asking import until_clear
+from fim_magics.reading.datasets import open_dataset
 from fim_magics.reading.formats.notation import CellText
 from fim_magics.reading.open import read_or_stream, read_whole
-from fim_magics.reading.stream import Stream
+from fim_magics.reading.stream import StartAgain, Stream
 from fim_magics.results.export import FilePath
 from fim_magics.results.result import Result, refuse_impossible
 from fim_magics.results.storage import read_store
@@ -40,9 +42,13 @@ def mine(source: object, **options: object) -> Result:
 def run_job(source: object, options: Options) -> Result:
     """As `mine`, with options that are already checked."""
     refuse_impossible(options)
+    may_stream = not CHOICES[options.algorithm].depth_first
+
+    def job(source: object, reading: Options) -> Result:
+        return _mined(read(source, reading, run, may_stream=may_stream), options, run, None)
+
     with Run(options) as run:
-        baskets = read(source, options, run, may_stream=not CHOICES[options.algorithm].depth_first)
-        result = _mined(baskets, options, run, None)
+        result = until_clear(source, options, run, job)
     # Their time and their errors belong to this call, not to whatever first shows the result.
     _ = result.check, result.comparison
     return result
@@ -50,7 +56,7 @@ def run_job(source: object, options: Options) -> Result:
 
 def read(source: object, options: Options, run: Run, *, may_stream: bool) -> Source:
     """Baskets with their labels settled."""
-    reading = with_line(source, options).only(Stage.READ | Stage.LABEL | Stage.RUN)
+    reading = options.only(Stage.READ | Stage.LABEL | Stage.RUN)
     dataset = open_dataset(source, reading, run)
     plan = labelling(dataset, options.only(Stage.LABEL), run)
     return (
@@ -66,7 +72,10 @@ def _mined(as_read: Source, options: Options, run: Run, source: Source | None) -
         source = shaped(as_read, options.only(Stage.SHAPE | Stage.RUN), run)
     if isinstance(source, Stream) and options.cluster is None:
         source.prepare(run)
-    mined = search(source, options.only(_SEARCH), run)
+    mined = None
+    while mined is None:  # at most twice, since a stream then knows all its labels
+        with suppress(StartAgain):
+            mined = search(source, options.only(_SEARCH), run)
     store = Store(mined, options, Origin.of(source), SupportCache(mined.patterns))
     return Result(Selection(store, options, mined.min_count), partial(_mined, as_read))
 
@@ -87,9 +96,8 @@ def read_baskets(source: object, **options: object) -> Baskets:
         if name not in (*checked.given(Stage.READ | Stage.TRANSFORM), "jobs", "memory"):
             raise MiningError(f"{flag_of(name)} has no meaning for reading. Give it to mine().")
     with Run(checked) as run:
-        baskets = shaped(
-            read(source, checked, run, may_stream=False), checked.only(Stage.SHAPE), run
-        )
+        as_read = until_clear(source, checked, run, partial(read, run=run, may_stream=False))
+        baskets = shaped(as_read, checked.only(Stage.SHAPE), run)
     assert isinstance(baskets, Baskets)
     return baskets
 

@@ -35,6 +35,11 @@ def explore(result: object) -> Any:
     return _display().explore(result)
 
 
+def show_readings(error: Exception) -> None:
+    """In a notebook, show the rows that an `UnclearError` is about."""
+    _display().show_readings(error)
+
+
 def _display() -> ModuleType:
     from fim_magics.display import show
 

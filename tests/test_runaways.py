@@ -26,12 +26,17 @@ REFUSALS = {
 }
 
 
+# The address space that the others leave in use would cap the wide ones before their own limit.
+GROUPS = [[name for name in REFUSALS if name.startswith("wide") == wide] for wide in (False, True)]
+
+
+@pytest.mark.parametrize("names", GROUPS)
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces RLIMIT_AS")
-def test_runaways_are_refused_under_a_cap_and_mining_goes_on(tmp_path):
+def test_runaways_are_refused_under_a_cap_and_mining_goes_on(tmp_path, names):
     assert set(REFUSALS) == set(RUNAWAYS)
     script = Path(__file__).parent / "helpers" / "runaways.py"
     process = subprocess.run(
-        [sys.executable, script, *REFUSALS],
+        [sys.executable, script, *names],
         cwd=tmp_path,
         capture_output=True,
         text=True,
@@ -39,7 +44,7 @@ def test_runaways_are_refused_under_a_cap_and_mining_goes_on(tmp_path):
     )
     assert process.returncode == 0, process.stderr
     outcomes = [json.loads(line) for line in process.stdout.splitlines()]
-    assert [outcome["name"] for outcome in outcomes] == list(REFUSALS)
+    assert [outcome["name"] for outcome in outcomes] == names
     for outcome in outcomes:
         assert REFUSALS[outcome["name"]] in (outcome["refusal"] or ""), outcome
         assert outcome["rules after"] == 2

@@ -10,9 +10,11 @@ from fim_magics.algorithms.kernels.counting import count_sets
 from fim_magics.data.baskets import Baskets, Recipe
 from fim_magics.data.sets import Patterns, RuleRows, as_sets
 from fim_magics.errors import MiningError, brief
-from fim_magics.options.declarations import Stage, flag_of, names_in
-from fim_magics.reading.datasets import is_listed, open_dataset
+from fim_magics.options.declarations import Options, Stage, flag_of, names_in
+from fim_magics.reading.asking import until_clear
+from fim_magics.reading.datasets import open_dataset
 from fim_magics.reading.files import names_files
+from fim_magics.reading.objects import is_listed
 from fim_magics.reading.open import read_whole
 from fim_magics.reading.where import overridden
 from fim_magics.rules.filter import measure_rules
@@ -74,7 +76,11 @@ def _prepared(source: object, recipe: Recipe, keywords: Mapping[str, object], ru
             raise MiningError(f"{flag_of(name)} has no meaning for evaluate(). Remove it.")
     if options.where:
         options = replace(options, where=tuple(overridden(tests, options.where)))
-    dataset = open_dataset(source, options, run)
     done = source.recipe if isinstance(source, Baskets) else Recipe()
-    plan = revised(replace(recipe, options=options), keywords, done, dataset, run)
-    return read_whole(dataset, plan, run)
+
+    def read(source: object, options: Options) -> Baskets:
+        dataset = open_dataset(source, options, run)
+        schedule = revised(replace(recipe, options=options), keywords, done, dataset, run)
+        return read_whole(dataset, schedule, run)
+
+    return until_clear(source, options, run, read)

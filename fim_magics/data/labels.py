@@ -14,6 +14,8 @@ from fim_magics.errors import MiningError, brief, did_you_mean
 from fim_magics.options.command_line import quoted
 from fim_magics.runtime.compile import Array
 
+# Whose letter case is ignored: no label's, that of words but not of codes, or every label's.
+Folding = Literal["none", "words", "all"]
 Kind = Literal["plain", "interval", "category", "absence", "unknown"]
 
 
@@ -43,10 +45,15 @@ class Labels:
     ancestors: Array | None = None
     # The labels that `--exclude` took away, so that naming one is no misspelling.
     excluded: Sequence[Any] = ()
-    ignores_case: bool = False
+    folding: Folding = "none"
 
     def __len__(self) -> int:
         return len(self._values)
+
+    @property
+    def words(self) -> pa.Array | list[Any]:
+        """The labels as they are held."""
+        return self._values if isinstance(self._values, pa.Array) else list(self._values)
 
     @cached_property
     def items(self) -> Sequence[Item]:
@@ -155,7 +162,7 @@ class Labels:
         return {at: self._by_identity[0].get(cast(Any, own)[1], -1) for at, own in added}
 
     def _folded(self, name: object) -> str:
-        return str(name).casefold() if self.ignores_case else str(name)
+        return folded_label(str(name), self.folding)
 
     def id_of(self, name: object) -> int:
         """The item with this label, or else with this id in the data; -1 if there is none."""
@@ -163,10 +170,10 @@ class Labels:
         for spelling in (name, text) if getattr(name, "__hash__", None) else (text,):
             if spelling in self._by_name:
                 return self._by_name[spelling]
-        return self._by_identity[1].get(text.casefold(), -1) if self.ignores_case else -1
+        return -1 if self.folding == "none" else self._by_identity[1].get(self._folded(text), -1)
 
     def was_excluded(self, name: object) -> bool:
-        return Labels(self.excluded, ignores_case=self.ignores_case).has(name)
+        return Labels(self.excluded, folding=self.folding).has(name)
 
     def has(self, name: object) -> bool:
         return bool(self._matches(name))
@@ -223,3 +230,16 @@ def tidy(text: str) -> str:
     if not text.isascii():
         text = unicodedata.normalize("NFC", text.strip("\ufeff\u200b").strip()).replace("\xa0", " ")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def folded_label(text: str, folding: Folding) -> str:
+    """A label as it is compared. A code has under three characters, or a digit and no space.
+
+    >>> [folded_label(text, "words") for text in ("Milk", "Ab", "x7Qp", "7 Up", "sex=M")]
+    ['milk', 'Ab', 'x7Qp', '7 up', 'sex=M']
+    """
+    if folding == "words":
+        value = text.rpartition("=")[2]
+        is_code = len(value) < 3 or (" " not in value and any(map(str.isdecimal, value)))
+        return text if is_code else text.casefold()
+    return text.casefold() if folding == "all" else text

@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Any
 from fim_magics.algorithms.trace.recorder import Trace
 from fim_magics.data.baskets import Baskets
 from fim_magics.display.static.blocks import Block
-from fim_magics.display.static.profile import profile
+from fim_magics.display.static.profile import profile, readings_block
 from fim_magics.display.static.summary import lone_table_block, steps_block, view_block
 from fim_magics.display.view import View
 from fim_magics.errors import brief_interrupt
+from fim_magics.reading.asking import UnclearError
 from fim_magics.results.result import Result
 from fim_magics.results.table import Table
 from fim_magics.runtime.notebook import in_notebook
@@ -41,6 +42,13 @@ def show_live(shown: Shown) -> None:
             Stepper(shown)._ipython_display_()
         else:
             raise NotImplementedError
+
+
+def show_readings(error: UnclearError) -> None:
+    if in_notebook() and error.rows:
+        from IPython.display import display
+
+        display(readings_block(error).bundle(), raw=True)
 
 
 def _is_static(result: Result) -> bool:

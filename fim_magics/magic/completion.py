@@ -19,11 +19,13 @@ from fim_magics.magic.parser import parse_line
 from fim_magics.options.command_line import quoted
 from fim_magics.options.declarations import Options, Stage, names_in
 from fim_magics.options.flags import FLAGS, SPELLINGS
+from fim_magics.reading.asking import until_clear
 from fim_magics.reading.blocks import Ready
-from fim_magics.reading.datasets import object_table, open_dataset
+from fim_magics.reading.datasets import open_dataset
 from fim_magics.reading.files import File, find_files, names_files
 from fim_magics.reading.formats.notation import CellText
 from fim_magics.reading.formats.registry import open_file
+from fim_magics.reading.objects import object_table
 from fim_magics.reading.stream import Passes
 from fim_magics.rules.measures import MEASURES
 from fim_magics.runtime.run import Run
@@ -167,6 +169,10 @@ def _first_baskets(source: object, options: Options) -> Baskets:
     if isinstance(source, Baskets):
         return source
     options = replace(options, memory=_MEMORY)
-    with Run(options) as run:
+
+    def read(source: object, options: Options) -> Baskets:
         dataset = open_dataset(source, options, run)
         return labelling(dataset, options, run)(*Passes(dataset).loaded(run, most_batches=1))[0]
+
+    with Run(options) as run:
+        return until_clear(source, options, run, read)

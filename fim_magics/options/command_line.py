@@ -46,14 +46,12 @@ class CommandLine:
         )
 
 
-def how_to_run(options: Options, changes: Mapping[str, object]) -> str:
-    """The end of a sentence: the user's line with these flags added, or else the flags alone."""
+def line_with(options: Options, changes: Mapping[str, object]) -> str:
+    """The user's line with these flags added; empty if the options came from no line."""
     line = options.line
-    if line is None:
-        return f"add: {flags_text(changes)}"
-    if "where" in changes:
+    if line is not None and "where" in changes:
         changes = {**changes, "where": [*_listed(line.flags.get("where")), changes["where"]]}
-    return f"run: {line.updated(changes)}"
+    return "" if line is None else str(line.updated(changes))
 
 
 def flags_text(flags: Mapping[str, object]) -> str:

@@ -196,16 +196,27 @@ class Options:
     columns: tuple[object, ...] = _repeated(
         Stage.LAYOUT, "COLUMN", "The columns to use, by name or as first:last."
     )
-    sep: str | None = _option(Stage.FILE, "CHAR", parsers.text, "The separator. Default: inferred.")
+    sep: str | None = _option(
+        Stage.FILE, "TEXT", parsers.any_text,
+        'The separator; "" splits into letters. Default: inferred.',
+    )
     header: bool | None = _switch(Stage.FILE, "Whether the first row names the columns.", None)
     encoding: str | None = _option(Stage.FILE, "NAME", parsers.text, "Encoding. Default: detected.")
     sheet: object = _object(Stage.FILE, "NAME", "The sheet of a workbook.")
-    ignore_case: bool = _switch(Stage.LABEL, "Merge items that differ only by letter case.")
+    ignore_case: bool | None = _switch(
+        Stage.LABEL,
+        "Merge items that differ only by letter case. Default: the words of a file or a cell.",
+        None,
+    )
     where: tuple[object, ...] = _repeated(
         Stage.LAYOUT, "TEST", 'Keep rows that pass: "Quantity > 0".'
     )
+    keep_returns: bool = _switch(Stage.LAYOUT, "Keep the rows with a negative quantity.")
     names: object = _object(
         Stage.LABEL, "SOURCE", "Names for item ids: a column, a mapping or a file."
+    )
+    name_columns: tuple[object, ...] = _repeated(
+        Stage.LABEL, "HEADING", "In the table of names, the column of ids and then that of names."
     )
     customer: object = _object(
         Stage.ATTRIBUTE, "COLUMN", "The customer's column; adds the measure `customers`."

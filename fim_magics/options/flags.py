@@ -4,7 +4,7 @@ import textwrap
 
 from fim_magics.algorithms.registry import CHOICES, algorithms_taking
 from fim_magics.options import parsers
-from fim_magics.options.declarations import DECLARATIONS, Declaration, Stage, flag_of
+from fim_magics.options.declarations import DECLARATIONS, DEFAULTS, Declaration, Stage, flag_of
 
 FLAGS = DECLARATIONS | {
     "output": Declaration(
@@ -43,7 +43,8 @@ Set a default with, for example, %config MineMagics.confidence = 0.8
 def usage_of(name: str) -> str:
     """A flag as the help lists it: `-s, --support AMOUNT`."""
     declared = FLAGS[name]
-    spellings = [declared.short, flag_of(name), "--no-header" if name == "header" else ""]
+    is_inferred = not declared.metavar and DEFAULTS.get(name, False) is None
+    spellings = [declared.short, flag_of(name), flag_of(f"no_{name}") if is_inferred else ""]
     words = [", ".join(filter(None, spellings)), declared.metavar, "…" if declared.repeats else ""]
     return " ".join(filter(None, words))
 

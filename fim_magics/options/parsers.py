@@ -22,6 +22,10 @@ def snapshot(value: Any, flag: str) -> object:
     return value.copy() if hasattr(value, "copy") else value
 
 
+def any_text(value: object, flag: str) -> str:
+    return "" if value == "" else text(value, flag)
+
+
 def text(value: object, flag: str) -> str:
     if not isinstance(value, str) or not value:
         raise MiningError(f"{flag} takes text, not {brief(value)}.")

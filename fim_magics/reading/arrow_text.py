@@ -1,5 +1,6 @@
 """Arrow columns of cells: the clean distinct words that they hold, and tests of each cell."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any, TypeAlias
@@ -229,16 +230,24 @@ def differs_from_above(column: pa.Array) -> Array:
     return numbers(differs.fill_null(True) if differs.null_count else differs)
 
 
-def holds_word(column: pa.Array, word: str) -> Array:
-    """Which cells of text hold a word, whatever their case and outer spaces."""
+def holds_any(column: pa.Array, texts: Sequence[str]) -> Array:
+    """Which cells hold one of some texts in lower case, whatever their case and outer spaces."""
     codes, words = encoded(column)
     starts = np.zeros(256, bool)
-    starts[[9, 32, 0xEF, word.lower().encode()[0], word.upper().encode()[0]]] = True
+    starts[[9, 32, 0xEF, *(case[:1].encode()[0] for t in texts for case in (t, t.upper()))]] = True
     same = starts.take(edge_bytes(words)[0])
     if same.any():
-        trimmed = pc.utf8_trim(words.filter(same), " \t\ufeff")
-        same[same] = numbers(pc.equal(pc.utf8_lower(trimmed), word.lower()))
+        trimmed = pc.utf8_lower(pc.utf8_trim(words.filter(same), " \t\ufeff"))
+        same[same] = numbers(pc.is_in(trimmed, pa.array(texts, pa.string())))
     return looked_up(same, codes, False) if same.any() else np.zeros(len(codes), bool)
+
+
+def texts_of(column: pa.Array) -> list[str]:
+    """Each cell as clean text; empty for a null or a nested value."""
+    if pa.types.is_nested(column.type):
+        return [""] * len(column)
+    ids = without_point(cleaned(plain(column), ids=False))
+    return list(ids.cast(pa.string()).fill_null("").to_pylist())
 
 
 def is_negative(column: pa.Array) -> Array:
@@ -275,3 +284,35 @@ def name_counts(
         words.take(item_at).to_pylist(), map(str, names.take(name_at).to_pylist()), strict=True
     )
     return Counter(dict(zip(found, counts.tolist(), strict=True)))
+
+
+def case_twins(words: Words) -> list[str]:
+    """The words that equal another but for case."""
+    if len(words) < 100 or isinstance(words, list):
+        texts = [word for word in as_list(words) if isinstance(word, str)]
+        uses = Counter(map(str.casefold, texts))
+        return [text for text in texts if uses[text.casefold()] > 1]
+    words = _worded(words)
+    # Arrow maps a letter at a time, which would leave ß apart from SS.
+    upper = pc.utf8_upper(pc.replace_substring(words, "ß", "ss"))
+    if len(pc.unique(upper)) == len(upper):
+        return []
+    counts = pc.value_counts(upper)
+    twins = counts.field("values").filter(pc.greater(counts.field("counts"), 1))
+    return list(words.filter(pc.is_in(upper, twins)).to_pylist())
+
+
+def _worded(words: pa.Array) -> pa.Array:
+    """The words that are text, and more than digits."""
+    if not is_text(words):
+        return pa.array([], pa.string())
+    return words.filter(pc.invert(pc.ascii_is_decimal(words)))
+
+
+def matching(words: Words, pattern: str) -> list[str]:
+    """The words that hold a pattern, sorted. A long list is searched without an object for each."""
+    if len(words) < 100 or isinstance(words, list):
+        search = re.compile(pattern).search
+        return sorted(word for word in as_list(words) if isinstance(word, str) and search(word))
+    words = _worded(words)
+    return sorted(words.filter(pc.match_substring_regex(words, pattern)).to_pylist())

@@ -1,45 +1,38 @@
 """Open whatever the user gave: a cell, files, a frame or a Python collection."""
 
-import io
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from fim_magics.data.baskets import Baskets, Recipe
-from fim_magics.errors import MiningError, brief, some
+from fim_magics.errors import MiningError, counted, some
 from fim_magics.options.command_line import CommandLine
 from fim_magics.options.declarations import Options, Stage
 from fim_magics.reading.arrow_text import Words
 from fim_magics.reading.blocks import BlockSource, Ready
 from fim_magics.reading.chunks import Census
 from fim_magics.reading.files import File, find_files, is_path, members, names_files
-from fim_magics.reading.formats import frames
 from fim_magics.reading.formats.dask import DaskPartition, dask_partitions
 from fim_magics.reading.formats.delimited import TextTable
-from fim_magics.reading.formats.notation import (
-    CellText,
-    has_typed_marks,
-    is_notation,
-    typed_source,
-    without_comments,
-)
+from fim_magics.reading.formats.notation import CellText, has_typed_marks, typed_source
 from fim_magics.reading.formats.probe import Content
-from fim_magics.reading.formats.python import collection_chunk
 from fim_magics.reading.formats.registry import open_file
+from fim_magics.reading.formats.wrapping import without_comments
+from fim_magics.reading.infer.checks import keys_start_again
 from fim_magics.reading.infer.preview import is_all_flags
 from fim_magics.reading.notes import check_lengths, encoding_notes, label_notes, tally_notes
+from fim_magics.reading.objects import OpenedByUser, is_listed, object_source
 from fim_magics.reading.reader import Reader
-from fim_magics.reading.tables import RowTable, needs_table, refuse_options, refuse_table_options
+from fim_magics.reading.tables import needs_table, refuse_options
 from fim_magics.reading.text import Text
 from fim_magics.runtime.run import Run
 
 LARGEST_CELL = 1 << 25
 _MOST_PATHS_ON_A_LINE = 5
-_CELL_HEAD = 1 << 16
+_LARGEST_TYPED_FILE = 1 << 16
+CELL = "the cell"
 _ALL_SINGLE = (
     "The baskets hold one item each. Put commas or spaces between items, or check --basket, "
     "--item and --sep."
@@ -58,6 +51,8 @@ class Dataset:
     names: dict[str, str] = field(default_factory=dict)
     remarks: tuple[str, ...] = ()
     recipe: Recipe = field(default_factory=Recipe)
+    # Whether it is a file or a cell, as opposed to Python objects.
+    is_written: bool = False
     # In place of any source: baskets that have been read already.
     baskets: Baskets | None = None
 
@@ -69,7 +64,7 @@ class Dataset:
             if len(self.sources) > 1 and not self.is_dask
             else ""
         )
-        return " · ".join(filter(None, (first.name + more, first.how)))
+        return " · ".join(filter(None, (first.name.removeprefix(CELL) + more, first.how)))
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -116,51 +111,43 @@ class Dataset:
         encodings = census.encodings | {text.encoding for text in self.texts}
         notes = [*self.notes, *encoding_notes(sorted(filter(None, encodings - {"utf-8"})), words)]
         notes += [*dropped, *(note for r in readers for note in r.idle_tests(census.tally))]
-        returns = census.n_runs - census.n_baskets
-        if readers and readers[0].plan.in_runs and returns > 2 + census.n_baskets / 5:
+        if readers and (returns := keys_start_again(readers[0].plan, census)):
             notes.append(
                 f"A basket's key comes back further down {returns:,} times, and those rows were "
                 "joined. If keys start anew each day or in each shop, add that column to --basket."
             )
         if 1 < census.n_baskets == census.n_entries:
             notes.append(_ALL_SINGLE)
-        return (*notes, *label_notes(words, self.recipe.options.ignore_case))
+        return (
+            *notes,
+            *label_notes(words, self.recipe.options.ignore_case is None and not self.is_written),
+        )
 
 
 def open_dataset(source: Any, options: Options, run: Run) -> Dataset:
     if isinstance(source, Baskets):
-        refuse_options(options, Stage.READ, "baskets that have already been read")
+        refuse_options(options, Stage.READ, "baskets that have already been read", ["keep_returns"])
         return Dataset((), baskets=source)
-    paths = []
+    paths: list[Path | None] = []
+    skipped: list[str] = []
     if isinstance(source, CellText):
-        dataset = Dataset([_cell_source(source.text, options, run)])
+        dataset = _of_cell(source.text, options, run)
+    elif isinstance(source, OpenedByUser):
+        dataset, paths = _of_files(members(source.file, skipped), options, run), [source.path]
     elif names_files(source):
-        files = find_files(source)
+        files = find_files(source, skipped)
         dataset, paths = _of_files(files, options, run), [file.path for file in files]
-    elif isinstance(source, io.IOBase):
-        dataset = _of_files(members(file_of(source)), options, run)
-        name: Any = getattr(source, "name", None)
-        paths = [Path(name).absolute()] if is_path(name) else []
+    elif hasattr(source, "__dask_graph__"):
+        refuse_options(options, Stage.FILE, "a Dask collection")
+        dataset = Dataset(dask_partitions(source, options, run))
     else:
-        refuse_options(options, Stage.FILE, "data that is not a file or a cell")
-        if options.cluster is not None and hasattr(source, "__dask_graph__"):
-            dataset = Dataset(dask_partitions(source, options, run))
-        else:
-            dataset = Dataset([_object_source(source, options, run)])
+        dataset = Dataset([object_source(source, options, run)])
+    if skipped:
+        note = f"Skipped {counted(len(skipped), 'file')} as no data: {some(skipped)}."
+        dataset = replace(dataset, remarks=(note, *dataset.remarks))
     read = Options(**options.given(Stage.READ | Stage.LABEL))
     recipe = Recipe(read, (), is_listed(source), tuple(dict.fromkeys(filter(None, paths))))
     return replace(dataset, recipe=recipe)
-
-
-def is_listed(source: object) -> bool:
-    """Whether a source is a plain Python collection, which is baskets unless options say more."""
-    if not isinstance(source, list | tuple | dict) or isinstance(source, CellText):
-        return False
-    return not names_files(source) and not _holds_records(source)
-
-
-def _holds_records(source: object) -> bool:
-    return isinstance(source, list) and bool(source) and isinstance(source[0], Mapping)
 
 
 def with_line(source: Any, options: Options) -> Options:
@@ -173,10 +160,17 @@ def with_line(source: Any, options: Options) -> Options:
     return replace(options, line=CommandLine(tuple(map(os.fsdecode, paths)), options.given()))
 
 
-def file_of(stream: Any) -> File:
-    content = stream.read()
-    name = os.path.basename(str(getattr(stream, "name", "the open file")))
-    return File(name, content=content if isinstance(content, bytes) else content.encode())
+def _of_cell(body: str, options: Options, run: Run) -> Dataset:
+    refuse_options(options, Stage.FILE, "a cell", but=("sep", "header"))
+    if len(body) > LARGEST_CELL:
+        raise MiningError(
+            f"The cell holds {len(body):,} characters, and the limit is {LARGEST_CELL:,}. "
+            "Save it as a file, and mine that."
+        )
+    if not without_comments(body).strip():
+        raise MiningError("The cell holds no baskets. Type one basket a line.")
+    cell = File(CELL, content=body.encode(errors="replace"))
+    return _of_files([cell], replace(options, encoding="utf-8"), run)
 
 
 def _of_files(files: list[File], given: Options, run: Run) -> Dataset:
@@ -184,6 +178,10 @@ def _of_files(files: list[File], given: Options, run: Run) -> Dataset:
     contents, empty = [], []
     for file in files:
         first = sources[0] if sources and isinstance(sources[0], Reader) else None
+        if first and (twin := first.for_twin(file, len(sources))):
+            sources.append(twin)
+            contents.append(Content(twin.table, getattr(twin.table, "text", None)))
+            continue
         content, options = _open_like(file, first, given, run)
         if isinstance(content.data, Ready):
             sources.append(content.data)
@@ -194,19 +192,22 @@ def _of_files(files: list[File], given: Options, run: Run) -> Dataset:
             empty.append(content.data.name)
         contents.append(content)
     if not sources:
-        raise MiningError(f"{empty[0]} has no rows of data. Check that it was saved in full.")
-    if len({isinstance(source, Ready) for source in sources}) > 1 and any(
-        source.by_key for source in sources
-    ):
+        raise MiningError(f"{empty[0]} has no rows of data. Check that it is all there.")
+    is_mixed = len({isinstance(source, Ready) for source in sources}) > 1
+    if is_mixed and any(source.by_key for source in sources):
         raise MiningError(
             f"The files {some(f.name for f in sources)} differ in layout. Mine each alone."
         )
+    remarks = [note for content in contents for note in content.notes]
+    if empty:
+        remarks.append(f"Found no rows of data in {some(empty)}.")
     return Dataset(
         sources,
         files if all(file.path for file in files) else (),
         [content.text for content in contents if content.text],
         {item: name for content in contents for item, name in content.names.items()},
-        (f"Found no rows of data in {some(empty)}.",) if empty else (),
+        tuple(dict.fromkeys(remarks)),
+        is_written=True,
     )
 
 
@@ -221,7 +222,8 @@ def _open_like(
     if plan.by_key:
         options = replace(options, basket=tuple(column.name for column in plan.key))
     if plan.layout in ("long", "list"):
-        options = replace(options, item=plan.items[0].name, columns=())
+        names = plan.name.name if plan.name else given.names
+        options = replace(options, item=plan.items[0].name, columns=(), names=names)
     content = open_file(file, given, run)
     other = content.data
     if isinstance(table, TextTable) and isinstance(other, TextTable):
@@ -250,91 +252,18 @@ def _declared(content: Content, options: Options) -> Options:
     return replace(options, layout=content.layout)
 
 
-def _is_plain_lines(reader: Reader) -> bool:
-    plan = reader.plan
-    return plan.layout == "lines" and not (reader.table.preview.header or plan.key or plan.notes)
-
-
 def _retyped(reader: Reader, content: Content, options: Options, run: Run) -> Ready | None:
-    """A short file of lines is read as a cell would be, if it has marks that CSV does not."""
-    text = content.text
-    if text and not content.layout and _is_plain_lines(reader) and text.size() <= _CELL_HEAD:
-        typed = without_comments(text.whole(run.free))
-        if has_typed_marks(typed) and not (needs_table(options, "lines") or reader.notes):
-            return typed_source(reader.name, typed, options, run)
-    return None
-
-
-def _cell_source(body: str, options: Options, run: Run) -> BlockSource:
-    refuse_options(options, Stage.FILE, "a cell", but=("sep", "header"))
-    if len(body) > LARGEST_CELL:
-        raise MiningError(
-            f"The cell holds {len(body):,} characters, and the limit is {LARGEST_CELL:,}. "
-            "Save it as a file, and mine that."
-        )
-    content = body.encode(errors="replace")
-    text = without_comments(content.decode())
-    tabular = needs_table(options, "lines") or bool(options.header)
-    if not tabular and (options.layout or is_notation(text[:_CELL_HEAD])):
-        return typed_source("", text, options, run)
-    complete = len(body) <= _CELL_HEAD
-    head = content.decode() if complete else body[: body.rfind("\n", 0, _CELL_HEAD) + 1]
-    table = TextTable(Text(File("the cell", content=content), "utf-8"), head, complete, options)
-    if table.preview.rows:
-        reader = Reader(table, options)
-        if tabular or not _is_plain_lines(reader):
-            reader.name = ""
-            return reader
-    elif tabular:
-        raise MiningError("The cell has no rows of data. Type them below the header.")
-    return typed_source("", text, options, run)
-
-
-def _object_source(source: Any, options: Options, run: Run) -> BlockSource:
-    if hasattr(source, "__dask_graph__"):
-        source = run.call(source.compute)
-    elif frames.comes_from(source, "polars", "LazyFrame"):
-        source = run.call(source.collect)
-    if chunk := frames.onehot_chunk(source, options, run):
-        kind = "DataFrame" if frames.comes_from(source, "pandas") else "Matrix"
-        return Ready(kind, "one-hot, a column per item", chunk)
-    if frames.comes_from(source, "scipy"):
-        refuse_table_options(options, "onehot", "a sparse matrix")
-        raise MiningError("This sparse array is not a matrix. Give one with a row for each basket.")
-    if _is_series_of_lists(source) and not needs_table(options, "list"):
-        chunk = collection_chunk(source.tolist(), run, frames.series_keys(source))
-        return Ready("Series", "a list for each basket", chunk)
-    if table := object_table(
-        source, needs_table(options, "lines") and needs_table(options, "list")
+    """Split plain lines as typed baskets: in a cell, or if they have marks that CSV lacks."""
+    table, plan = reader.table, reader.plan
+    is_plain = plan.layout == "lines" and not (table.preview.header or plan.key or reader.notes)
+    if (
+        not (isinstance(table, TextTable) and is_plain)
+        or content.layout
+        or needs_table(options, "lines")
     ):
-        if not table.preview.rows or not table.preview.columns:
-            raise MiningError(f"The {table.name} has no rows of data. Check what made it.")
-        return Reader(table, options)
-    if not isinstance(source, Iterable) or isinstance(source, bytes):
-        raise MiningError(
-            f"Cannot read baskets from {brief(source)}. Give a file's name, a frame, or a list "
-            "of baskets."
-        )
-    return Ready("", "a Python collection for each basket", collection_chunk(source, run))
-
-
-def _is_series_of_lists(source: Any) -> bool:
-    if not frames.comes_from(source, "pandas", "Series") or source.dtype != object:
-        return False
-    cells = source.iloc[:100].tolist()
-    return any(isinstance(cell, list | tuple | set | frozenset | np.ndarray) for cell in cells)
-
-
-def object_table(source: Any, has_columns: bool) -> RowTable | None:
-    """A Python object as a table; plain collections only if they are known to have columns."""
-    if frames.comes_from(source, "pandas", "DataFrame"):
-        return frames.frame_table(source)
-    if frames.comes_from(source, "pandas", "Series"):
-        return frames.series_table(source)
-    if hasattr(source, "__arrow_c_stream__") or hasattr(source, "__arrow_c_array__"):
-        return frames.stream_table(source)
-    if isinstance(source, np.ndarray) and (source.ndim > 1 or source.dtype.names):
-        return frames.array_table(source)
-    if (_holds_records(source) or has_columns) and isinstance(source, Iterable):
-        return frames.array_table(source if isinstance(source, Mapping) else list(source))
+        return None
+    if table.name == CELL or table.text.size() <= _LARGEST_TYPED_FILE:
+        typed = without_comments(table.text.whole(run.free))
+        if table.name == CELL or has_typed_marks(typed):
+            return typed_source(table.name, typed, options, run)
     return None

@@ -9,11 +9,13 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from pathlib import Path, PurePath
 from typing import IO, Any
+from urllib.parse import unquote
 
 from fim_magics.errors import LimitError, MiningError, brief, near_matches, offered, some
 
@@ -24,6 +26,12 @@ _PACKINGS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ": lzma.open} |
 }
 _PACKED_SUFFIXES = (".gz", ".bz2", ".xz")
 _WORKBOOK_MEMBERS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+# Hidden and lock files, what Windows and Spark leave in a folder, and what comes with a download.
+_CLUTTER = re.compile(
+    r"(\.|~\$).*|desktop\.ini|thumbs\.db|_(success|(common_)?metadata|started_.*|committed_.*)"
+    r"|(readme|licen[cs]e|copying)(\.(txt|md|rst|pdf|html?))?",
+    re.I,
+)
 _DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, gzip.BadGzipFile)
 
 
@@ -41,6 +49,12 @@ class File:
     def suffix(self) -> str:
         name = PurePath(self.name.lower())
         return (name.with_suffix("") if name.suffix in _PACKED_SUFFIXES else name).suffix
+
+    @property
+    def partition(self) -> dict[str, str]:
+        """The columns that its folders give, as in Hive's `store=north/part-0.parquet`."""
+        folders = takewhile(lambda name: "=" in name, self.path.parts[-2::-1] if self.path else ())
+        return {k: unquote(v) for k, _, v in (name.partition("=") for name in [*folders][::-1])}
 
     @property
     def stored_size(self) -> int:
@@ -176,16 +190,41 @@ def names_files(source: object) -> bool:
     )
 
 
-def find_files(source: Any) -> list[File]:
-    """The files that a path, a folder, a glob or a list of those names."""
+def find_files(source: Any, skipped: list[str] | None = None) -> list[File]:
+    """The files that a path, a folder, a glob or a list of those names.
+
+    The names of what was passed over as no data are added to `skipped`.
+    """
+    skipped = [] if skipped is None else skipped
     names: Sequence[Any] = [source] if is_path(source) else source
-    paths = [path for name in names for path in _paths(os.fsdecode(name))]
+    paths = [path for name in names for path in _paths(os.fsdecode(name), skipped)]
     once = {path.resolve(): path for path in paths}
     files = [File(path.name, real, stamp=_stamp(real)) for real, path in once.items()]
-    return [member for file in files for member in members(file)]
+    return [member for file in files for member in members(file, skipped)]
 
 
-def _paths(name: str) -> list[Path]:
+def _without_clutter(paths: Iterable[Any], skipped: list[str]) -> list[Any]:
+    kept = []
+    for path in sorted(paths):
+        if _CLUTTER.fullmatch(PurePath(path).name) or "__MACOSX" in PurePath(path).parts:
+            skipped.append(PurePath(path).name)
+        else:
+            kept.append(path)
+    return kept
+
+
+def _in_folder(folder: Path, skipped: list[str]) -> list[Path]:
+    """Its files, and those of its Hive partitions. Any other folder within it stands for itself."""
+    return [
+        path
+        for entry in _without_clutter(folder.iterdir(), skipped)
+        for path in (
+            _in_folder(entry, skipped) if entry.is_dir() and "=" in entry.name else [entry]
+        )
+    ]
+
+
+def _paths(name: str, skipped: list[str]) -> list[Path]:
     if "\n" in name or "\0" in name:
         raise MiningError(
             f"{brief(name)} is not a file's name. For baskets as text, use parse_baskets."
@@ -199,15 +238,13 @@ def _paths(name: str) -> list[Path]:
     if os.path.isfile(full):
         return [Path(full)]
     if os.path.isdir(full):
-        found = [p for p in sorted(Path(full).iterdir()) if p.is_file() and p.name[0] not in "._"]
-        if len({path.suffix for path in found}) != 1 or any(
-            path.is_dir() and path.name[0] not in "._" for path in Path(full).iterdir()
-        ):
+        found = _in_folder(Path(full), skipped)
+        if len({path.suffix.lower() for path in found}) != 1 or not all(map(Path.is_file, found)):
             pattern = os.path.join(name, "*.csv")
             raise MiningError(f"{brief(name)} is a folder. Name its files, as in {pattern}.")
         return found
     if found := [Path(p) for p in sorted(glob.glob(full, recursive=True)) if os.path.isfile(p)]:
-        return found
+        return _without_clutter(found, skipped) or found
     if os.path.exists(full):
         raise MiningError(f"{brief(name)} is not an ordinary file. Save its content to one.")
     raise MiningError(
@@ -232,7 +269,7 @@ def _similar_paths(name: str) -> list[str]:
     return [path for path in found if path]
 
 
-def members(file: File) -> list[File]:
+def members(file: File, skipped: list[str]) -> list[File]:
     """The data files in a zip file. Any other file, a workbook too, stands for itself."""
     with file.open() as opened:
         if opened.packed or opened.stream.read(4) not in (b"PK\3\4", b"PK\5\6"):
@@ -241,8 +278,7 @@ def members(file: File) -> list[File]:
             names = archive.namelist()
     if _WORKBOOK_MEMBERS & set(names):
         return [file]
-    clutter = re.compile(r"/$|(^|/)(\.|__MACOSX|readme|licen[cs]e)", re.I)
-    names = sorted(name for name in names if not clutter.search(name))
+    names = _without_clutter((name for name in names if not name.endswith("/")), skipped)
     if len({PurePath(name).suffix.lower() for name in names}) != 1:
         raise MiningError(
             f"{file.name} holds {some(names, 5) or 'no data file'}. Unzip it, and name the file "

@@ -12,6 +12,8 @@ from fim_magics.errors import MiningError, brief
 CELL_BORDER = "\x1f"
 SEPARATOR_NAMES = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 
+WIDE_SEPARATORS = "\N{FULLWIDTH COMMA}\N{IDEOGRAPHIC COMMA}\N{FULLWIDTH SEMICOLON}\N{ARABIC COMMA}"
+
 _CSV_QUOTED = r""""(?:[^"]|"")*+"|'[^']*+'|“[^“”]*+”|‘[^‘’]*+’"""  # noqa: RUF001
 PYTHON_QUOTED = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|“[^“”\n]*+”|‘[^‘’\n]*+’"""  # noqa: RUF001
 _ANY_QUOTE = re.compile("[\"'“‘]")  # noqa: RUF001
@@ -25,15 +27,20 @@ class UnclosedQuoteError(MiningError):
 
 def given_separator(sep: str) -> str:
     sep = _SPELLED_SEPARATORS.get(sep.lower(), sep)
-    sep = sep.strip(" ") or " "
-    if len(sep) != 1 or not sep.isascii() or sep.isalnum() or sep in '"\r\n\0':
-        raise MiningError(f'--sep takes one character, such as ";" or tab, not {brief(sep)}.')
-    return sep
+    if set(sep) & set('"\r\n\0'):
+        raise MiningError(f'--sep takes text such as ";", "::" or tab, not {brief(sep)}.')
+    bare = sep.strip(" ") or sep[:1]
+    return bare if bare in (*SEPARATOR_NAMES, *WIDE_SEPARATORS) else sep
+
+
+def one_byte(sep: str) -> str:
+    """What stands in for a separator that is not one ASCII mark."""
+    return sep if len(sep) == 1 and sep.isascii() and not sep.isalnum() else CELL_BORDER
 
 
 def separator_name(sep: str) -> str:
-    if sep == CELL_BORDER:
-        return "an item a cell"
+    if sep in (CELL_BORDER, ""):
+        return "an item a cell" if sep else "an item a letter"
     return SEPARATOR_NAMES.get(sep, f"split at {sep!r}")
 
 
@@ -45,9 +52,9 @@ def unquoted_parts(texts: Sequence[str]) -> list[str]:
 def likeliest_separator(texts: Sequence[str]) -> str:
     """The separator of ragged baskets: spaces only where hardly any line holds another."""
     bare = [text.strip() for text in unquoted_parts(texts)]
-    lines = {sep: sum(sep in text for text in bare) for sep in SEPARATOR_NAMES}
+    lines = {sep: sum(sep in text for text in bare) for sep in (*SEPARATOR_NAMES, *WIDE_SEPARATORS)}
     # Labels often hold commas, and seldom tabs or semicolons.
-    weights = {"\t": 2.0, ";": 1.5, ",": 1.0, "|": 0.99}
+    weights = {"\t": 2.0, ";": 1.5, ",": 1.0, "|": 0.99} | dict.fromkeys(WIDE_SEPARATORS, 0.98)
     best = max(weights, key=lambda sep: lines[sep] * weights[sep])
     if best == "\t" and lines[","] and not any(re.search(r"[^,\s] *\t", text) for text in bare):
         return ","
@@ -58,8 +65,14 @@ def likeliest_separator(texts: Sequence[str]) -> str:
 
 def split_items(text: str, sep: str, *, escapes: bool = False) -> list[str]:
     """The items of one basket. With `escapes`, quoted items are Python strings."""
+    if not sep:
+        return [letter for letter in text if not letter.isspace() and letter not in ",;"]
+    if one_byte(sep) != sep:
+        items = split_items(text.replace(sep, CELL_BORDER), CELL_BORDER, escapes=escapes)
+        return [item.replace(CELL_BORDER, sep) for item in items]
     if not _ANY_QUOTE.search(text):
-        return text.split() if sep == " " else [item for item in text.split(sep) if item.strip()]
+        parts = text.split() if sep == " " else text.split(sep)
+        return [item for item in (_rejoined(parts, sep) if "(" in text else parts) if item.strip()]
     items = []
     for quoted, bare in _item_pattern(sep, escapes).findall(text):
         if bare.startswith('"') and bare.count('"') == 1:
@@ -67,6 +80,23 @@ def split_items(text: str, sep: str, *, escapes: bool = False) -> list[str]:
         if quoted or not (escapes and bare.strip() in ("None", "nan", "null")):
             items.append(unquoted(quoted, escapes) if quoted else bare)
     return [item for item in items if item.strip()]
+
+
+def _rejoined(parts: list[str], sep: str) -> list[str]:
+    """A separator within round brackets is part of a name.
+
+    >>> _rejoined(["milk (1", "5 l)", "tea"], ",")
+    ['milk (1,5 l)', 'tea']
+    """
+    items: list[str] = []
+    depth = 0
+    for part in parts:
+        if depth > 0:
+            items[-1] += sep + part
+        else:
+            items.append(part)
+        depth = max(depth, 0) + part.count("(") - part.count(")")
+    return parts if depth > 0 else items
 
 
 @cache

@@ -13,6 +13,7 @@ from fim_magics.data.baskets import Tally
 from fim_magics.data.sets import Sets, offsets_of
 from fim_magics.errors import MiningError, brief
 from fim_magics.reading.arrow_text import (
+    Words,
     clean_codes,
     cleaned,
     encoded,
@@ -25,7 +26,7 @@ from fim_magics.reading.chunks import Chunk
 from fim_magics.reading.grids import Cells, Grid
 from fim_magics.reading.infer.plan import Plan
 from fim_magics.reading.items import split_items
-from fim_magics.reading.values import truth
+from fim_magics.reading.values import PLACEHOLDERS, truth
 from fim_magics.runtime.compile import Array
 
 _BRACKETED = re.compile(
@@ -45,6 +46,26 @@ def lines_cells(grid: Grid, plan: Plan, width: int) -> tuple[Sets, pa.Array]:
     return Sets.of_rows(cells), words
 
 
+def are_placeholders(words: Words) -> Array:
+    if isinstance(words, list) or not is_text(words):
+        listed = words if isinstance(words, list) else [None] * len(words)
+        return np.array([isinstance(w, str) and w.strip() in PLACEHOLDERS for w in listed], bool)
+    return numbers(pc.is_in(words, pa.array(sorted(PLACEHOLDERS), words.type)))
+
+
+def without_padding(cells: Sets, words: Words) -> tuple[Sets, int]:
+    """If placeholders only fill rows up to one length, the rows without them, and their number."""
+    sizes = cells.sizes()
+    if cells.n < 2 or not 1 < sizes.min() == sizes.max():
+        return cells, 0
+    is_padding = looked_up(are_placeholders(words), cells.items, False).reshape(cells.n, -1)
+    is_item = ~is_padding & (cells.items >= 0).reshape(cells.n, -1)
+    if not is_padding.any() or (is_padding[:, :-1] & is_item[:, 1:]).any():
+        return cells, 0
+    kept = Sets.of_sizes((~is_padding).sum(axis=1), cells.items[~is_padding.ravel()])
+    return kept, int(is_padding.sum())
+
+
 def onehot_chunk(grid: Grid, plan: Plan, labels: Sequence[Any]) -> tuple[Chunk, Array]:
     """The chunk, and which of its rows have no cell filled."""
     cells, words = grid.matrix([column.index for column in plan.items])
@@ -52,6 +73,10 @@ def onehot_chunk(grid: Grid, plan: Plan, labels: Sequence[Any]) -> tuple[Chunk, 
     meanings = np.array([{True: 1, False: 0, None: 2}[truth(text)] for text in texts], np.int8)
     negative = np.array([text[:1] == "-" and text[-1:].isdigit() for text in texts], bool)
     marks = looked_up(np.where(negative & (meanings == 0), np.int8(-1), meanings), cells, 0)
+    if marks.max(initial=0) == 2:  # a cell may hold its column's own name for yes
+        ids = {text.casefold(): at for at, text in enumerate(texts)}
+        same = looked_up(np.array([ids[text.casefold()] for text in texts]), cells, -1)
+        marks[same == [ids.get(column.name.casefold(), -2) for column in plan.items]] = 1
     if marks.max(initial=0) == 2:
         row, at = np.argwhere(marks == 2)[0]
         raise MiningError(
@@ -91,7 +116,10 @@ def list_cells(column: pa.Array, sep: str) -> tuple[Sets, pa.Array, Array]:
     codes, words = clean_codes(column)
     if not is_text(words):
         return Sets.of_rows(codes[:, None]), words, codes < 0
-    if pc.any(pc.match_substring_regex(words, r"""^[\[({]|^(frozen)?set\(|["']""")).as_py():
+    if (
+        not sep
+        or pc.any(pc.match_substring_regex(words, r"""^[\[({]|^(frozen)?set\(|["']""")).as_py()
+    ):
         lists = pa.array(
             [_written_list(text, sep) for text in words.to_pylist()], pa.list_(pa.string())
         )

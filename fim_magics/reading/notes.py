@@ -1,24 +1,24 @@
 """Sentences about what reading dropped or found odd."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
+from itertools import groupby
 
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from fim_magics.data.baskets import Tally
 from fim_magics.errors import MiningError, brief, counted, some
-from fim_magics.reading.arrow_text import Words, as_list, is_text, numbers
+from fim_magics.reading.arrow_text import Words, as_list, case_twins, is_text, matching, numbers
 
 NO_ITEM = "Dropped {rows} with no item."
 NO_KEY = "Dropped {rows} with no basket key."
 EMPTY_ROW = "Skipped {rows} of empty cells."
 
+PADDING = "Skipped {cells} that only pad a row, such as None or nan."
 LONGEST_LABEL = 10_000
-_PLACEHOLDERS = ("n/a", "#n/a", "na", "nan", "none", "null", "<na>", "\\n")
+_BLANKS = ("n/a", "#n/a", "na", "nan", "none", "null", "<na>", "\\n")
 _SUMS = ("total", "subtotal", "sub-total", "grand total", "summe", "zwischensumme")
-_FOREIGN_SEPARATOR = "[\N{FULLWIDTH COMMA}\N{FULLWIDTH SEMICOLON}\N{IDEOGRAPHIC COMMA}│]"
+_LISTED = "|".join(_BLANKS + _SUMS).replace("\\", "\\\\")
 _QUANTITY = r"^\d+ ?[x×] | [x×] ?\d+$"
 
 
@@ -30,36 +30,27 @@ def _filled(sentence: str, count: int) -> str:
     return re.sub(r"\{([\w ]+)s\}", lambda noun: counted(count, noun[1]), sentence, count=1)
 
 
-def label_notes(words: Words, ignore_case: bool) -> tuple[str, ...]:
+def label_notes(words: Words, minds_case: bool) -> Iterator[str]:
     """Notes on labels that may not mean what the user thinks."""
-    spellings = defaultdict(list)
-    for text in sorted(_suspects(words)):
-        spellings[text.lower()].append(text)
-    notes = []
-    twins = [group for group in spellings.values() if len(group) > 1]
-    if twins and not ignore_case:
-        pairs = "; ".join(" and ".join(map(brief, sorted(g)[:2])) for g in sorted(twins)[:3])
-        more = f", and {len(twins) - 3:,} more" if len(twins) > 3 else ""
-        notes.append(f"Some items differ only by case: {pairs}{more}. --ignore-case merges them.")
-    if blanks := [text for name in _PLACEHOLDERS for text in spellings.get(name, ())]:
-        notes.append(
+    if minds_case and (
+        twins := sorted(case_twins(words), key=lambda text: (text.casefold(), text))
+    ):
+        pairs = [" and ".join(map(brief, list(own)[:2])) for _, own in groupby(twins, str.casefold)]
+        more = f", and {len(pairs) - 3:,} more" if len(pairs) > 3 else ""
+        shown = "; ".join(pairs[:3])
+        yield f"Some items differ only by case: {shown}{more}. --ignore-case merges them."
+    odd = matching(words, f"(?i)^({_LISTED})$|\n|{_QUANTITY}")
+    if blanks := [text for text in odd if text.lower() in _BLANKS]:
+        yield (
             f"Kept {some(blanks)} as an item. If it marks a missing value, add "
             f'--exclude "{blanks[0]}".'
         )
-    if broken := [group[0] for name, group in spellings.items() if "\n" in name]:
-        notes.append(f"An item spans several lines: {some(broken, 1)}. Check its quotes.")
-    if sums := [text for name in _SUMS for text in spellings.get(name, ())]:
-        notes.append(f'Kept {some(sums)} as an item. If it is a sum, add --exclude "{sums[0]}".')
-    return (*notes, *_uncut_notes([group[0] for group in spellings.values()], len(words)))
-
-
-def _uncut_notes(texts: list[str], n_labels: int) -> Iterator[str]:
-    """Notes on labels that seem to hold more than an item's name."""
-    joined = list(filter(re.compile(_FOREIGN_SEPARATOR).search, texts))
-    if "│" in joined or 4 * len(joined) > n_labels:
-        yield f"A mark in {brief(joined[0], 40)} is no separator here. Use a plain comma."
-    amounts = list(filter(re.compile(_QUANTITY).search, texts))
-    if 4 * len(amounts) > n_labels:
+    if broken := [text for text in odd if "\n" in text]:
+        yield f"An item spans several lines: {some(broken, 1)}. Check its quotes."
+    if sums := [text for text in odd if text.lower() in _SUMS]:
+        yield f'Kept {some(sums)} as an item. If it is a sum, add --exclude "{sums[0]}".'
+    amounts = list(filter(re.compile(_QUANTITY).search, odd))
+    if 4 * len(amounts) > len(words):
         yield (
             f"Items hold a quantity, as in {some(amounts, 2)}, so each amount is another item. "
             "Remove the quantities first."
@@ -87,18 +78,3 @@ def check_lengths(words: Words) -> None:
             f"An item is {len(longest):,} characters long, and the limit is {LONGEST_LABEL:,}: "
             f"{brief(longest[:100])}. Look for a stray quote, or name the separator with --sep."
         )
-
-
-def _suspects(words: Words) -> list[str]:
-    """The labels that could earn a note; among many, found without an object for each."""
-    if isinstance(words, list):
-        return [word for word in words if isinstance(word, str)]
-    if not is_text(words):
-        return []
-    words = words.filter(pc.invert(pc.ascii_is_decimal(words)))
-    lower = pc.utf8_lower(words)
-    counts = pc.value_counts(lower)
-    twins = counts.field("values").filter(pc.greater(counts.field("counts"), 1))
-    odd = pc.is_in(lower, pa.concat_arrays([twins, pa.array(_PLACEHOLDERS + _SUMS, twins.type)]))
-    marked = pc.match_substring_regex(words, f"\n|{_FOREIGN_SEPARATOR}|{_QUANTITY}")
-    return list(words.filter(pc.or_(odd, marked)).to_pylist())

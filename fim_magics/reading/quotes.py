@@ -37,15 +37,18 @@ def first_broken(data: bytes, spans: Array, sep: str) -> int | None:
     return None
 
 
-def count_swallowing(data: bytes, spans: Array, sep: str, width: int) -> int:
-    """How many quoted cells hold a line break, and as many separators as a row does."""
+def cells_of_several_lines(
+    data: bytes, spans: Array, sep: str, width: int
+) -> list[tuple[int, str]]:
+    """The start and text of each quoted cell with a line break, and as many separators as a row."""
     buffers = [None, pa.py_buffer(spans.astype(np.int32)), pa.py_buffer(data)]
     stretches = pa.Array.from_buffers(pa.binary(), len(spans) - 1, buffers)
     quoted = stretches.take(np.arange(0, len(stretches), 2))
     if b"\n" not in quoted.buffers()[2].to_pybytes():
-        return 0
-    broken = quoted.filter(pc.match_substring(quoted, "\n"))
-    return int(np.count_nonzero(numbers(pc.count_substring(broken, sep)) >= max(width - 1, 1)))
+        return []
+    is_wide = numbers(pc.count_substring(quoted, sep)) >= max(width - 1, 1)
+    found = np.flatnonzero(is_wide & numbers(pc.match_substring(quoted, "\n")))
+    return [(int(spans[2 * at]), quoted[at].as_py()[1:].decode()) for at in found]
 
 
 def last_row_end(data: bytes, spans: Array) -> int:

@@ -3,7 +3,7 @@
 import copy
 import operator
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,40 +14,48 @@ import pyarrow.compute as pc
 from fim_magics.data.baskets import Tally
 from fim_magics.data.sets import Sets, as_sets
 from fim_magics.errors import MiningError, brief, did_you_mean
-from fim_magics.options.command_line import how_to_run
 from fim_magics.options.declarations import Options
 from fim_magics.reading import layouts
 from fim_magics.reading.arrow_text import (
+    clean_codes,
     cleaned,
     differs_from_above,
     distinct,
     encoded,
-    holds_word,
+    holds_any,
     is_negative,
+    is_text,
     looked_up,
+    matching,
     name_counts,
     numbers,
     plain,
+    text_buffers,
+    texts_of,
     without_placeholders,
     without_point,
 )
 from fim_magics.reading.chunks import Chunk
+from fim_magics.reading.files import File
 from fim_magics.reading.filling import filled_down, written_once
+from fim_magics.reading.formats.delimited import TextTable
 from fim_magics.reading.grids import Columns, Grid
+from fim_magics.reading.infer.checks import NAMED_BUT_UNCODED, ROUNDED_ID, refuse_rounded
 from fim_magics.reading.infer.column_roles import TOTAL
 from fim_magics.reading.infer.evidence import is_row_total
-from fim_magics.reading.infer.plan import Plan, UnclearError, attribute_columns
-from fim_magics.reading.infer.preview import NUMERIC, Column
+from fim_magics.reading.infer.plan import Plan, attribute_columns
+from fim_magics.reading.infer.preview import NUMERIC, Column, Preview
 from fim_magics.reading.infer.readings import infer
 from fim_magics.reading.items import separator_name
-from fim_magics.reading.notes import EMPTY_ROW, NO_ITEM, NO_KEY
+from fim_magics.reading.layouts import are_placeholders
+from fim_magics.reading.notes import EMPTY_ROW, NO_ITEM, NO_KEY, PADDING
 from fim_magics.reading.tables import RowTable, Wanted
 from fim_magics.reading.values import truth
 from fim_magics.reading.where import Test, parse_test
 from fim_magics.runtime.compile import Array
 
 _WHOLE = re.compile(r"(?:\d++(?:\.0)?(?: |\Z))++")
-_ROUNDED_ID = re.compile(r"\d([.,]\d+)?E\+[1-9]\d", re.I)
+_PLACEHOLDER_ROW = "Dropped {rows} whose item is a placeholder, such as NONE or nan."
 
 
 class Reader:
@@ -56,21 +64,14 @@ class Reader:
     def __init__(self, table: RowTable, options: Options, origin: int = 0) -> None:
         self.table, self.origin, self.name = table, origin, table.name
         preview = table.preview
-        try:
-            self.plan: Plan = infer(preview, options)
-        except UnclearError as doubt:
-            raise doubt.explained(table.name, preview, options) from None
-        self._attributes, self._name = attribute_columns(preview, options), None
-        if isinstance(options.names, str) and preview.has(options.names):
-            self._name = preview.find(options.names, "--names")
-            if self.plan.layout != "long":
-                raise MiningError("--names can name a column only in the layout long. Give a file.")
+        self.plan: Plan = infer(preview, options, table.name)
+        self._attributes = attribute_columns(preview, options)
         self._tests = [self._decided(parse_test(test, preview)) for test in options.where]
-        self._quantity, self._returns_note = self._watched_quantity(options)
         plan, tested = self.plan, [test.column for test in self._tests]
+        self._quantity = None if options.keep_returns else _quantity_column(preview, plan, tested)
         kept = self._attributes.values()
-        columns = [*plan.items, *plan.key, *tested, *kept, self._name, self._quantity]
-        self._columns = list(dict.fromkeys(column for column in columns if column))
+        columns = [*plan.items, *plan.key, *tested, *kept, plan.name, self._quantity]
+        self._columns = list({column.index: column for column in columns if column}.values())
         self.sparse: list[Column] = []
         if plan.layout == "long":
             of_baskets = dict.fromkeys([*plan.key, *tested, *kept])
@@ -80,12 +81,15 @@ class Reader:
             wide=plan.layout not in ("long", "list"),
             ragged=plan.layout == "lines",
         )
+        kinds = {column.kind for column in plan.items[:50]} - {"empty"}
         values = " ".join(value for column in plan.items[:50] for value in column.values)
-        self._whole_numbers = bool(preview.sep and ".0" in values and _WHOLE.fullmatch(values))
+        self._whole_numbers = bool(
+            preview.sep and kinds == {"integer"} and _WHOLE.fullmatch(values)
+        )
         self._has_margins = plan.layout == "onehot" and is_row_total(
             preview.columns[-1], preview.columns
         )
-        self._refuse_rounded_ids()
+        self._headings = [heading.casefold() for heading in preview.header or () if heading]
         self._size = self._estimated_size()
 
     @property
@@ -119,24 +123,27 @@ class Reader:
             if (near := did_you_mean(test.text, test.column.values))
         ]
 
-    def _watched_quantity(self, options: Options) -> tuple[Column | None, str]:
-        """A quantity column whose negative values would be counted as purchases, and its note."""
-        tested = [test.column for test in self._tests]
-        for column in self.table.preview.columns if self.plan.layout == "long" else ():
-            if column.role == "quantity" and column.kind in NUMERIC and column not in tested:
-                advice = how_to_run(options, {"where": f"{column.name} > 0"})
-                kept = f"Kept {{rows}} with a negative {column.name}, as returns have."
-                return column, f"{kept} To drop them, {advice}"
-        return None, ""
+    def text_rows(self, names: Sequence[str]) -> Iterator[tuple[str, ...]]:
+        """Every row, as the text of some columns; empty where this table lacks one."""
+        preview = self.table.preview
+        places = [preview.find(name, "").index if preview.has(name) else None for name in names]
+        wanted = Wanted(tuple(at for at in places if at is not None))
+        for block in self.table.blocks(1 << 18, wanted):
+            grid, _ = self.table.grid(block, wanted)
+            columns = [[""] * grid.n if at is None else texts_of(grid.column(at)) for at in places]
+            yield from zip(*columns, strict=True)
 
-    def _refuse_rounded_ids(self) -> None:
-        ids = self.plan.key + self.plan.items if self.plan.layout == "long" else ()
-        for column in ids if self.table.preview.sep else ():
-            if rounded := next(filter(_ROUNDED_ID.fullmatch, column.values), None):
-                raise MiningError(
-                    f"The column {column.name} holds {brief(rounded)}: an id that a spreadsheet "
-                    "has rounded. Export that column again as text."
-                )
+    def for_twin(self, file: File, origin: int) -> "Reader | None":
+        """This reader over another file, if that has the very same header."""
+        is_plain = isinstance(self.table, TextTable) and not self._tests
+        table = self.table.twin(file) if isinstance(self.table, TextTable) and is_plain else None
+        if table is None:
+            return None
+        twin = copy.copy(self)
+        twin.table, twin.name, twin.origin = table, table.name, origin
+        scale = table.n_rows() / self.table.n_rows()
+        twin._size = int(self._size[0] * scale) + 1, int(self._size[1] * scale) + 1
+        return twin
 
     @property
     def how(self) -> str:
@@ -144,6 +151,7 @@ class Reader:
         key = " + ".join(column.name for column in plan.key)
         item = plan.items[0].name if plan.items else ""
         if plan.layout == "long":
+            item = f"{item} as {plan.name.name}" if plan.name else item
             return f"a row per item, {item} by {key}"
         how = {
             "lines": f"one basket a line, {separator_name(sep)}" if sep else "one basket a row",
@@ -203,6 +211,11 @@ class Reader:
             passed = test.passes(grid.column(test.column.index), tally)
             tally[test.dropped] += grid.n - int(passed.sum())
             grid = grid.filter(passed)
+        if self._quantity:
+            is_return = is_negative(grid.column(self._quantity.index))
+            reason = f"Dropped {{rows}} with a negative {self._quantity.name}, as returns have."
+            tally[f"{reason} --keep-returns keeps them."] += int(is_return.sum())
+            grid = grid.filter(~is_return)
         chunk = self._long(grid, tally) if self.plan.layout == "long" else self._row_each(grid)
         encoding = getattr(getattr(self.table, "text", None), "encoding", None)
         return replace(
@@ -210,23 +223,35 @@ class Reader:
         )
 
     def _without_headers(self, grid: Grid, tally: Tally) -> Grid:
-        """Files that were joined end to end repeat their header."""
-        named = [column for column in self._columns if column.heading][:3]
+        """Files that were joined end to end repeat their header, perhaps in another order."""
+        named = [column for column in self._columns if column.heading]
         if not named or not self.table.preview.sep:
             return grid
-        repeats = np.ones(grid.n, bool)
-        for column in named:
-            repeats &= holds_word(grid.column(column.index), column.heading)
-            if not repeats.any():
-                return grid
-        if all(column.heading in column.values for column in named):
+        repeats = holds_any(grid.column(named[0].index), self._headings)
+        for column in named[1:3] if repeats.any() else ():
+            repeats &= holds_any(grid.column(column.index), self._headings)
+        if not repeats.any() or all(column.heading in column.values for column in named[:3]):
             return grid
-        tally["Skipped the header where it came again, in {rows}."] += int(repeats.sum())
+        again = grid.filter(repeats)
+        for column in named:
+            if other := {text.casefold() for text in texts_of(again.column(column.index))} - {
+                column.heading.casefold()
+            }:
+                raise MiningError(
+                    f"The header of {self.name} comes again with {brief(min(other))} in place of "
+                    f"{brief(column.heading)}. Mine the parts as separate files."
+                )
+        tally["Skipped the header where it came again, in {rows}."] += again.n
         return grid.filter(~repeats)
 
     def _long(self, grid: Grid, tally: Tally) -> Chunk:
         codes, words = encoded(grid.column(self.plan.items[0].index))
-        new_ids, words = distinct(self._as_ids(words), unique=not self._whole_numbers)
+        ids = self._as_ids(words)
+        new_ids, words = distinct(ids, unique=ids is words)
+        if (placeholders := are_placeholders(words)).any():
+            is_placeholder = looked_up(looked_up(placeholders, new_ids, False), codes, False)
+            tally[_PLACEHOLDER_ROW] += int(is_placeholder.sum())
+            grid, codes = grid.filter(~is_placeholder), codes[~is_placeholder]
         # An order's rows mostly stand together, so its key is cleaned once for each such run.
         changes = np.zeros(grid.n, bool)
         changes[:1] = True
@@ -237,19 +262,19 @@ class Reader:
         chunk = self._with_keys(Chunk(as_sets(rows, new_ids), words), grid, starts)
         keyed = numbers(chunk.keys.is_valid()) if chunk.keys else np.zeros(0, bool)
         kept = np.repeat(keyed, rows.sizes())
-        if self._name or new_ids.min(initial=0) < 0:
+        name = self.plan.name
+        if name or new_ids.min(initial=0) < 0:
             codes = looked_up(new_ids, codes, -1)
         tally[NO_KEY] += grid.n - int(kept.sum())
-        tally[NO_ITEM] += int((kept & (codes < 0)).sum())
+        lacks_item = kept & (codes < 0)
+        if name and lacks_item.any():
+            has_name = lacks_item & (clean_codes(grid.column(name.index))[0] >= 0)
+            tally[NAMED_BUT_UNCODED] += int(has_name.sum())
+            lacks_item &= ~has_name
+        tally[NO_ITEM] += int(lacks_item.sum())
         kept &= codes >= 0
-        if self._quantity:
-            tally[self._returns_note] += int(
-                (is_negative(grid.column(self._quantity.index)) & kept).sum()
-            )
-        if self._name:
-            chunk = replace(
-                chunk, names=name_counts(codes, words, grid.column(self._name.index), kept)
-            )
+        if name:
+            chunk = replace(chunk, names=name_counts(codes, words, grid.column(name.index), kept))
         return chunk.where(keyed & (chunk.rows.sizes() > 0))
 
     def _row_each(self, grid: Grid) -> Chunk:
@@ -261,7 +286,8 @@ class Reader:
             chunk, blank = layouts.table_chunk(grid, plan)
         elif plan.layout == "lines":
             cells, words = layouts.lines_cells(grid, plan, len(self.table.preview.columns))
-            chunk = Chunk.of(cells, self._as_ids(words))
+            cells, n_padding = layouts.without_padding(cells, words)
+            chunk = replace(Chunk.of(cells, self._as_ids(words)), tally=Tally({PADDING: n_padding}))
             blank = chunk.rows.sizes() == 0
         else:
             cells, words, blank = layouts.list_cells(
@@ -283,7 +309,8 @@ class Reader:
         return chunk
 
     def _as_ids(self, words: pa.Array) -> pa.Array:
-        return without_point(cleaned(words)) if self._whole_numbers else words
+        has_point = self._whole_numbers and pc.any(pc.match_substring(words, ".")).as_py()
+        return without_point(cleaned(words)) if has_point else words
 
     def _with_keys(self, chunk: Chunk, grid: Grid, rows: Array | None) -> Chunk:
         def ids(column: Column) -> pa.Array:
@@ -292,8 +319,18 @@ class Reader:
             return without_point(without_placeholders(values, any_kind=column.is_idlike))
 
         keys = [ids(column) for column in self.plan.key]
+        for column, values in zip(self.plan.key, keys, strict=True):
+            if self.plan.by_key and is_text(values) and b"+" in text_buffers(values)[1].tobytes():
+                refuse_rounded(column, matching(values.drop_null(), ROUNDED_ID))
         if len(keys) > 1:
             keys = [pc.binary_join_element_wise(*(key.cast(pa.string()) for key in keys), " · ")]
         columns = list(map(ids, self._attributes.values()))
         attributes = pa.Table.from_arrays(columns, list(self._attributes)) if columns else None
         return replace(chunk, keys=keys[0] if keys else None, attributes=attributes)
+
+
+def _quantity_column(preview: Preview, plan: Plan, tested: Sequence[Column]) -> Column | None:
+    """The column whose negative values are returns, unless the user tests it."""
+    columns = [c for c in preview.columns if c.role == "quantity" and c.kind in NUMERIC]
+    is_wanted = plan.layout == "long" and columns and not set(columns) & set(tested)
+    return columns[0] if is_wanted else None

@@ -14,6 +14,7 @@ from fim_magics.errors import LimitError
 from fim_magics.reading.blocks import read_parallel
 from fim_magics.reading.chunks import Census, Chunk, Vocabulary, assembled
 from fim_magics.reading.datasets import Dataset
+from fim_magics.reading.infer.checks import verify
 from fim_magics.reading.notes import tally_notes
 from fim_magics.reading.partitions import Finish, Partition, Report, cut_into_partitions
 from fim_magics.reading.spill import Spill
@@ -34,6 +35,10 @@ class Planner(Protocol):
 
 class TooLargeError(LimitError):
     """The baskets outgrew the memory while they were loaded."""
+
+
+class StartAgain(Exception):
+    """A stream's first pass gave items that later ones will merge, so what it fed must restart."""
 
 
 class Passes:
@@ -58,6 +63,7 @@ class Passes:
 
     def settle(self, census: Census) -> None:
         """Take the census of a whole pass."""
+        verify(self.dataset, census, self.vocabulary.words)
         notes = self.dataset.notes_after(census, self.vocabulary.words)
         self._template = replace(self.template, notes=notes, recipe=self.dataset.recipe)
         self.census = census
@@ -194,13 +200,20 @@ class Stream:
                     baskets = step(baskets, dropped)
                 n_baskets, n_entries = n_baskets + len(baskets), n_entries + len(baskets.sets.items)
                 yield from _cut(baskets.sets, run.memory // 32)
+        self._check_steps(steps)
         self._size, self._dropped = (n_baskets, n_entries), dropped
+
+    def _check_steps(self, used: list[Step]) -> None:
+        """The end of the first pass may show that it should have merged some items."""
+        template, steps = self._plan()
+        if len(steps) > len(used) and len(template.labels) < len(self._passes.vocabulary.words):
+            raise StartAgain
 
     def partitions(self, n: int) -> list[Partition]:
         """About `n` slices for other processes to read. `record` takes what they report."""
         self.dataset.check_unchanged()
         # Steps that were planned from all the words need every worker to use their ids.
-        is_numbered = not self.awaits_labels and any(p.needs_labels for p in self._planners)
+        is_numbered = self._passes.census is not None and bool(self._plan()[1])
         words = self._passes.vocabulary.words if is_numbered else None
         finish = Finish(self.dataset.by_key, self._plan()[1], words)
         return [Partition(group, finish) for group in cut_into_partitions(self.dataset.sources, n)]
@@ -208,16 +221,18 @@ class Stream:
     def record(self, reports: Sequence[Report]) -> None:
         """Take note of a pass over all the partitions, from their reports in order."""
         self.dataset.check_unchanged()
-        if not self.awaits_labels:
-            n_baskets, n_entries = np.sum([report.size for report in reports], axis=0).tolist()
-            self._size = n_baskets, n_entries
-            self._dropped = sum((report.dropped for report in reports), Tally())
+        had_steps, steps = not self.awaits_labels, self._plan()[1]
         if self._passes.census is None:
             census = Census()
             numbered = self._passes.vocabulary.ids_of([report.words for report in reports])
             for report, ids in zip(reports, numbered, strict=True):
                 census.add(report.census, ids)
             self._passes.settle(census)
+        if had_steps:
+            self._check_steps(steps)
+            n_baskets, n_entries = np.sum([report.size for report in reports], axis=0).tolist()
+            self._size = n_baskets, n_entries
+            self._dropped = sum((report.dropped for report in reports), Tally())
 
 
 def _cut(sets: Sets, most_bytes: int) -> Iterator[Sets]:

@@ -1,6 +1,7 @@
 """What every kind of table offers: a preview, and its rows in blocks."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from typing import Any, NamedTuple, Protocol
 
 from fim_magics.data.baskets import Tally
@@ -61,5 +62,14 @@ def refuse_options(options: Options, stages: Stage, source: str, but: Sequence[s
 
 
 def refuse_table_options(options: Options, layout: str, source: str) -> None:
-    allowed = ["layout"] if options.layout == layout else []
+    allowed = ["keep_returns", "layout"] if options.layout == layout else ["keep_returns"]
     refuse_options(options, Stage.LAYOUT | Stage.ATTRIBUTE, source, allowed)
+
+
+def split_by_text(table: Any, n: int) -> list[Any]:
+    """`split` for a table over a `text`: a copy of it for each range of lines."""
+    tables = []
+    for text in table.text.split(n):
+        tables.append(copy(table))
+        tables[-1].text = text
+    return tables

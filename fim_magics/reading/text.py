@@ -9,20 +9,16 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from fim_magics.errors import MiningError, brief
+from fim_magics.reading.encoding import codec_name, detected, is_ascii_text
 from fim_magics.reading.files import File, joined_within
+from fim_magics.reading.items import CELL_BORDER, one_byte
 from fim_magics.reading.quotes import first_broken, last_row_end, quote_spans
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.machine import format_bytes
 
 LONGEST_LINE = 1 << 24
-_ENCODINGS = (
-    "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030",
-    "cp932", "cp1251",
-)  # fmt: skip
-_EVIDENCE_BYTES = 1 << 17
 _NO_SPANS = np.empty(0, np.int64)
 
 
@@ -43,7 +39,7 @@ class Text:
 
     def __init__(self, file: File, encoding: str | None, longest_line: int = LONGEST_LINE) -> None:
         self.file = file
-        self.encoding = encoding and _codec_name(encoding)
+        self.encoding = encoding and codec_name(encoding)
         self.longest_line = longest_line
         self.start = 0
         self.end: int | None = None
@@ -100,9 +96,8 @@ class Text:
         decoder = None
         try:
             for chunk in chunks:
-                if not self._is_ready(chunk) or _is_midway(decoder):
-                    self.encoding = self.encoding or self._detected(chunk)
-                    decoder = decoder or codecs.getincrementaldecoder(self.encoding)()
+                if self.encoding or not is_ascii_text(chunk):
+                    decoder = decoder or codecs.getincrementaldecoder(self._known_encoding())()
                     chunk = decoder.decode(chunk).encode()
                     if b"\0" in chunk:
                         raise self._binary()
@@ -113,24 +108,13 @@ class Text:
         except UnicodeError as error:
             raise self._undecodable(error, position) from None
 
-    def _is_ready(self, chunk: bytes) -> bool:
-        """Whether bytes need no decoding, being the UTF-8 that they would become."""
-        if self.encoding not in (None, "utf-8") or b"\0" in chunk:
-            return False
-        return chunk.isascii() or (self.encoding == "utf-8" and _is_utf8(chunk))
-
-    def _detected(self, chunk: bytes) -> str:
-        import chardet
-
-        # ASCII tells nothing, so the evidence starts at the first line that is not.
-        odd = 0 if b"\0" in chunk else int((np.frombuffer(chunk, np.uint8) > 127).argmax())
-        start = chunk.rfind(b"\n", 0, odd) + 1
-        end = chunk.find(b"\n", odd + _EVIDENCE_BYTES) + 1 if odd else 0
-        evidence = chunk[start : end or None]
-        name = chardet.detect(evidence, include_encodings=_ENCODINGS, max_bytes=len(evidence))
-        if name["encoding"] is None:
+    def _known_encoding(self) -> str:
+        if self.encoding is None:
+            with self.file.open() as opened:  # blocks of one size, however the file is being read
+                self.encoding = detected(iter(lambda: opened.read(1 << 20), b""))
+        if self.encoding is None:
             raise self._binary()
-        return _codec_name(name["encoding"])
+        return self.encoding
 
     def _binary(self) -> MiningError:
         return MiningError(
@@ -159,9 +143,20 @@ class Text:
                 offset -= len(chunk)
         return 1 + (feeds or returns)
 
+    def narrowed(self, data: bytes) -> bytes:
+        """With each separator of several bytes made one, and padded so that offsets stay."""
+        if one_byte(self.sep) == self.sep:
+            return data
+        wide = self.sep.encode()
+        narrow = CELL_BORDER.encode().ljust(len(wide))
+        if b'"' not in data:
+            return data.replace(wide, narrow)
+        quoted_or_sep = rb'((?:^|(?<=%s))"(?:[^"]|"")*+(?:"|\Z))|%s' % (2 * (re.escape(wide),))
+        return re.sub(quoted_or_sep, lambda found: found[1] or narrow, data, flags=re.M)
+
     def blocks(self, size: int) -> Iterator[TextBlock]:
         chunks, start = self.chunks(size), self.start
-        data, wanted = next(chunks, b""), 0
+        data, wanted = self.narrowed(next(chunks, b"")), 0
         for following in chunks:
             if len(data) >= wanted:
                 spans = self._spans(data, start)
@@ -175,14 +170,14 @@ class Text:
                     yield TextBlock(data[:cut], start, spans[: np.searchsorted(spans, cut)], False)
                     data, start = data[cut:], start + cut
                 wanted = 0 if cut else min(2 * len(data), self.longest_line + 1)
-            data += following
+            data = self.narrowed(data + following)
         spans = self._spans(data, start)
         if len(spans) % 2:
             raise self._unclosed(data, start, spans)
         yield TextBlock(data, start, spans, self.end in (None, self.file.stored_size))
 
     def _spans(self, data: bytes, offset: int) -> Array:
-        sep, quote = self.sep, self.quote
+        sep, quote = one_byte(self.sep), self.quote
         if not quote or quote.encode() not in data:
             return _NO_SPANS
         spans = quote_spans(data, sep, quote)
@@ -238,27 +233,3 @@ class Text:
             if skipped > 2 * LONGEST_LINE:
                 raise MiningError(f"{self.file.name} holds no data in its first 32MB. Check it.")
         return head.decode(), True
-
-
-def _is_utf8(chunk: bytes) -> bool:
-    buffers = [None, pa.py_buffer(np.array([0, len(chunk)], np.int32)), pa.py_buffer(chunk)]
-    try:
-        pa.Array.from_buffers(pa.string(), 1, buffers).validate(full=True)
-    except pa.ArrowInvalid:
-        return False
-    return True
-
-
-def _is_midway(decoder: codecs.IncrementalDecoder | None) -> bool:
-    return decoder is not None and bool(decoder.getstate()[0])
-
-
-def _codec_name(encoding: str) -> str:
-    try:
-        "".encode(encoding).decode(encoding)
-        name = codecs.lookup(encoding).name
-    except (LookupError, ValueError):
-        raise MiningError(
-            f"--encoding cannot be {brief(encoding)}. Give a name such as utf-8 or cp1252."
-        ) from None
-    return "utf-8" if name in ("ascii", "utf-8-sig") else name

@@ -10,6 +10,11 @@ from typing import Any
 YES = frozenset({"1", "1.0", "true", "yes", "t", "y", "x", "✓", "✔", "wahr", "vrai", "ja", "oui"})
 NO = frozenset({"0", "0.0", "false", "no", "f", "n", "falsch", "faux", "nein", "non"})
 UNKNOWN = frozenset({"", "?", "-", "na", "n/a", "#n/a", "nan", "none", "null", "\\n"})
+# What programs write for no item. `NA` and `none` are left out, since they can be real.
+PLACEHOLDERS = frozenset(
+    {"NONE", "None", "NULL", "null", "nan", "NaN", "NAN", "N/A", "n/a", "#N/A", "\\N", "<NA>"}
+)
+FLAGS = YES | NO | UNKNOWN
 
 _SIGNED = re.compile(
     r"([-+(]?)[$€£¥]? ?(-?)([\d.,' ]*\d[.,]?(?:[eE][-+]?\d{1,3})?) ?[$€£¥%]?([-)]?)"
@@ -101,7 +106,8 @@ def cell_text(value: Any) -> str:
         value = value.tolist()
     if isinstance(value, list | tuple | set | frozenset):
         return repr([cell_text(item) for item in value])
-    if value is None or type(value).__name__ in ("NAType", "NaTType") or value != value:
+    is_nan = isinstance(value, float | Decimal) and str(value).lower().endswith("nan")
+    if value is None or type(value).__name__ in ("NAType", "NaTType") or is_nan:
         return ""
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e30:
         return str(int(value))

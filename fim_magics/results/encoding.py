@@ -9,7 +9,7 @@ from fractions import Fraction
 from typing import Any
 
 from fim_magics.data.baskets import Operation, Recipe
-from fim_magics.data.labels import Item, Labels
+from fim_magics.data.labels import Folding, Item, Labels
 from fim_magics.options.declarations import DECLARATIONS, Options, Stage
 from fim_magics.options.thresholds import Amount, Ratio, Support
 from fim_magics.runtime.compile import Array
@@ -71,14 +71,14 @@ def plain(value: Any) -> Any:
             return {"support": plain(steps)}
         case Mapping():
             return {"mapping": {key: plain(member) for key, member in value.items()}}
-        case Hierarchy(given, ignores_case, levels):
+        case Hierarchy(given, folding, levels):
             groups: dict[tuple[Lineage, ...], list[str]] = {}
             for key, lineages in given.items():
                 groups.setdefault(tuple(lineages), []).append(key)
-            return {"hierarchy": [list(groups.items()), ignores_case, levels]}
+            return {"hierarchy": [list(groups.items()), folding, levels]}
         case Labels():
             items = plain_items(value.relabelled(value.objects.tolist(), value.items))
-            return {"labels": [value.texts.tolist(), items, value.ignores_case]}
+            return {"labels": [value.texts.tolist(), items, value.folding]}
     if is_dataclass(value) and type(value).__name__ in _RECORDS:
         members = {field.name: plain(getattr(value, field.name)) for field in fields(value)}
         return {"record": [type(value).__name__, members]}
@@ -99,12 +99,12 @@ def restored(value: Any) -> Any:
             return Support(restored(steps))
         case {"mapping": members}:
             return {key: restored(member) for key, member in members.items()}
-        case {"hierarchy": [groups, ignores_case, levels]}:
+        case {"hierarchy": [groups, folding, levels]}:
             shared = [(restored(lineages), keys) for lineages, keys in groups]
             given = {key: lineages for lineages, keys in shared for key in keys}
-            return Hierarchy(given, ignores_case, tuple(levels))
-        case {"labels": [texts, items, ignores_case]}:
-            return Labels(texts, restored_items(items), ignores_case=ignores_case)
+            return Hierarchy(given, folding, tuple(levels))
+        case {"labels": [texts, items, folding]}:
+            return Labels(texts, restored_items(items), folding=folding)
         case {"record": [name, members]}:
             return _RECORDS[name](**{key: restored(member) for key, member in members.items()})
     return value
@@ -118,6 +118,7 @@ def migrated(
     has_taxonomy = facts["has_taxonomy"] or options.level is not None
     kind: Any = "unknown" if has_taxonomy else "plain"
     items = [Item(kind, own) for own in aliases or labels.objects]
+    folding: Folding = "all" if options.ignore_case else "none"
     operations: list[Operation] = []
 
     lower_edges: dict[str, dict[int, str]] = {}
@@ -132,11 +133,11 @@ def migrated(
     if edges:
         operations.append(Bins({column: tuple(own) for column, own in edges.items()}, (*edges,)))
     if options.ignore_case:
-        operations.append(MergeCase({}))
+        operations.append(MergeCase("all", {}))
     if aliases:
         keys = map(str.casefold if options.ignore_case else str, aliases)
-        operations.append(Rename(dict(zip(keys, texts, strict=True)), options.ignore_case))
-    excluded = Labels(list(map(str, options.exclude)), ignores_case=options.ignore_case)
+        operations.append(Rename(dict(zip(keys, texts, strict=True)), folding))
+    excluded = Labels(list(map(str, options.exclude)), folding=folding)
     removal = [Exclude(tuple(excluded.texts), excluded)] if options.exclude else []
     operations += removal
     if options.max_basket:
@@ -152,9 +153,11 @@ def migrated(
             break
         items[at] = items[own_id].absence()
         denied.append(own_id)
-    labels = replace(labels, described=items, ignores_case=options.ignore_case)
+    labels = replace(labels, described=items, folding=folding)
     if denied:
         operations.append(Absent(Labels([texts[i] for i in denied], [items[i] for i in denied])))
     if options.transpose:
         operations += [Transpose(), *removal]
-    return labels, Recipe(options.only(Stage.READ | Stage.TRANSFORM), tuple(operations))
+    # Version 1 was written when returns were kept.
+    reading = replace(options.only(Stage.READ | Stage.TRANSFORM), keep_returns=True)
+    return labels, Recipe(reading, tuple(operations))

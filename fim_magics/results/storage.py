@@ -60,7 +60,7 @@ def write_store(store: Store, path: FilePath) -> None:
         "notes": store.origin.notes,
         "has_taxonomy": mined.labels.ancestors is not None,
         "labels_are_literals": labels_are_literals,
-        "ignores_case": mined.labels.ignores_case,
+        "folding": mined.labels.folding,
         "excluded": list(map(str, mined.labels.excluded)),
         "items": _packed(encoding.plain_items(mined.labels)),
         "options": encoding.plain_options(store.options),
@@ -145,7 +145,7 @@ def _store_of(table: pa.Table, facts: dict[str, Any]) -> Store:
     else:
         items, stored = encoding.restored_items(_unpacked(facts["items"])), facts["recipe"]
         _require(len(items) in (0, n_items))
-        labels = Labels(values, items, labels.ancestors, facts["excluded"], facts["ignores_case"])
+        labels = Labels(values, items, labels.ancestors, facts["excluded"], facts["folding"])
         operations = encoding.restored(_unpacked(stored["operations"]))
         recipe = Recipe(
             encoding.restored_options(stored["options"]), operations, stored["from_lists"]

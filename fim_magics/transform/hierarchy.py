@@ -8,6 +8,7 @@ from itertools import pairwise
 from math import log
 from typing import Any
 
+from fim_magics.data.labels import Folding
 from fim_magics.errors import MiningError, brief, some
 from fim_magics.options.declarations import Options
 from fim_magics.reading.arrow_text import folded
@@ -35,19 +36,19 @@ class Hierarchy:
     """A whole taxonomy: the lineages of each item, by its key."""
 
     given: Mapping[str, Sequence[Lineage]]
-    ignores_case: bool
+    folding: Folding
     # The names of a lineage's places. A dict has none: there, an ancestor may be an item too.
     levels: tuple[str, ...] = ()
 
     def lineages(self, item: str) -> Sequence[Lineage]:
         if self.levels or item not in self.given:
             return self.given.get(item, ())
-        return _followed(item, self.given, key_maker(self.ignores_case), ())
+        return _followed(item, self.given, key_maker(self.folding), ())
 
 
-def from_mapping(mapping: Mapping[Any, Any], ignores_case: bool) -> Hierarchy:
+def from_mapping(mapping: Mapping[Any, Any], folding: Folding) -> Hierarchy:
     """A value is a parent, a list of ancestors with the nearest first, or a set of parents."""
-    text, key = key_maker(False), key_maker(ignores_case)
+    text, key = key_maker("none"), key_maker(folding)
     given: dict[str, list[Lineage]] = {}
     for item, value in mapping.items():
         if isinstance(value, Mapping):
@@ -60,7 +61,7 @@ def from_mapping(mapping: Mapping[Any, Any], ignores_case: bool) -> Hierarchy:
             steps = path if isinstance(path, Iterable) and not isinstance(path, str) else [path]
             if line := tuple(filter(None, map(text, steps))):
                 given.setdefault(key(item), []).append(line)
-    return Hierarchy(given, ignores_case)
+    return Hierarchy(given, folding)
 
 
 def _followed(
@@ -84,7 +85,7 @@ def _followed(
 
 
 def from_table(
-    leaves: Column, table: Preview, options: Options, ignores_case: bool, notes: list[str]
+    leaves: Column, table: Preview, options: Options, folding: Folding, notes: list[str]
 ) -> Hierarchy:
     """`leaves` is the table's column of items."""
     others = [
@@ -101,17 +102,17 @@ def from_table(
         parents: dict[str, set[str]] = {}
         for child, parent in zip(leaves.cells, others[0].cells, strict=True):
             parents.setdefault(child, set()).add(parent)
-        return from_mapping(parents, ignores_case)
+        return from_mapping(parents, folding)
     else:
         levels = _inferred_levels(others, table, options.level)
     if not levels and options.level is None:
         raise MiningError(f"The taxonomy has no level above {leaves.name}. Check --levels.")
     given: dict[str, list[Lineage]] = {}
-    key = key_maker(ignores_case)
+    key = key_maker(folding)
     for leaf, *line in dict.fromkeys(zip(leaves.cells, *(c.cells for c in levels), strict=True)):
         if any(line):
             given.setdefault(key(leaf), []).append(tuple(line))
-    return Hierarchy(given, ignores_case, tuple(column.name for column in levels))
+    return Hierarchy(given, folding, tuple(column.name for column in levels))
 
 
 def _inferred_levels(columns: list[Column], table: Preview, level: object) -> list[Column]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from fim_magics.data.baskets import Baskets, Operation, Recipe, Source, Step, Tally
+from fim_magics.data.labels import Folding
 from fim_magics.errors import MiningError
 from fim_magics.options.declarations import Options, Stage, flag_of
 from fim_magics.reading.chunks import Census
@@ -23,6 +24,7 @@ ORDER: tuple[type[Operation], ...] = (
     bins.Bins, names.MergeCase, names.Rename, reshaping.Exclude, reshaping.MaxBasket,
     taxonomy.Taxonomy, reshaping.Absent, reshaping.Transpose,
 )  # fmt: skip
+_SPARED = [reshaping.MaxBasket, names.MergeCase]
 Entry = tuple[type[Operation], Settle]
 
 
@@ -36,7 +38,9 @@ class Schedule:
     @property
     def needs_labels(self) -> bool:
         """Whether a stream must be read through once before the operations can be settled."""
-        return any(kind is not reshaping.MaxBasket for kind, _ in self.entries)
+        # Spellings seldom differ, so by default a stream starts again only if they turn out to.
+        spared = [reshaping.MaxBasket] if self.options.ignore_case else _SPARED
+        return any(kind not in spared for kind, _ in self.entries)
 
     @collector_paused()
     def __call__(self, baskets: Baskets, census: Census) -> tuple[Baskets, list[Step]]:
@@ -48,7 +52,8 @@ class Schedule:
             return dict(zip(baskets.labels.objects, read.tolist(), strict=True))
 
         operations, steps = list(baskets.recipe.operations), []
-        evidence, tally = Evidence(baskets, counts, census.names, operations), Tally()
+        is_whole = bool(len(baskets) or census.n_baskets)
+        evidence, tally = Evidence(baskets, counts, census.names, operations, is_whole), Tally()
         for _, settle in self.entries:
             if (operation := settle(evidence)) is not None:
                 operations.append(operation)
@@ -74,9 +79,10 @@ def labelling(dataset: Dataset, options: Options, run: Run) -> Schedule:
     entries: list[Entry] = []
     if settle := bins.planned(dataset, options.bins):
         entries.append((bins.Bins, settle))
-    if options.ignore_case:
-        entries.append((names.MergeCase, names.MergeCase.settled))
-    if settle := names.planned(dataset, options.names, run):
+    if options.ignore_case or (options.ignore_case is None and dataset.is_written):
+        folding: Folding = "all" if options.ignore_case else "words"
+        entries.append((names.MergeCase, partial(names.MergeCase.settled, folding)))
+    if settle := names.planned(dataset, options, run):
         entries.append((names.Rename, settle))
     return Schedule(entries, options)
 
@@ -153,13 +159,16 @@ def _left_to_do(wanted: Sequence[Operation], done: Sequence[Operation]) -> list[
     for operation in wanted:
         alike = [other for other in done if type(other) is type(operation)]
         may_add_to = isinstance(operation, reshaping.Exclude | reshaping.Absent)
+        if isinstance(operation, names.MergeCase) and operation not in alike:
+            alike = []  # one merge may follow another
         if not alike or (may_add_to and operation not in alike):
             left.append(operation)
             continue
         # What adds items has worked on other baskets, if something was left out before it.
-        came_too_soon = left and type(operation) in ORDER[ORDER.index(taxonomy.Taxonomy) :]
+        left_out = [own for own in left if own != names.MergeCase("words", {})]
+        came_too_soon = left_out and type(operation) in ORDER[ORDER.index(taxonomy.Taxonomy) :]
         if came_too_soon or operation not in (*alike, taxonomy.UNSAVED):
-            flag = flag_of((left[0] if came_too_soon else operation).options[0])
+            flag = flag_of((left_out[0] if came_too_soon else operation).options[0])
             raise MiningError(
                 f"These baskets differ from the mined ones in {flag}. Give evaluate() the file or "
                 "the frame that they came from."

@@ -24,6 +24,8 @@ class Evidence:
     # How often the data gave each (id, name).
     names: Counter[tuple[Any, str]]
     done: list[Operation]
+    # False during a stream's first pass, when more labels may come.
+    is_whole: bool
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -33,6 +35,16 @@ class Evidence:
 
 # Checks some options against the data, and gives their operation; None if there is nothing to do.
 Settle = Callable[[Evidence], Operation | None]
+
+
+@dataclass(frozen=True)
+class Relabelling:
+    """A step that leaves every item its id."""
+
+    labels: Labels
+
+    def __call__(self, baskets: Baskets, tally: Tally) -> Baskets:
+        return replace(baskets, labels=self.labels)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from fim_magics.data.baskets import Operation, Step
-from fim_magics.data.labels import Item, Labels
+from fim_magics.data.labels import Folding, Item, Labels
 from fim_magics.data.sets import Sets
 from fim_magics.errors import MiningError, brief, counted, did_you_mean, some
 from fim_magics.options.declarations import Options, flag_of
@@ -39,7 +39,7 @@ class Taxonomy(Operation):
             raise MiningError(
                 "These rules were mined with a taxonomy. Give evaluate() that taxonomy=."
             )
-        keys = _keys(labels, self.by_id, self.hierarchy.ignores_case)
+        keys = _keys(labels, self.by_id, self.hierarchy.folding)
         lines = _lineages(keys, self.hierarchy, self.level)
         if self.level is None:
             return _with_ancestors(labels, keys, lines, self.hierarchy)
@@ -65,17 +65,17 @@ def planned(options: Options, run: Run) -> Settle | None:
 def _settled(
     source: Mapping[Any, Any] | SideTable, options: Options, data: Evidence
 ) -> Taxonomy | None:
-    labels, ignores_case, item_level = data.labels, data.labels.ignores_case, "0"
+    labels, folding, item_level = data.labels, data.labels.folding, "0"
     if labels.ancestors is not None:
         raise MiningError("These baskets already have a taxonomy. Remove --taxonomy.")
-    shown = _keys(labels, False, ignores_case)
-    ids = _keys(labels, True, ignores_case) if labels.described else []
+    shown = _keys(labels, False, folding)
+    ids = _keys(labels, True, folding) if labels.described else []
     if isinstance(source, SideTable):
-        leaves, table = source.keyed({*shown, *ids}, key_maker(ignores_case))
-        hierarchy = from_table(leaves, table, options, ignores_case, data.notes)
+        leaves, table = source.keyed({*shown, *ids}, key_maker(folding))
+        hierarchy = from_table(leaves, table, options, folding, data.notes)
         item_level = leaves.name
     else:
-        hierarchy = from_mapping(source, ignores_case)
+        hierarchy = from_mapping(source, folding)
         if shown and hierarchy.given.keys().isdisjoint([*shown, *ids]):
             raise MiningError(
                 f"--taxonomy has none of the items, such as {some(sorted(shown))}, among its "
@@ -92,9 +92,9 @@ def _settled(
     return Taxonomy(hierarchy, level, keys is ids)
 
 
-def _keys(labels: Labels, by_id: bool, ignores_case: bool) -> list[str]:
+def _keys(labels: Labels, by_id: bool, folding: Folding) -> list[str]:
     names = [item.id for item in labels.items] if by_id else labels.objects
-    return list(map(key_maker(ignores_case), names))
+    return list(map(key_maker(folding), names))
 
 
 def _lineages(keys: list[str], hierarchy: Hierarchy, level: int | None) -> list[Sequence[Lineage]]:
@@ -136,7 +136,7 @@ def _notes(texts: Array, lines: list[Sequence[Lineage]], one_level: bool) -> lis
 def _with_ancestors(
     labels: Labels, keys: list[str], lines: list[Sequence[Lineage]], hierarchy: Hierarchy
 ) -> Recoding:
-    key, own_ids = key_maker(hierarchy.ignores_case), {item: at for at, item in enumerate(keys)}
+    key, own_ids = key_maker(hierarchy.folding), {item: at for at, item in enumerate(keys)}
     ids: dict[Lineage, int] = {}
     added: dict[Lineage, Item] = {}
     above_line: dict[Lineage, list[int]] = {}

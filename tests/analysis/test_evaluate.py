@@ -152,4 +152,4 @@ def test_a_new_test_replaces_only_those_on_its_column():
     )
     rules = fm.mine(frame, support=2, where=["Quantity > 0", "Year = 1"]).rules
     counts = [rules.evaluate(frame, where=where)["new count"][0] for where in ("year=2", None)]
-    assert counts == [3, 7]
+    assert counts == [3, 5]  # with no test, the returns still go

@@ -7,7 +7,7 @@ import random
 import pandas as pd
 from helpers.reading import padded, write
 
-ITEMS = ["tea", "Tea", "a, b", 'x"y', "é", *(f"i{n}" for n in range(9))]
+ITEMS = ["tea", "Jam", "a, b", 'x"y', "é", *(f"i{n}" for n in range(9))]
 SHAPINGS = [
     {},
     {"max_basket": 3},

@@ -3,7 +3,7 @@
 from fim_magics import api
 from fim_magics.api import read_baskets
 from fim_magics.options.declarations import Options
-from fim_magics.reading.stream import Stream
+from fim_magics.reading.stream import StartAgain, Stream
 from fim_magics.runtime.run import Run
 from fim_magics.transform.recipe import shaped
 
@@ -58,7 +58,10 @@ def streamed(source, **options):
 
 
 def scanned(stream, run):
-    chunks = list(stream.scan(run))
+    try:
+        chunks = list(stream.scan(run))
+    except StartAgain:
+        chunks = list(stream.scan(run))
     assert all(chunk.n == 1 or 0 < chunk.nbytes <= run.memory / 32 for chunk in chunks)
     labels = stream.labels.objects
     return [[labels[item] for item in row] for chunk in chunks for row in chunk.to_lists()]

@@ -312,7 +312,7 @@ def test_any_line_gives_a_result_or_a_mining_error(shell):
     shell.user_ns.update(rows=[["jam", "bread"], ["jam"]], nothing=None)
     outcomes = Counter()
 
-    @settings(max_examples=400)
+    @settings(max_examples=600)
     @given(
         source=st.sampled_from(["shop.csv", "shop.csv", "$rows", ""]),
         flags=st.lists(FLAG_WORDS, max_size=3),

@@ -41,7 +41,7 @@ def items(baskets):
     ],
 )
 def test_where(tmp_path, where, kept):
-    assert items(read(tmp_path, ORDERS, where=where)) == kept
+    assert items(read(tmp_path, ORDERS, where=where, keep_returns=True)) == kept
 
 
 def test_where_counts_what_it_drops(tmp_path):
@@ -68,7 +68,7 @@ def test_where_on_typed_columns():
 @pytest.mark.parametrize(("late", "kept"), [("25/01/2024", "a"), ("01/25/2024", "b")])
 def test_a_date_far_down_the_file_settles_day_and_month(tmp_path, late, kept):
     text = "order,item,date\n" + "1,a,01/03/2024\n1,b,03/01/2024\n" * 50_000 + f"2,c,{late}\n"
-    assert items(read(tmp_path, text, where="date >= 2024-02-01")) == kept
+    assert items(read(tmp_path, text, basket="order", where="date >= 2024-02-01")) == kept
 
 
 @pytest.mark.parametrize(
@@ -95,10 +95,12 @@ def test_dates_that_never_show_their_order_are_refused(tmp_path):
         read(tmp_path, "order,item,date\n1,a,01/03/2024\n", where="date > 2024-02-01")
 
 
-def test_negative_quantities_get_the_line_to_paste(tmp_path):
-    (note,) = read(tmp_path, ORDERS, item="Item").notes
-    assert note.startswith("Kept 1 row with a negative Quantity")
-    assert note.endswith(f'%mine {tmp_path / "data.csv"} --item Item --where "Quantity > 0"')
+def test_returns_are_dropped_and_counted_unless_they_are_asked_for(tmp_path):
+    baskets = read(tmp_path, ORDERS)
+    assert items(baskets) == "abde"
+    assert notes(baskets).startswith("Dropped 1 row with a negative Quantity")
+    assert items(read(tmp_path, ORDERS, keep_returns=True)) == "abcde"
+    assert items(read(tmp_path, ORDERS, where="Quantity < 0")) == "c"
 
 
 CODED = "order,sku,name\n1,1,tea\n1,2,jam\n2,1,TEA?\n3,1,tea\n3,3,jam\n3,4,\n"
@@ -135,12 +137,16 @@ def test_bad_names_are_named(tmp_path, names, message):
         read(tmp_path, CODED, item="sku", names=names)
 
 
-def test_case_is_noted_or_merged_into_the_commonest_spelling():
+def test_case_is_merged_into_the_commonest_spelling():
     text = "Milk, tea\nmilk, MILK\nmilk"
-    assert "'MILK' and 'Milk'" in notes(parse_baskets(text))
-    merged = parse_baskets(text, ignore_case=True)
+    merged = parse_baskets(text)
     assert sets(merged) == [{"milk", "tea"}, {"milk"}, {"milk"}]
-    assert "differ" not in notes(merged)
+    assert "Merged 2 spellings" in notes(merged)
+    assert parse_baskets(text, ignore_case=False).n_items == 4
+
+
+def test_single_letters_keep_their_case():
+    assert sets(parse_baskets("a, A\nb, a")) == [{"a", "A"}, {"a", "b"}]
 
 
 def test_each_basket_keeps_its_first_customer(tmp_path):

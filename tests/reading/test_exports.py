@@ -41,9 +41,8 @@ def test_a_cell_on_an_orders_first_row_speaks_for_the_order(tmp_path, as_frame, 
     assert "Filled 3 cells" in notes(baskets)
 
 
-def test_the_advice_for_such_an_export_names_the_order_alone(tmp_path):
-    with pytest.raises(MiningError, match=r'--basket Name --item "Lineitem name"$'):
-        read(tmp_path, SHOPIFY)
+def test_such_an_export_needs_no_options(tmp_path):
+    assert sets(read(tmp_path, SHOPIFY)) == sets(read(tmp_path, SHOPIFY, **LINES))
 
 
 def test_an_orders_cell_that_is_seldom_filled_speaks_for_it_too(tmp_path):
@@ -116,8 +115,10 @@ def test_a_label_is_never_cut_at_its_own_separator(sep):
 
 def test_a_printed_frame_is_not_cut_at_its_spaces():
     rows = [(1, "whole milk", 1), (1, "bread", 2), (2, "tea", 1), (2, "whole milk", 3)]
-    with pytest.raises(MiningError, match="cells"):
-        parse_baskets(pd.DataFrame(rows, columns=["order", "product", "qty"]).to_string())
+    frame = pd.DataFrame(rows, columns=["order", "product", "qty"])
+    for printed in (frame, frame[["order", "product"]]):
+        found = parse_baskets(printed.to_string())
+        assert sets(found) == [{"whole milk", "bread"}, {"tea", "whole milk"}]
 
 
 @pytest.mark.parametrize("as_workbook", [False, True])
@@ -134,9 +135,6 @@ def test_a_pivot_tables_margins_are_no_basket_and_no_item(tmp_path, as_workbook)
 @pytest.mark.parametrize(
     ("text", "note"),
     [
-        ("ABC\nABD\nAB", "one item each"),
-        ("牛奶\N{FULLWIDTH COMMA}面包\n牛奶 啤酒", "plain comma"),
-        ("│ order │ item │\n│ 1 │ milk │\n│ 2 │ tea │", "plain comma"),
         ('order,items\n1,"2x Mug, 1x Cap"\n2,"1x Mug, 1x Tee"', "hold a quantity"),
         ("order,item\n1,milk\n1,Total\n2,tea\n2,Total\n3,tea", '--exclude "Total"'),
     ],

@@ -11,6 +11,7 @@ from helpers.reading import sets
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fim_magics import UnclearError
 from fim_magics.api import parse_baskets, read_baskets
 from fim_magics.data.labels import tidy
 from fim_magics.errors import MiningError
@@ -63,6 +64,9 @@ def tables(cells):
 def survives(read, source, options):
     try:
         baskets = read(source, **options)
+    except UnclearError as error:
+        assert 1 <= len(error.readings) <= 3  # noqa: PT017
+        return
     except MiningError as error:
         assert 0 < str(error).count("\n") + 1 <= 2  # noqa: PT017
         return

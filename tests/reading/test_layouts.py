@@ -4,7 +4,7 @@ import random
 import pytest
 from helpers.reading import ITEMS, SHOP, notes, read, sets
 
-from fim_magics import mine
+from fim_magics import UnclearError, mine
 from fim_magics.api import read_baskets
 from fim_magics.errors import MiningError
 
@@ -185,12 +185,11 @@ ROW_NUMBERS = "".join(f"{n}, {n % 7}" + ", 9" * (n % 2) + "\n" for n in range(1,
 @pytest.mark.parametrize(
     ("text", "flags"),
     [
-        ("order,sku,product name\n1,A1,tea\n1,B2,jam\n", '--basket order --item "product name"'),
         (
             "user,date,item\n1,2024-01-01,a\n1,2024-01-02,b\n",
             "--basket user --basket date --item item",
         ),
-        ("id,tags,places\n1,['a'],['x']\n2,['b'],['y']\n", "--layout list --item tags"),
+        ("id,moods,places\n1,['a'],['x']\n2,['a'],['y']\n", "--layout list --item moods"),
         ("a,b,c,shop\n1,0,1,north\n0,1,1,north\n1,1,0,south\n", "--layout onehot --columns a:c"),
         ("1,0,1\n0,0,1\n1,1,0\n", "--layout onehot --no-header"),
         (CODES, "--layout table --no-header"),
@@ -202,14 +201,15 @@ ROW_NUMBERS = "".join(f"{n}, {n % 7}" + ", 9" * (n % 2) + "\n" for n in range(1,
     ],
 )
 def test_two_plausible_readings_are_refused_with_the_line_to_paste(tmp_path, text, flags):
-    with pytest.raises(MiningError, match="Its columns are") as refusal:
+    with pytest.raises(UnclearError) as refusal:
         read(tmp_path, text, "my data.csv")
-    assert str(refusal.value).endswith(f'%mine "{tmp_path / "my data.csv"}" {flags}')
+    assert str(refusal.value).splitlines()[1] == f'  %mine "{tmp_path / "my data.csv"}" {flags}'
 
 
-def test_keys_that_start_anew_far_down_the_file_get_a_note(tmp_path):
+def test_keys_that_start_anew_far_down_the_file_are_asked_about(tmp_path):
     text = "receipt,item\n" + "".join(f"{n // 2 % 500},i{n % 7}\n" for n in range(2000))
-    assert "comes back further down 500 times" in notes(read(tmp_path, text))
+    with pytest.raises(UnclearError, match="start again"):
+        read(tmp_path, text)
 
 
 def test_a_header_of_any_words_is_found_above_padded_baskets(tmp_path):
@@ -262,12 +262,16 @@ def test_a_fault_in_a_table_is_named(tmp_path, text, options, message):
 def test_the_real_files_give_their_numbers_and_no_others(shared_data):
     for entry in json.loads((shared_data / "expected.json").read_text()):
         path, options = shared_data / entry["file"], entry["options"]
+        entry |= entry.get("cleaned", {})
         baskets = read_baskets(path, **options)
-        assert (len(baskets), baskets.n_items) == (
-            entry["baskets"],
-            entry.get("items", baskets.n_items),
-        )
+        assert len(baskets) == entry["baskets"], path.name
+        assert baskets.n_items == entry.get("items", baskets.n_items), path.name
         assert len(mine(baskets, support=entry["min_count"]).itemsets) == entry["itemsets"]
-        if options:
-            with pytest.raises(MiningError, match="likeliest reading"):
-                read_baskets(path)
+        if "retail" in path.name.lower():
+            assert " by InvoiceNo" in read_baskets(path).description or not options
+        elif options:
+            try:
+                unaided = read_baskets(path)
+            except UnclearError as error:
+                unaided = read_baskets(path, **error.readings[0])
+            assert sets(unaided) == sets(baskets), path.name

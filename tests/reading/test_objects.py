@@ -147,7 +147,6 @@ def test_baskets_pass_through():
         (SHOP, {"sep": ";"}, "--sep has no meaning"),
         (sparse.csr_array(FLAGS), {"item": "a"}, "--item has no meaning"),
         (read_baskets(SHOP), {"where": "a > 1"}, "--where has no meaning"),
-        (LONG.assign(sku=7), {}, "add: --basket order_id --item product"),
     ],
 )
 def test_a_bad_source_is_named(source, options, message):

@@ -5,6 +5,7 @@ import tempfile
 
 import pytest
 from helpers.messy import LAYOUTS, SHAPINGS, long_frame, made, saved
+from helpers.mining import counts_of, mined
 from helpers.reading import bag, sets, streamed, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -114,7 +115,7 @@ def test_what_cannot_stream_is_refused_by_name(tmp_path, options, message):
 
 def test_too_many_labels_or_one_endless_basket_meet_the_memory_limit(tmp_path):
     with pytest.raises(MiningError, match="labels"):
-        streamed(write(tmp_path, "".join(f"a{n} b{n} c\n" for n in range(9000))))
+        streamed(write(tmp_path, "".join(f"c a{n} b{n}\n" for n in range(9000))))
     rows = "".join(f"{n % 2},i{n % 5}\n" for n in range(9000))
     with pytest.raises(MiningError, match="One basket has too many rows"):
         streamed(write(tmp_path, "order,item\n" + rows))
@@ -161,3 +162,11 @@ def test_a_full_disk_is_named(tmp_path, scratch):
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert not list(scratch.iterdir())
+
+
+@pytest.mark.parametrize("algorithm", ["auto", "son", "toivonen", "pcy"])
+def test_spellings_that_a_stream_meets_late_are_merged(tmp_path, algorithm):
+    path = write(tmp_path, "tea,jam\nmilk\n" * 30_000 + "TEA,Jam\n" * 500)
+    result = mine(path, memory="256KB", algorithm=algorithm, support=100)
+    assert "streamed" in result.description
+    assert counts_of(result) == mined([["tea", "jam"]] * 30_500 + [["milk"]] * 30_000, support=100)

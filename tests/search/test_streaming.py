@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 import fim_magics as fm
 from fim_magics.algorithms import son as chunking
 from fim_magics.data.sets import Sets
+from fim_magics.reading import stream
 
 STREAMING = ["auto", "apriori", "pcy", "multistage", "multihash", "son", "toivonen"]
 BASKETS = random_baskets(5, 40_000, 80, 7)
@@ -28,6 +29,14 @@ def files(tmp_path_factory):
 @pytest.fixture(scope="module")
 def loaded():
     return fm.read_baskets(labelled(BASKETS))
+
+
+@pytest.fixture
+def reads(monkeypatch):
+    """An entry for each time that a file is read through."""
+    calls, read_parallel = [], stream.read_parallel
+    monkeypatch.setattr(stream, "read_parallel", lambda *a: calls.append(a) or read_parallel(*a))
+    return calls
 
 
 def streamed(file, memory="2MB", **options):
@@ -58,9 +67,9 @@ def test_the_automatic_support_is_the_same(files, loaded):
     [("son", 2), ("toivonen", 2), ("sample", 2), ("pcy", 2), ("apriori", 2), ("multistage", 3)],
 )
 @pytest.mark.parametrize("support", [2000, "5%"])
-def test_passes_are_the_reads_of_the_file(files, algorithm, passes, support):
+def test_passes_are_the_reads_of_the_file(files, reads, algorithm, passes, support):
     result = streamed(files["lines"], algorithm=algorithm, support=support, max_size=2)
-    assert result.passes == result.source.reads == passes
+    assert result.passes == len(reads) == passes
 
 
 def test_rules_whose_sides_need_another_pass(files, loaded):
@@ -105,14 +114,14 @@ def test_toivonen_samples_the_whole_file(tmp_path):
 @given(st.lists(st.integers(1, 30), min_size=1, max_size=12), st.integers(100, 900))
 def test_son_never_ends_on_a_tiny_chunk(sizes, room):
     parts = [Sets.of_lists([[0]] * size) for size in sizes]
-    chunks = list(chunking.gathered(parts, room))
+    chunks = list(chunking._gathered(parts, room))
     assert sum(chunk.n for chunk in chunks) == sum(sizes)
     assert len(chunks) == 1 or chunks[-1].nbytes + 8 * len(parts) >= room // 2
 
 
-def test_a_read_for_the_labels_counts_too(files):
+def test_a_read_for_the_labels_counts_too(files, reads):
     result = streamed(files["lines"], algorithm="son", support="5%", exclude="i1")
-    assert result.passes == result.source.reads == 3
+    assert result.passes == len(reads) == 3
     assert result.at(support="4%").passes == 2
 
 

@@ -6,12 +6,11 @@ from helpers import definitions as brute
 from helpers.mining import EIGHT_BASKETS as BASKETS
 
 import fim_magics as fm
+from fim_magics import api
 from fim_magics.algorithms.registry import ALGORITHMS
-from fim_magics.results import result as result_module
 from fim_magics.rules import measures
 from fim_magics.search import search
 from fim_magics.verify import check
-from fim_magics.verify import compare as comparison
 
 
 def miscounting(source, options, run):
@@ -49,7 +48,7 @@ def test_mlxtend_agrees_on_groceries(shared_data):
 
 
 def test_the_check_catches_a_count_off_by_one(monkeypatch):
-    monkeypatch.setattr(result_module, "search", miscounting)
+    monkeypatch.setattr(api, "search", miscounting)
     outcome = fm.mine(BASKETS, support=2, check=True).check
     assert not outcome.agrees
     assert outcome.differences[0] == check.Difference("{a, b}", "count", 5, 4)
@@ -106,7 +105,7 @@ def test_compare_notices_a_disagreement_and_a_refusal(monkeypatch):
             raise fm.LimitError("Too large.")
         return (miscounting if options.algorithm == "eclat" else search)(source, options, run)
 
-    monkeypatch.setattr(comparison, "search", flawed)
+    monkeypatch.setattr(api, "search", flawed)
     outcome = fm.mine(BASKETS, support=2, compare=True).comparison
     assert not outcome.agrees
     failed = [(run.algorithm, run.error) for run in outcome.runs[:-1] if not run.agrees]

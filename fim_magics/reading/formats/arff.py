@@ -1,75 +1,149 @@
 """Weka's ARFF: columns declared above the data, which is dense or sparse."""
 
 import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
+import numpy as np
+import pyarrow as pa
+
+from fim_magics.data.baskets import Tally
+from fim_magics.data.sets import Sets
 from fim_magics.errors import MiningError, brief
+from fim_magics.reading.arrow_text import clean_codes
 from fim_magics.reading.blocks import Ready
-from fim_magics.reading.formats.delimited import TextTable
+from fim_magics.reading.formats.arrow import n_preview_rows
 from fim_magics.reading.formats.probe import Content, Probe
 from fim_magics.reading.formats.python import keyed_chunk
-from fim_magics.reading.infer.dialect import Dialect
+from fim_magics.reading.grids import Cells, Grid, split_cells
 from fim_magics.reading.infer.preview import Preview
-from fim_magics.reading.items import PYTHON_QUOTED, unquoted
-from fim_magics.reading.tables import refuse_table_options
-from fim_magics.reading.values import NO, YES
+from fim_magics.reading.tables import Wanted, refuse_table_options, split_by_text
+from fim_magics.reading.text import Text, TextBlock
+from fim_magics.reading.values import FLAGS, truth
 
-_ATTRIBUTE = re.compile(rf"^[ \t]*@attribute\s+({PYTHON_QUOTED}|[^\s{{]+)\s*(\S)", re.I | re.M)
-_DATA = re.compile(r"^[ \t]*@data\b[^\r\n]*", re.I | re.M)
-_ENTRY = re.compile(rf"(\d{{1,9}})\s+({PYTHON_QUOTED}|[^,\s]+)")
+_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_ATTRIBUTE = re.compile(rf"^[ \t]*@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.I | re.M)
+_DATA = re.compile(r"^[ \t]*@data\b.*", re.I | re.M)
+# Commas, tabs and spaces all set values apart, and % starts a comment.
+_TOKEN = re.compile(rf"{_QUOTED}|[{{}}]|%.*|[^\s,{{}}%]+")
+_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
+_LINE = re.compile(r"[^\r\n]+")
+
+
+class Declared(NamedTuple):
+    """One attribute. `first` is the first of a nominal one's values, and else empty."""
+
+    name: str
+    is_nominal: bool
+    first: str
 
 
 def matches(probe: Probe) -> bool:
-    return "@" in probe.head[0] and bool(_heading(probe.head[0])[0])
-
-
-def _heading(head: str) -> tuple[list[tuple[str, str]], re.Match[str] | None]:
-    """The name of each attribute with the first letter of its type, and the @data line."""
-    head = head.replace("\r", "\n")
-    data = _DATA.search(head)
-    return _ATTRIBUTE.findall(head, 0, data.start() if data else 1 << 16), data
+    head = probe.head[0]
+    return "@" in head and _ATTRIBUTE.search(head.replace("\r", "\n"), 0, 1 << 16) is not None
 
 
 def open_arff(probe: Probe) -> Content:
-    (head, complete), name, text = probe.head, probe.file.name, probe.text
-    attributes, data = _heading(head)
+    head, name, text = probe.head[0].replace("\r", "\n"), probe.file.name, probe.text
+    data = _DATA.search(head)
     if not data:
         raise MiningError(f"{name} declares ARFF attributes but has no @data line. Add it.")
-    nominal = frozenset(at for at, (_, kind) in enumerate(attributes) if kind in "{sS")
-    declared = Preview([_bare(written) for written, _ in attributes], (), nominal=nominal)
-    start = data.end()
-    if re.compile(r"(?:\s|%[^\r\n]*+)*+\{").match(head, start):
-        refuse_table_options(probe.options, "onehot", "sparse ARFF")
-        baskets = _sparse_baskets(probe.whole_text()[start:], declared, name)
-        return Content(Ready(name, "sparse ARFF", keyed_chunk(baskets, None, probe.run)), text)
-    dialect = Dialect(",", '"' if re.search(r'(^|,)\s*"', head[start:], re.M) else "'", "%.*")
-    table = TextTable(
-        text, head, complete, probe.options, start=start, dialect=dialect, declared=declared
-    )
-    return Content(table, text, "table")
+    attributes = []
+    for written, kind in _ATTRIBUTE.findall(head, 0, data.start()):
+        if kind.lower().startswith("relational"):
+            raise MiningError(f"{name} has the relational attribute {written}. Flatten it first.")
+        first = _bare(_TOKEN.findall(kind + " }")[1]) if kind[0] == "{" else ""
+        attributes.append(Declared(_bare(written), kind[0] in "{sS", first))
+    if not re.compile(r"(?:\s|%.*+)*+\{").match(head, data.end()):
+        text.start = len(head[: data.end()].encode())
+        return Content(ArffTable(text, attributes, head[data.end() :]), text, "table")
+    refuse_table_options(probe.options, "onehot", "sparse ARFF")
+    baskets = list(_sparse_baskets(probe.whole_text()[data.end() :], attributes, name))
+    return Content(Ready(name, "sparse ARFF", keyed_chunk(baskets, None, probe.run)), text)
 
 
-def _bare(written: str) -> str:
-    return unquoted(written, True) if re.fullmatch(PYTHON_QUOTED, written) else written
+def _bare(token: str) -> str:
+    if token[0] not in "'\"":
+        return token
+    return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), token[1:-1])
 
 
-def _sparse_baskets(text: str, declared: Preview, name: str) -> list[list[str]]:
-    """A yes or a count gives the attribute as an item; another value gives `attribute=value`."""
-    names, baskets = declared.header or (), []
-    for line in map(str.strip, text.splitlines()):
-        if not line or line.startswith("%"):
+def _rows(data: str, n_columns: int, name: str) -> Iterator[dict[int, str] | list[str]]:
+    """Each dense row as a list, and each sparse one as a dict from its columns to their values."""
+    for line in _LINE.finditer(data):
+        tokens = [token for token in _TOKEN.findall(line[0]) if token[0] != "%"]
+        if len(tokens) > 3 and tokens[-3::2] == ["{", "}"]:
+            if not re.fullmatch(r"1(\.0*)?", tokens[-2]):
+                raise MiningError(
+                    f"{name} gives a row the weight {brief(tokens[-2])}, and each basket counts "
+                    "once. Remove the weights, or repeat the rows."
+                )
+            del tokens[-3:]
+        places, values = tokens[1:-1:2], tokens[2:-1:2]
+        if tokens[:1] + tokens[-1:] == ["{", "}"] and len(places) == len(values):
+            if all(place.isdecimal() and int(place[:10]) < n_columns for place in places):
+                yield dict(zip(map(int, places), map(_bare, values), strict=True))
+                continue
+        elif len(tokens) == n_columns and "{" not in tokens:
+            yield list(map(_bare, tokens))
             continue
-        entries = [
-            (int(at), _bare(value)) for at, value in _ENTRY.findall(line[1 : line.rfind("}")])
+        if tokens:
+            raise MiningError(
+                f"{name} has a row that fits no attributes: {brief(line[0])}. Mend it."
+            )
+
+
+def _sparse_baskets(data: str, attributes: Sequence[Declared], name: str) -> Iterator[list[str]]:
+    """A yes or a count gives the attribute as an item; another value gives `attribute=value`."""
+
+    def item(at: int, value: str) -> str:
+        is_yes = truth(value)
+        if is_yes is None or (attributes[at].is_nominal and value.lower() not in FLAGS):
+            return f"{attributes[at].name}={value}"
+        return attributes[at].name if is_yes else ""
+
+    # A value that is left out is the first that was declared.
+    omitted = {at: own.first for at, own in enumerate(attributes) if item(at, own.first)}
+    for row in _rows(data, len(attributes), name):
+        values = omitted | (row if isinstance(row, dict) else dict(enumerate(row)))
+        yield list(filter(None, map(item, values, values.values())))
+
+
+class ArffTable:
+    """The rows of a dense file, as a table."""
+
+    notes: tuple[str, ...] = ()
+
+    def __init__(self, text: Text, attributes: Sequence[Declared], head: str) -> None:
+        self.text, self.name, self._attributes = text, text.file.name, attributes
+        self.labels = [attribute.name for attribute in attributes]
+        sampled = "\n".join(_LINE.findall(head)[: n_preview_rows(len(attributes))])
+        nominal = frozenset(at for at, own in enumerate(attributes) if own.is_nominal)
+        self.preview = Preview(self.labels, self._dense(sampled), ",", nominal)
+        self._bytes_per_row = (len(sampled) + 1) / max(len(self.preview.rows), 1)
+
+    def _dense(self, data: str) -> list[list[str]]:
+        return [
+            [row.get(at, own.first or "0") for at, own in enumerate(self._attributes)]
+            if isinstance(row, dict)
+            else row
+            for row in _rows(data, len(self.labels), self.name)
         ]
-        if line[0] != "{" or "}" not in line or any(at >= len(names) for at, _ in entries):
-            raise MiningError(f"{name} has a row that fits no attributes: {brief(line)}. Mend it.")
-        baskets.append(
-            [
-                names[at]
-                if value.lower() in YES or at not in declared.nominal
-                else f"{names[at]}={value}"
-                for at, value in entries
-                if value != "?" and value.lower() not in NO
-            ]
-        )
-    return baskets
+
+    def n_rows(self) -> int:
+        return int(self.text.size() / self._bytes_per_row) + 1
+
+    def blocks(self, size: int, wanted: Wanted) -> Iterator[TextBlock]:
+        return self.text.blocks(size)
+
+    def grid(self, block: TextBlock, wanted: Wanted) -> tuple[Grid, Tally]:
+        if not re.search(rb"""['"%{\t]""", block.data):  # plain commas need no Python
+            cells, _ = split_cells(block.data, block.spans, ",", "")
+            if (cells.rows.sizes() == len(self.labels)).all():
+                return cells, Tally()
+        rows = self._dense(block.data.decode())
+        codes, words = clean_codes(pa.array([cell for row in rows for cell in row], pa.string()))
+        return Cells(Sets.of_sizes(np.full(len(rows), len(self.labels)), codes), words), Tally()
+
+    def split(self, n: int) -> Sequence["ArffTable"]:
+        return split_by_text(self, n)

@@ -1,8 +1,10 @@
 """Tables that are already in columns: frames, Arrow streams and Parquet files."""
 
 import copy
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -10,8 +12,9 @@ import pyarrow as pa
 
 from fim_magics.data.baskets import Tally
 from fim_magics.data.labels import tidy
+from fim_magics.data.sets import offsets_of
 from fim_magics.errors import MiningError
-from fim_magics.reading.arrow_text import whole
+from fim_magics.reading.arrow_text import numbers, whole
 from fim_magics.reading.files import File
 from fim_magics.reading.formats.probe import Content, Probe
 from fim_magics.reading.grids import Columns, Grid
@@ -32,10 +35,50 @@ def preview_of(
     return Preview(header, cells, nominal=frozenset(np.flatnonzero(nominal).tolist()))
 
 
-def arrow_preview(head: pa.Table | pa.RecordBatch) -> Preview:
+def arrow_preview(head: pa.Table) -> Preview:
     head = head.slice(0, n_preview_rows(head.num_columns))
-    rows = list(zip(*(column.to_pylist() for column in head.columns), strict=True))
-    return preview_of(head.schema.names, rows, list(map(pa.types.is_dictionary, head.schema.types)))
+    cells = [[tidy(cell_text(value)) for value in _values(column)] for column in head.columns]
+    nominal = np.flatnonzero(list(map(pa.types.is_dictionary, head.schema.types)))
+    header = [tidy(name) for name in head.schema.names]
+    stored_index = (head.schema.pandas_metadata or {}).get("index_columns", ())
+    row_names = frozenset(at for at, name in enumerate(head.schema.names) if name in stored_index)
+    rows = list(zip(*cells, strict=True))
+    return Preview(header, rows, nominal=frozenset(nominal.tolist()), row_names=row_names)
+
+
+def _values(column: pa.ChunkedArray) -> list[Any]:
+    """A value that Python cannot hold, such as the year 99999, must not bar the other columns."""
+    with suppress(ValueError, OverflowError, LookupError, pa.ArrowException):
+        return list(column.to_pylist())
+    with suppress(ValueError, pa.ArrowException):
+        return list(column.cast(pa.string()).to_pylist())
+    return [None] * len(column)
+
+
+def flattened(table: pa.Table) -> pa.Table:
+    """Each field of a record, or of a list of records, as a column such as `lines.sku`."""
+    if not any(_is_record(kind) for kind in table.schema.types):
+        return table
+    names, columns = [], []
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        if not _is_record(column.type):
+            names.append(name)
+            columns.append(column)
+            continue
+        column = column.combine_chunks()
+        records = column if pa.types.is_struct(column.type) else column.flatten()
+        for field, values in zip(records.type, records.flatten(), strict=True):
+            if records is not column:
+                offsets = offsets_of(numbers(column.value_lengths().fill_null(0)))
+                values = pa.LargeListArray.from_arrays(offsets, values, mask=column.is_null())
+            names.append(f"{name}.{field.name}")
+            columns.append(values)
+    return flattened(pa.Table.from_arrays(columns, names, metadata=table.schema.metadata))
+
+
+def _is_record(kind: pa.DataType) -> bool:
+    is_list = isinstance(kind, pa.ListType | pa.LargeListType)
+    return bool(pa.types.is_struct(kind.value_type if is_list else kind))
 
 
 def _rows_in(size: int, wanted: Wanted) -> int:
@@ -61,6 +104,7 @@ class MemoryTable:
 
     @classmethod
     def of_arrow(cls, name: str, table: pa.Table) -> "MemoryTable":
+        table = flattened(table)
         return cls(name, table.column_names, arrow_preview(table), len(table), table.column)
 
     def n_rows(self) -> int:
@@ -97,15 +141,32 @@ class ParquetTable:
     def __init__(self, file: File) -> None:
         self.file, self.name = file, file.name
         with self._opened() as parquet:
-            self.labels: Sequence[str] = parquet.schema_arrow.names
+            schema = parquet.schema_arrow
+            if b"fim-magics" in (schema.metadata or {}):
+                raise MiningError(f"{self.name} is a saved result. Open it with fm.load().")
+            self._stored = Counter(schema.names)
             self._sizes = [
                 parquet.metadata.row_group(at).num_rows for at in range(parquet.num_row_groups)
             ]
             self._groups = list(range(len(self._sizes)))
-            head = next(parquet.iter_batches(PREVIEW_ROWS), None)
-            self.preview = arrow_preview(
-                parquet.schema_arrow.empty_table() if head is None else head
-            )
+            first = islice(parquet.iter_batches(n_preview_rows(len(schema))), 1)
+            head = self._completed(pa.Table.from_batches(first, schema))
+        self.labels: Sequence[str] = head.column_names
+        self.preview = arrow_preview(head)
+
+    def _completed(self, table: pa.Table) -> pa.Table:
+        """With nested fields and the file's partition as columns."""
+        for name, value in self.file.partition.items():
+            if name not in self._stored:
+                is_null = value == "__HIVE_DEFAULT_PARTITION__"
+                cell = pa.scalar(None if is_null else value, pa.string())
+                table = table.append_column(name, pa.repeat(cell, len(table)))
+        return flattened(table)
+
+    def _stored_column(self, name: str) -> str:
+        while name and name not in self._stored:
+            name = name.rpartition(".")[0]
+        return name
 
     @contextmanager
     def _opened(self) -> Iterator[Any]:
@@ -127,7 +188,8 @@ class ParquetTable:
 
     def blocks(self, size: int, wanted: Wanted) -> Iterator[Columns]:
         names = [self.labels[index] for index in wanted.columns]
-        if any(self.labels.count(name) > 1 for name in names[:100]):
+        stored = list(dict.fromkeys(filter(None, map(self._stored_column, names))))
+        if any(self._stored[name] > 1 for name in stored):
             raise MiningError(f"Two columns of {self.name} have one name. Rename one.")
         cells = [cell for index in wanted.columns for cell in self.preview.columns[index].cells]
         row_bytes = sum(map(len, cells)) // max(len(self.preview.rows), 1) + 1
@@ -135,9 +197,11 @@ class ParquetTable:
         with self._opened() as parquet:
             # One group at a time: across groups, Arrow keeps the buffers of those already read.
             for group in self._groups:
-                for batch in parquet.iter_batches(step, [group], names, use_threads=False):
+                for batch in parquet.iter_batches(step, [group], stored, use_threads=False):
                     self.file.check_unchanged()
-                    arrays = zip(wanted.columns, map(batch.column, names), strict=True)
+                    table = self._completed(pa.Table.from_batches([batch]))
+                    by_name = dict(zip(table.column_names, table.columns, strict=True))
+                    arrays = zip(wanted.columns, map(by_name.__getitem__, names), strict=True)
                     yield Columns(dict(arrays), len(batch))
 
     def grid(self, block: Columns, wanted: Wanted) -> tuple[Grid, Tally]:

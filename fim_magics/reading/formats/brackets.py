@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from fim_magics.errors import MiningError, brief
-from fim_magics.reading.infer.column_roles import is_heading
 from fim_magics.reading.items import PYTHON_QUOTED, unquoted
 
 _CLOSERS = {"{": "}", "[": "]", "(": ")"}
@@ -13,18 +12,22 @@ _DEEPEST = 8
 _TOKEN = re.compile(
     rf"(?<![^\s,;:=\[{{(])u?(?:{PYTHON_QUOTED})(?=\s*(?:[,;:\]}})#\"']|\Z)|\s)"
     r"|(?P<comment>(?<!\S)#(?: [^\n]*|$)|(?:^|(?<=[\]})])|(?<=[\]})],))[ \t]*#[^\n]*)"
-    r"|(?P<open>(?:\b(?:frozenset|set|list|tuple))?\(|[\[{])|(?P<close>[\]})])",
+    r"|(?P<open>(?:\b(?:frozenset|set|list|tuple|c))?\(|[\[{])|(?P<close>[\]})])",
     re.M,
 )
 _NAME = r"""(?:[\w .-]{1,40}|"[^"\n]{1,40}"|'[^'\n]{1,40}')"""
-_BRACE_LINE = re.compile(rf"^[ \t]*(?:{_NAME}[ \t]*[=:][ \t]*)?\{{", re.M)
+_MARK = r"(?:=>|->|→|[=:]|[-–—] )"
+_BRACE_LINE = re.compile(rf"^[ \t]*(?:{_NAME}[ \t]*{_MARK}[ \t]*)?\{{", re.M)
 _NUMBERED = re.compile(
-    r"^[ \t]*[A-Za-z]{0,12}\d+[.),;]?[ \t]*(\{[^{}\n]*\}|\[[^][\n]*\])[ \t,;]*$", re.M
+    r"^[ \t]*(?:[^\W\d]{1,20} ?)?\d+[.),;:]?[ \t\x1f]*"
+    r"(\{[^{}\n]*\}|\[[^][\n]*\]|(?<=[\s\x1f])\([^()\n]*\))[ \t,;]*$",
+    re.M,
 )
 _FILLED = re.compile(r"\S.*")
 _LIST_START = re.compile(
-    rf"\s*(?:{_NAME}[ \t]*[=:][ \t]*)?[\[(]"
-    r"(?:[ \t]*(?:[\[({\"'\n]|(?:frozen)?set\(|\Z)|[^\n]*[\])][ \t,;]*(?:\n|\Z))"
+    rf"\s*(?:{_NAME}[ \t]*[=:]\s*)?(?:list)?[\[(]"
+    r"(?:[ \t]*(?:[\[({\"'\n]|(?:(?:frozen)?set|c)\(|\s*\w+ ?= ?c\(|\Z)"
+    r"|[^\n]*[\])][ \t,;]*(?:\n|\Z))"
 )
 _TAGGED_ITEM = re.compile(r"\s*[\[(][^\[\](){}\"'\n]*[\])] *,? *\w+(?![\w ]*[=:])")
 
@@ -56,12 +59,22 @@ def has_brackets(text: str) -> bool:
     # Lists beside ids make a table like any other, unless their own commas would break it up.
     lists = _NUMBERED.findall(text) if "{" in text or "[" in text else []
     if any("," in found or found[0] == "{" for found in lists):
-        return len(lists) >= len(_FILLED.findall(text)) - 1
+        return len(lists) >= len(_FILLED.findall(text)) - 2 and 2 * len(lists) >= len(
+            _FILLED.findall(text)
+        )
     return bool(_LIST_START.match(text)) and not _TAGGED_ITEM.match(text)
 
 
-def bracketed_baskets(text: str) -> list[Written]:
+def bracketed_baskets(text: str, skipped: list[str]) -> list[Written]:
+    """The lines above the first basket, which are a heading, are added to `skipped`."""
     text = _TOKEN.sub(lambda token: "" if token["comment"] else token[0], text)
+    start = text.rfind("\n", 0, len(re.split(r"[\[{(]", text, maxsplit=1)[0])) + 1
+    above, below = text[:start], set(re.findall(r"\w+", text[start : start + 20_000]))
+    words = re.findall(r"\w+", above)
+    is_basket = 2 * sum(word in below for word in words) > len(words)
+    if words and not is_basket and not above.rstrip().endswith("="):
+        skipped += filter(str.strip, above.split("\n"))
+        text = "\n" * above.count("\n") + text[start:]
     top = _nested(text)
     if len(top.groups) == 1:
         only = top.groups[0]
@@ -155,19 +168,14 @@ def _basket(text: str, group: _Group, key: str | None) -> Written:
 
 def _key(text: str, start: int, end: int, outer: _Group) -> str | None:
     """The name written before a group. Any other text between groups is a mistake."""
-    between = text[start:end].strip(",;&| \t\n")
-    above, _, name = between.rpartition("\n")
-    if not start and above and is_heading(re.split(r"[\s,;]+", above)):
-        above = ""
-    elif not start and "\n" in text[:end].lstrip() and is_heading(re.split(r"[\s,;]+", between)):
-        return None
+    above, _, name = text[start:end].strip(",;&| \t\n\x1f").rpartition("\n")
     if not name:
         return None
-    marked = name[-1] in "=:"
-    numbered = not outer.opener and name.rstrip(".)")[-1:].isdigit()
-    if above.strip(",; \t\n") or not (marked or numbered):
+    bare = re.sub(r"\s*(?:=>|->|[→=:.)–—-])$", "", name).strip()
+    marked = bare != name and name[-1] not in ".)"
+    if above.strip(",; \t\n") or not (marked or (not outer.opener and bare[-1:].isdigit())):
         raise _stray(text, start, end)
-    name = name.rstrip("=:.) \t")
+    name = bare
     return unquoted(name, True) if re.fullmatch(PYTHON_QUOTED, name) else name
 
 

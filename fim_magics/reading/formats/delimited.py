@@ -1,10 +1,9 @@
 """A delimited text file as a table."""
 
-import copy
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from copy import copy
 
 import numpy as np
 import pyarrow as pa
@@ -14,14 +13,16 @@ from fim_magics.data.baskets import Tally
 from fim_magics.errors import MiningError, brief, counted
 from fim_magics.options.declarations import Options
 from fim_magics.reading.arrow_text import looked_up, numbers, whole
+from fim_magics.reading.files import File
 from fim_magics.reading.formats.probe import Content, Probe
 from fim_magics.reading.grids import Cells, Columns, Grid, split_cells
+from fim_magics.reading.infer.checks import swallows_rows
 from fim_magics.reading.infer.dialect import COMMENT, Dialect, first_rows, is_footer, sniff
 from fim_magics.reading.infer.header import Heading, aligned, find_heading
 from fim_magics.reading.infer.preview import Preview
-from fim_magics.reading.items import given_separator
-from fim_magics.reading.quotes import count_swallowing
-from fim_magics.reading.tables import Wanted
+from fim_magics.reading.items import given_separator, one_byte
+from fim_magics.reading.quotes import cells_of_several_lines
+from fim_magics.reading.tables import Wanted, split_by_text
 from fim_magics.reading.text import Text, TextBlock
 from fim_magics.runtime.compile import Array
 
@@ -37,11 +38,7 @@ def open_delimited(probe: Probe) -> Content:
 
 
 class TextTable:
-    """A table of delimited text.
-
-    `head` is the start of the text, `complete` if it is all; its rows begin at `start`.
-    `declared` holds the columns of a format that lists them above its data.
-    """
+    """A table of delimited text. `head` is the start of the text, and `complete` if it is all."""
 
     def __init__(
         self,
@@ -50,19 +47,20 @@ class TextTable:
         complete: bool,
         options: Options,
         *,
-        start: int = 0,
         comment: str = COMMENT,
         dialect: Dialect | None = None,
-        declared: Preview | None = None,
     ) -> None:
         self.text, self.name = text, text.file.name
-        sep = options.sep and given_separator(options.sep)
-        start = start or int(head.startswith("\ufeff"))
+        sep, start = options.sep and given_separator(options.sep), int(head.startswith("\ufeff"))
         if announced := _SEP_LINE.match(head, start):
             sep, start = sep or given_separator(announced[1]), announced.end()
         start = len(head) - len(head[start:].lstrip("\r\n"))
-        self.dialect = dialect or sniff(head[start:], str if complete else text.tail, sep, comment)
-        text.sep, text.quote, _ = self.dialect
+        dialect = dialect or sniff(head[start:], str if complete else text.tail, sep, comment)
+        text.sep, text.quote, _ = dialect
+        self.dialect = dialect._replace(sep=one_byte(dialect.sep))
+        self._checks_quotes = options.sep is None
+        if self.dialect != dialect:
+            head = head[:start] + text.narrowed(head[start:].encode()).decode()
         every = first_rows(head, start, self.dialect, self.name)
         filled = [at for at, row in enumerate(every) if any(row.cells)]
         rows = [every[at] for at in filled]
@@ -72,18 +70,17 @@ class TextTable:
             rows = rows[:-1] if is_footer(last_line, self._first_cells) else rows
         gaps = {at for at in range(1, len(rows)) if filled[at] > filled[at - 1] + 1}
         cells = [row.cells for row in rows]
-        self.heading = Heading(0, False, 0)
-        if rows and not declared:
-            self.heading = find_heading(cells, gaps, options)
+        self.heading = find_heading(cells, gaps, options) if rows else Heading(0, False, 0)
         titles, has_header, body = self.heading
         header = cells[titles] if has_header else None
         data = _without(header, cells[body:])
-        declared = declared or Preview(header and aligned(header, data), ())
-        self.preview = replace(declared, rows=data, sep=self.dialect.sep)
+        self.preview = Preview(header and aligned(header, data), data, dialect.sep)
         self._title = " ".join(filter(None, cells[0])) if titles else ""
 
         start = rows[body].start if body < len(rows) else len(head)
         self._start = text.start = len(head[:start].encode())
+        self._top = head[:start].encode()
+        self._given_encoding = options.encoding and text.encoding
         sampled = head[start : rows[-1].end if rows else 0]
         self._bytes_per_row = max(len(sampled.encode()), 1) / max(len(self.preview.rows), 1)
         widths = Counter(map(len, self.preview.rows))
@@ -114,10 +111,7 @@ class TextTable:
         if block.last:
             block = self._without_footer(block, tally)
         if len(block.spans):
-            swallowing = count_swallowing(
-                block.data, block.spans, self.dialect.sep, self._usual_width
-            )
-            tally[_SWALLOWED] = swallowing
+            self._check_quotes(block, tally)
         if not wanted.wide and (columns := self._columns(block, wanted)):
             return columns, tally
         cells, ends = split_cells(block.data, block.spans, self.dialect.sep, self.dialect.quote)
@@ -127,6 +121,29 @@ class TextTable:
         if not wanted.ragged:
             self._check_widths(block, cells, ends, tally)
         return cells, tally
+
+    def _check_quotes(self, block: TextBlock, tally: Tally) -> None:
+        sep, width = self.dialect.sep, self._usual_width
+        for start, cell in cells_of_several_lines(block.data, block.spans, sep, width):
+            if self._checks_quotes and swallows_rows(cell, sep, self.preview):
+                raise MiningError(
+                    f"The quote on line {self.text.line_at(block.offset + start):,} of {self.name} "
+                    f"swallows the rows below it: {brief(cell)}. Remove the stray quotes; or, if "
+                    "that is one cell, name the separator with --sep."
+                )
+            tally[_SWALLOWED] += 1
+
+    def twin(self, file: File) -> "TextTable | None":
+        """The table of another file that starts with the very same header, without a new look."""
+        if not self.heading.has_header or self.heading.titles:
+            return None
+        with file.open() as opened:
+            if opened.stream.read(len(self._top) + 1)[:-1] != self._top or not self._top.isascii():
+                return None
+        twin = copy(self)
+        twin.name, twin.text = file.name, copy(self.text)
+        twin.text.file, twin.text.encoding = file, self._given_encoding
+        return twin
 
     def _without_footer(self, block: TextBlock, tally: Tally) -> TextBlock:
         end = len(block.data.rstrip())
@@ -196,11 +213,7 @@ class TextTable:
         tally["Found {rows} with too few cells, and read the rest as empty."] = short
 
     def split(self, n: int) -> Sequence["TextTable"]:
-        pieces = []
-        for text in self.text.split(n):
-            pieces.append(copy.copy(self))
-            pieces[-1].text = text
-        return pieces
+        return split_by_text(self, n)
 
 
 def _without(header: list[str] | None, rows: list[list[str]]) -> list[list[str]]:

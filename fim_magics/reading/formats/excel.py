@@ -7,14 +7,14 @@ import zipfile
 from dataclasses import replace
 from typing import Any
 
-from fim_magics.errors import MiningError, brief, did_you_mean, some
-from fim_magics.options.command_line import how_to_run
+from fim_magics.errors import MiningError, brief, counted, did_you_mean, some
 from fim_magics.options.declarations import Options
 from fim_magics.reading.arrow_text import folded
 from fim_magics.reading.files import File
 from fim_magics.reading.formats.delimited import TextTable
 from fim_magics.reading.formats.probe import Content, Probe
 from fim_magics.reading.infer.dialect import Dialect
+from fim_magics.reading.infer.doubts import Doubt
 from fim_magics.reading.items import CELL_BORDER
 from fim_magics.reading.values import cell_text
 from fim_magics.runtime.run import Run
@@ -27,12 +27,13 @@ def matches(probe: Probe) -> bool:
 
 
 def open_workbook(probe: Probe) -> Content:
-    file = _sheet_as_text(probe.file, probe.options, probe.run)
+    file, notes = _sheet_as_text(probe.file, probe.options, probe.run)
     sheet = Probe(file, replace(probe.options, encoding="utf-8"), probe.run)
-    return Content(TextTable(sheet.text, *sheet.head, probe.options, dialect=Dialect(CELL_BORDER)))
+    table = TextTable(sheet.text, *sheet.head, probe.options, dialect=Dialect(CELL_BORDER))
+    return Content(table, notes=notes)
 
 
-def _sheet_as_text(file: File, options: Options, run: Run) -> File:
+def _sheet_as_text(file: File, options: Options, run: Run) -> tuple[File, tuple[str, ...]]:
     """The sheet as a file in memory, which is named after it if the workbook has others."""
     try:
         import python_calamine
@@ -46,7 +47,7 @@ def _sheet_as_text(file: File, options: Options, run: Run) -> File:
             run.require(3 * sum(info.file_size for info in archive.infolist()), file.name)
     content.seek(0)
 
-    def convert() -> File:
+    def convert() -> tuple[File, tuple[str, ...]]:
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             book = python_calamine.CalamineWorkbook.from_filelike(content)
             sheet = _chosen_sheet(book, file.name, options)
@@ -54,7 +55,10 @@ def _sheet_as_text(file: File, options: Options, run: Run) -> File:
         text = io.StringIO()
         csv.writer(text, delimiter=CELL_BORDER).writerows(map(_texts, _unmerged(sheet)))
         name = f"{file.name}, sheet {sheet.name}" if len(book.sheet_names) > 1 else file.name
-        return File(name, content=text.getvalue().replace("\0", "").encode())
+        others = [other for other in book.sheet_names if other != sheet.name]
+        note = f"Skipped {counted(len(others), 'sheet')}: {some(others)}. --sheet chooses one."
+        notes = (note,) if others and options.sheet is None else ()
+        return File(name, content=text.getvalue().replace("\0", "").encode()), notes
 
     try:
         return run.call(convert)
@@ -74,16 +78,15 @@ def _chosen_sheet(book: Any, name: str, options: Options) -> Any:
             f"--sheet names {brief(wanted)}, which is not a sheet of {name}."
             f"{did_you_mean(str(wanted), names)} Its sheets are {some(names, 12)}."
         )
-    largest, *others = sorted(map(book.get_sheet_by_name, names), key=lambda sheet: -sheet.height)
+    visible = [s.name for s in book.sheets_metadata if "Hidden" not in str(s.visible)] or names
+    largest, *others = sorted(map(book.get_sheet_by_name, visible), key=lambda s: -s.height)
     # A few lines of notes are no rival to the data.
     if rivals := [
         s for s in others if s.height > 5 or (s.width > 1 and 2 * s.height > largest.height)
     ]:
-        listed = some([sheet.name for sheet in (largest, *rivals)], 12)
-        raise MiningError(
-            f"{name} has data on several sheets: {listed}.\n"
-            f"For the largest, {how_to_run(options, {'sheet': largest.name})}"
-        )
+        names = [sheet.name for sheet in (largest, *rivals)]
+        cause = f"it has data on several sheets: {some(names, 12)}"
+        raise Doubt(name, cause, [{"sheet": sheet} for sheet in names], always_ask=True)
     return largest
 
 

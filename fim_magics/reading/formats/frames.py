@@ -16,6 +16,7 @@ from fim_magics.reading.arrow_text import cleaned, distinct, plain, whole
 from fim_magics.reading.chunks import Chunk
 from fim_magics.reading.formats.arrow import MemoryTable, n_preview_rows, preview_of
 from fim_magics.reading.infer.column_roles import role
+from fim_magics.reading.infer.header import header_as_cells
 from fim_magics.reading.layouts import negative_tally
 from fim_magics.reading.tables import needs_table
 from fim_magics.reading.values import cell_text
@@ -166,7 +167,9 @@ def stream_table(source: Any) -> MemoryTable:
     else:
         column = pa.chunked_array([pa.array(source)])
     if pa.types.is_struct(column.type):
-        table = pa.Table.from_arrays(column.flatten(), [field.name for field in column.type])
+        metadata = source.schema.metadata if isinstance(source, pa.Table) else None
+        names = [field.name for field in column.type]
+        table = pa.Table.from_arrays(column.flatten(), names, metadata=metadata)
     else:
         table = pa.table({"items": column})
     return MemoryTable.of_arrow(f"{name} table", table)
@@ -223,3 +226,32 @@ def _labelled(sets: Sets, labels: Sequence[Any], negatives: int) -> Chunk:
     new_ids, words = distinct(list(labels))
     chunk = Chunk(sets if len(words) == len(labels) else as_sets(sets, new_ids), words)
     return replace(chunk.pruned(), tally=negative_tally(negatives))
+
+
+def with_header_as_row(frame: Any) -> Any:
+    """Undo `pandas.read_csv` on a file with no header."""
+    import pandas as pd
+
+    first = header_as_cells([str(label) for label in frame.columns])
+    # Where rows are longer than the first, pandas has made their first cells an index.
+    if frame.index.names[0] is None and frame.index.dtype.kind not in "iu":
+        frame = frame.reset_index(allow_duplicates=True)
+    columns = {}
+    for at, cell in enumerate(first + [""] * (frame.shape[1] - len(first))):
+        values, top = frame.iloc[:, at], pd.Series([cell or None], dtype=object)
+        if values.dtype.kind in "iuf":
+            with contextlib.suppress(ValueError):
+                top = pd.to_numeric(top)
+        columns[at] = pd.concat([top, values if top.dtype != object else values.astype(object)])
+    return pd.DataFrame({at: values.to_numpy() for at, values in columns.items()})
+
+
+def cursor_frame(cursor: Any) -> Any:
+    """The rows of a database cursor, or of an SQLAlchemy result, under their columns' names."""
+    import pandas as pd
+
+    if hasattr(cursor, "description") and cursor.description is None:
+        raise MiningError("This cursor has no rows to give. Execute a query first.")
+    names = cursor.keys() if hasattr(cursor, "keys") else [c[0] for c in cursor.description]
+    rows = [tuple(r.values() if isinstance(r, Mapping) else r) for r in cursor.fetchall()]
+    return pd.DataFrame(rows, columns=list(names), dtype=object)

@@ -1,25 +1,27 @@
 """JSON and JSON Lines. Numbers are kept as the text that they were written in."""
 
-import copy
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import islice
 from typing import Any
 
 import pyarrow as pa
 
 from fim_magics.data.baskets import Tally
-from fim_magics.errors import MiningError, brief
+from fim_magics.errors import MiningError, brief, some
 from fim_magics.reading.blocks import Ready
 from fim_magics.reading.formats.arrow import MemoryTable, arrow_preview
 from fim_magics.reading.formats.probe import Content, Probe
-from fim_magics.reading.formats.python import collection_chunk
+from fim_magics.reading.formats.python import collection_chunk, keyed_chunk
 from fim_magics.reading.grids import Columns, Grid
 from fim_magics.reading.infer.column_roles import is_known
 from fim_magics.reading.infer.preview import PREVIEW_ROWS
-from fim_magics.reading.tables import Wanted, needs_table, refuse_table_options
+from fim_magics.reading.tables import Wanted, needs_table, refuse_table_options, split_by_text
 from fim_magics.reading.text import Text, TextBlock
+from fim_magics.reading.values import truth
 
 Record = dict[str, Any]
 
@@ -35,12 +37,19 @@ def matches(probe: Probe) -> bool:
 
 def open_json(probe: Probe) -> Content:
     text, options = probe.text, probe.options
+    as_table = needs_table(options, "onehot")
     start = next(text.chunks(1 << 20), b"").decode()  # often all on one line, which is then no row
     if not start.strip() or _is_json_lines(start, 2 if probe.file.suffix == ".json" else 1):
-        return Content(JsonLinesTable(text, probe.head[0]), text)
-    data = _json_data(probe.whole_text(), text, needs_table(options, "list"))
-    if isinstance(data, MemoryTable):
-        return Content(data, text)
+        sampled = b"".join(probe.head[0].encode().splitlines(keepends=True)[:PREVIEW_ROWS])
+        if as_table or not _keys_are_items(_records(sampled, text, 0)):
+            return Content(JsonLinesTable(text, sampled), text)
+        data: Any = _records(probe.whole_text().encode(), text, 0)
+    else:
+        data = _json_data(probe.whole_text(), text, needs_table(options, "list"))
+    if isinstance(data, list) and data and isinstance(data[0], dict):
+        if as_table or not _keys_are_items(data):
+            return Content(MemoryTable.of_arrow(text.file.name, _table(data)), text)
+        return Content(_keys_as_items(data, probe), text)
     refuse_table_options(options, "list", "JSON that holds only lists")
     chunk = collection_chunk(data, probe.run)
     return Content(Ready(probe.file.name, "a list for each basket", chunk), text)
@@ -50,7 +59,17 @@ def _number(text: str) -> str:
     return text.removesuffix(".0")
 
 
-_DECODER = json.JSONDecoder(parse_int=str, parse_float=_number, parse_constant=lambda _: None)
+def _object(pairs: list[tuple[str, Any]]) -> Record:
+    record = dict(pairs)
+    if len(record) < len(pairs):
+        key, _ = Counter(key for key, _ in pairs).most_common(1)[0]
+        raise KeyError(key)
+    return record
+
+
+_DECODER = json.JSONDecoder(
+    object_pairs_hook=_object, parse_int=str, parse_float=_number, parse_constant=lambda _: None
+)
 
 
 def _decoded(document: str, text: Text, offset: int | None = None) -> Any:
@@ -58,6 +77,11 @@ def _decoded(document: str, text: Text, offset: int | None = None) -> Any:
         return _DECODER.decode(document.removeprefix("\ufeff"))
     except json.JSONDecodeError as error:
         line, cause = error.lineno if offset is None else text.line_at(offset), error.msg
+    except KeyError as error:
+        raise MiningError(
+            f"{text.file.name} has the key {brief(error.args[0])} twice in one object, so one "
+            "value would be lost. Give each its own key."
+        ) from None
     except RecursionError:
         line, cause = 1, "nested too deeply"
     raise MiningError(f"Line {line:,} of {text.file.name} is not valid JSON: {cause}. Mend it.")
@@ -80,8 +104,8 @@ def _is_json_lines(head: str, n_lines: int) -> bool:
         return False
 
 
-def _json_data(document: str, text: Text, as_table: bool) -> MemoryTable | Record | list[Any]:
-    """A table of records, or the baskets as lists of text."""
+def _json_data(document: str, text: Text, as_table: bool) -> Record | list[Any]:
+    """A list of records, or the baskets as lists of text."""
     data = _decoded(document, text)
     if isinstance(data, dict) and {"columns", "data"} <= data.keys():  # pandas, orient="split"
         data = [dict(zip(map(str, data["columns"]), row, strict=False)) for row in data["data"]]
@@ -96,11 +120,45 @@ def _json_data(document: str, text: Text, as_table: bool) -> MemoryTable | Recor
             f"{text.file.name} holds {brief(data)}, not baskets or records. Check it."
         )
     if isinstance(data, list) and any(isinstance(entry, dict) for entry in data):
-        records = [_record(entry) for entry in data]
-        names = list(dict.fromkeys(name for record in records for name in record))
-        table = pa.table({name: _column(records, name) for name in names})
-        return MemoryTable.of_arrow(text.file.name, table)
+        return [_record(entry) for entry in data]
     return data if isinstance(data, dict) else entries
+
+
+def _table(records: Sequence[Record]) -> pa.Table:
+    names = dict.fromkeys(name for record in records for name in record)
+    return pa.table({name: _column(records, name) for name in names})
+
+
+def _keys_are_items(records: Sequence[Record]) -> bool:
+    """Whether records list the items that they have, as `{"milk": 2, "tea": true}` does."""
+    sample = records[:PREVIEW_ROWS]
+    uses = Counter(name for record in sample for name in record)
+    values = {_text(v) or "" for r in sample for name, v in r.items() if uses[name] < len(sample)}
+    is_sparse = len(uses) > 20 and 2 * uses.total() < len(uses) * len(sample)
+    return is_sparse and None not in map(truth, values)
+
+
+def _keys_as_items(records: Sequence[Record], probe: Probe) -> Ready:
+    """As a table these would take a cell for each item in each basket."""
+    everywhere = [name for name in records[0] if all(name in record for record in records)]
+    values = {name: [_text(record[name]) or "" for record in records] for name in everywhere}
+    ids = [name for name, own in values.items() if len(set(own)) == len(own)]
+    aside = {*ids, *(name for name, own in values.items() if None in map(truth, set(own)))}
+
+    @cache
+    def is_held(value: Any) -> bool:
+        if (held := truth(_text(value) or "")) is None:
+            raise MiningError(f"{probe.file.name} gives an item the value {brief(value)}. Mend it.")
+        return held
+
+    baskets = [
+        [n for n, v in record.items() if n not in aside and is_held(v if v.__hash__ else str(v))]
+        for record in records
+    ]
+    chunk = keyed_chunk(baskets, values[ids[0]] if ids else None, probe.run)
+    left_out = sorted(aside - set(ids[:1]))
+    notes = (f"Took no items from {some(left_out, 6)}.",) if left_out else ()
+    return Ready(probe.file.name, "a record for each basket, items as keys", chunk, notes=notes)
 
 
 def _keyed_data(data: Record, as_table: bool) -> Any:
@@ -151,26 +209,23 @@ def _text(value: Any) -> str | None:
     return value if value is None or isinstance(value, str) else json.dumps(value)
 
 
+def _records(data: bytes, text: Text, offset: int) -> list[Record]:
+    lines = _LINE.finditer(data)
+    return [_record(_decoded(line[0].decode(), text, offset + line.start())) for line in lines]
+
+
 class JsonLinesTable:
     """A file of one record a line, as a table."""
 
     notes: tuple[str, ...] = ()
 
-    def __init__(self, text: Text, head: str) -> None:
+    def __init__(self, text: Text, sampled: bytes) -> None:
         self.text, self.name = text, text.file.name
-        sampled = b"".join(head.encode().splitlines(keepends=True)[:PREVIEW_ROWS])
-        records = self._records(sampled, 0)
-        self.labels: Sequence[str] = list(dict.fromkeys(name for r in records for name in r))
-        self.preview = arrow_preview(
-            pa.table({name: _column(records, name) for name in self.labels})
-        )
+        records = _records(sampled, text, 0)
+        head = _table(records)
+        self.labels: Sequence[str] = head.column_names
+        self.preview = arrow_preview(head)
         self._bytes_per_row = max(len(sampled), 1) / max(len(records), 1)
-
-    def _records(self, data: bytes, offset: int) -> list[Record]:
-        records = []
-        for line in _LINE.finditer(data):
-            records.append(_record(_decoded(line[0].decode(), self.text, offset + line.start())))
-        return records
 
     def n_rows(self) -> int:
         return int(self.text.size() / self._bytes_per_row) + 1
@@ -179,7 +234,7 @@ class JsonLinesTable:
         return self.text.blocks(size // 2)
 
     def grid(self, block: TextBlock, wanted: Wanted) -> tuple[Grid, Tally]:
-        records = self._records(block.data, block.offset)
+        records = _records(block.data, self.text, block.offset)
         if wanted.wide and (new := {name for r in records for name in r} - set(self.labels)):
             raise MiningError(
                 f"The field {brief(min(new))} of {self.name} is in none of its first "
@@ -189,8 +244,4 @@ class JsonLinesTable:
         return Columns(arrays, len(records)), Tally()
 
     def split(self, n: int) -> Sequence["JsonLinesTable"]:
-        pieces = []
-        for text in self.text.split(n):
-            pieces.append(copy.copy(self))
-            pieces[-1].text = text
-        return pieces
+        return split_by_text(self, n)

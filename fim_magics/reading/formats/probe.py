@@ -52,3 +52,4 @@ class Content:
     text: Text | None = None
     layout: str | None = None
     names: dict[str, str] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()

@@ -15,6 +15,8 @@ from fim_magics.data.sets import Sets, as_sets, offsets_of
 from fim_magics.errors import MiningError, brief
 from fim_magics.reading.arrow_text import Words, as_list, distinct, encoded, looked_up, numbers
 from fim_magics.reading.chunks import Chunk, Vocabulary
+from fim_magics.reading.layouts import without_padding
+from fim_magics.reading.notes import PADDING
 from fim_magics.runtime.run import Run
 
 _BATCH = 1 << 17
@@ -59,12 +61,13 @@ def keyed_chunk(
 
 
 def _chunk(cells: Sets, words: Words) -> Chunk:
+    cells, n_padding = without_padding(cells, words)
     new_ids, words = distinct(words, unique=True)
     some_blank = min(new_ids.min(initial=0), cells.items.min(initial=0)) < 0
     blanks = int((looked_up(new_ids, cells.items, -1) < 0).sum()) if some_blank else 0
-    return Chunk(
-        as_sets(cells, new_ids), words, tally=Tally({"Skipped {blanks} among the items.": blanks})
-    )
+    tally = Tally({"Skipped {blanks} among the items.": blanks, PADDING: n_padding})
+    chunk = Chunk(as_sets(cells, new_ids), words, tally=tally)
+    return chunk.pruned() if n_padding else chunk
 
 
 def _batches(baskets: Iterable[Any]) -> Iterator[list[Any]]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from fim_magics.options.declarations import Options, Stage
 from fim_magics.reading.files import File
-from fim_magics.reading.formats import arff, arrow, delimited, excel, json, notation, spmf
+from fim_magics.reading.formats import arff, arrow, delimited, excel, json, notation, orange, spmf
 from fim_magics.reading.formats.probe import Content, Probe
 from fim_magics.reading.tables import refuse_options
 from fim_magics.runtime.run import Run
@@ -28,6 +28,7 @@ FORMATS = (
     Format("a Parquet file", arrow.is_parquet, arrow.open_parquet),
     Format("JSON", json.matches, json.open_json, ("encoding",)),
     Format("an ARFF file", arff.matches, arff.open_arff, ("encoding",)),
+    Format("an Orange basket file", orange.matches, orange.open_baskets, ("encoding",)),
     Format("an SPMF file", spmf.matches, spmf.open_spmf, _OF_TEXT),
     Format("a text file", notation.matches, notation.open_notation, _OF_TEXT),
     Format("a text file", lambda probe: True, delimited.open_delimited, _OF_TEXT),

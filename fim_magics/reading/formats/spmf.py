@@ -9,13 +9,16 @@ from fim_magics.reading.formats.delimited import TextTable
 from fim_magics.reading.formats.probe import Content, Probe
 
 _DECLARATIONS = re.compile(r"\ufeff?(?:[#%].*\s+)*+@(ITEM=|CONVERTED_FROM)")
+_COMMENT = re.compile(r"^\ufeff?[#%@].*", re.M)
 _NAME = re.compile(r"^\ufeff?@ITEM=([^=\r\n]+)=([^\r\n]*)", re.M)
 _UTILITIES = re.compile(r"^\d[\d ]*:\d[\d.]*:\d[\d. ]*\r?$", re.M)
 _SEQUENCES = re.compile(r"\d -1 -2 *\r?$", re.M)
 
 
 def matches(probe: Probe) -> object:
-    return _DECLARATIONS.match(probe.head[0]) or _other_task(probe.head[0][:20_000])
+    head = probe.head[0][:20_000]
+    has_comments = _COMMENT.search(head) and re.fullmatch(r"\s*\d[\d\s]*", _COMMENT.sub("", head))
+    return _DECLARATIONS.match(probe.head[0]) or has_comments or _other_task(head)
 
 
 def open_spmf(probe: Probe) -> Content:

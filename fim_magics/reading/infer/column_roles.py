@@ -16,7 +16,8 @@ _WORDS = {
     "item": "item product prod good sku article description desc stock stockcode upc ean barcode "
     "lineitem movie film song track page url book title tag genre ingredient drug symptom "
     "course isbn artikel produkt producto produit produto articulo",
-    "quantity": "quantity qty unit menge anzahl cantidad quantite",
+    "quantity": "quantity qty unit menge anzahl cantidad quantite quantita quantidade aantal antal "
+    "ilosc mnozstvi adet miktar jumlah количество 数量 수량",
     "time": "date time timestamp datetime day dow hour week weekday month year period datum fecha",
     "detail": "price amount total value cost discount disc count size weight rating score type "
     "category class group status method priority channel line position rank add country city "
@@ -26,13 +27,18 @@ _WORDS = {
 }
 _ROLES = {word: role for role, words in _WORDS.items() for word in words.split()}
 _JOINED = re.compile(r"(.{3,}?)(id|no|nr|num|number|nummer|code|key|name|date|time|list|price)")
+_ALSO_ITEMS = re.compile(
+    "(ticket|bill|cart|book|movie|film|song|track|page|tag|drug|course|key|student|bon|sale)s?",
+    re.I,
+)
 _SPLIT = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_]+")
 
 
 @lru_cache(4096)
 def _roles(name: str) -> tuple[str, ...]:
     """The role of each word in a name; "" for an unknown word."""
-    bare = unicodedata.normalize("NFKD", name[:80]).replace("\u0301", "")
+    bare = unicodedata.normalize("NFKD", name[:80])
+    bare = unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", bare))
     roles = []
     for word in map(str.lower, _SPLIT.findall(bare)):
         joined = None if word in _ROLES else _JOINED.fullmatch(word)
@@ -60,6 +66,15 @@ def is_known(name: str) -> bool:
     """Whether a name is made of nothing but words that head columns."""
     roles = _roles(name)
     return bool(roles) and all(roles)
+
+
+def is_sure(name: str) -> bool:
+    """Whether a name is one that heads columns far more often than it is an item.
+
+    >>> is_sure("order"), is_sure("ticket"), is_sure("ticket_id")
+    (True, False, True)
+    """
+    return is_known(name) and (len(_roles(name)) > 1 or not _ALSO_ITEMS.fullmatch(name.strip()))
 
 
 def is_heading(words: Sequence[str]) -> bool:

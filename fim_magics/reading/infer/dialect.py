@@ -11,7 +11,7 @@ from fim_magics.data.labels import tidy
 from fim_magics.errors import MiningError
 from fim_magics.reading.infer.column_roles import TOTAL
 from fim_magics.reading.infer.preview import PREVIEW_CELLS, PREVIEW_ROWS, kind_of
-from fim_magics.reading.items import likeliest_separator
+from fim_magics.reading.items import CELL_BORDER, WIDE_SEPARATORS, likeliest_separator, one_byte
 
 COMMENT = r"#(?:[ #].*)?|```\w*"
 FOOTER = re.compile(
@@ -44,7 +44,11 @@ def sniff(text: str, tail: Callable[[], str], sep: str | None, comment: str) -> 
     filled = (line for line in every if line.strip() and not is_comment(line))
     lines = list(islice(filled, _LINES_JUDGED))
     quote = "'" if _is_single_quoted(lines) else '"'
-    sep = sep or _table_separator(lines, quote)
+    sep = sep or (
+        CELL_BORDER
+        if any(CELL_BORDER in line for line in lines)
+        else _table_separator(lines, quote)
+    )
     if not sep:
         last = [line for line in tail().splitlines()[1:] if line.strip() and not is_comment(line)]
         lines += islice(filled, PREVIEW_ROWS)
@@ -62,16 +66,22 @@ def _is_single_quoted(lines: Sequence[str]) -> bool:
 def _table_separator(lines: Sequence[str], quote: str) -> str | None:
     """The separator that gives nearly all rows one width, if one does."""
     best, best_score = None, (0.0, 0)
-    for sep in "\t;,|":
+    for sep in (*"\t;,|", "::", *WIDE_SEPARATORS):
         if not any(sep in line for line in lines):
             continue
         try:
-            rows = csv.reader(lines, delimiter=sep, quotechar=quote, skipinitialspace=True)
+            narrow = one_byte(sep)
+            rows = csv.reader(
+                (line.replace(sep, narrow) for line in lines),
+                delimiter=narrow,
+                quotechar=quote,
+                skipinitialspace=True,
+            )
             widths = [len(row) for row in rows]
         except csv.Error:
             continue
         width, count = Counter(widths).most_common(1)[0]
-        score = (count / len(widths), width if sep == "," else width + 1)
+        score = (count / len(widths), width if sep in f",{WIDE_SEPARATORS}" else width + 1)
         if width > 1 and count >= 0.8 * (len(widths) - 1) and score > best_score:
             best, best_score = sep, score
     return best
@@ -105,7 +115,7 @@ def first_rows(text: str, start: int, dialect: Dialect, name: str) -> list[Row]:
     clean = str.strip if text.isascii() else tidy
     n_cells = n_filled = 0
     reader = csv.reader(
-        lines(), delimiter=dialect.sep, quotechar=dialect.quote, skipinitialspace=True
+        lines(), delimiter=one_byte(dialect.sep), quotechar=dialect.quote, skipinitialspace=True
     )
     try:
         for raw in reader:

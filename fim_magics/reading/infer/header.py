@@ -3,10 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from math import prod
 from typing import NamedTuple
 
 from fim_magics.options.declarations import Options, Stage
-from fim_magics.reading.infer.column_roles import is_known, role
+from fim_magics.reading.infer.column_roles import is_known, is_sure, role
+from fim_magics.reading.infer.doubts import Doubt
 from fim_magics.reading.infer.preview import (
     NUMERIC,
     Column,
@@ -19,7 +21,8 @@ from fim_magics.reading.infer.preview import (
     shared_share,
     squeezed,
 )
-from fim_magics.reading.values import truth
+from fim_magics.reading.items import likeliest_separator
+from fim_magics.reading.values import FLAGS, truth
 
 Rows = Sequence[Sequence[str]]
 
@@ -124,6 +127,8 @@ def _score(row: Sequence[str], body: Rows, wanted: set[str], below_title: bool) 
     if not _is_wordy(cells):
         return _numbers_score(preview, named)
     below = Counter(cell for other in body for cell in other)
+    if _name_their_own_cells(named):
+        return 1 + len(cells)
     if 4 * sum(cell in below for cell in cells) > len(cells) or 2 * len(set(cells)) <= len(cells):
         return 0
     used = sum(bool(column.filled) for column in preview.columns)
@@ -145,6 +150,60 @@ def _score(row: Sequence[str], body: Rows, wanted: set[str], below_title: bool) 
     return 1 + typed + 2 * known + len(cells) / 1000 if evidence else 0
 
 
+def _name_their_own_cells(named: Sequence[Column]) -> bool:
+    """Whether columns hold their own heading for yes, and some word for no.
+
+    >>> _name_their_own_cells([Column(["tea", "no"], "tea"), Column(["no", "jam"], "jam")])
+    True
+    """
+    own = [column for column in named if column.is_flag and column.heading in column.values]
+    own = [column for column in own if column.heading.casefold() not in FLAGS]
+    has_no = any(len(column.values) > 1 for column in own)
+    is_keyed = len(named) > len(own) and _contrasts(named[0])
+    return len(own) > 1 and 2 * len(own) >= len(named) and (has_no or is_keyed)
+
+
+def header_as_cells(names: Sequence[str]) -> list[str]:
+    """The cells that pandas made these column names from.
+
+    >>> header_as_cells(["milk", "milk.1", "Unnamed: 2"])
+    ['milk', 'milk', '']
+    """
+    cells = [re.sub(r"^Unnamed: \d+$", "", name) for name in names]
+    stems = [re.sub(r"\.\d+$", "", cell) for cell in cells]
+    return [stem if stem in cells[:at] else cells[at] for at, stem in enumerate(stems)]
+
+
+def doubt_header(preview: Preview, name: str) -> None:
+    """Raise a doubt if pandas seems to have taken a frame's first row for its column names."""
+    columns = [column for column in preview.columns if column.filled]
+    if not preview.is_named or not columns or is_all_flags(columns[1:] or columns):
+        return
+    cells = header_as_cells(preview.header or ())
+    if _name_their_own_cells([column for column in columns if not column.unnamed]):
+        return
+    values = {value for column in columns for value in column.values}
+    words = list(filter(None, cells))
+    if len(cells) == 1 and words:  # each line was one cell
+        sep = likeliest_separator([cells[0], *values])
+        words = [word.strip() for word in cells[0].split(sep)]
+        values = {word.strip() for value in values for word in value.split(sep)}
+    is_like_below = [
+        cell in values or (column.kind == kind_of(cell) in ("date", "decimal"))
+        for cell, column in zip(cells, preview.columns, strict=True)
+        if cell
+    ]
+    recurring = [word in values for word in words] if len(cells) == 1 else is_like_below
+    is_counts = all(column.is_flag or column.is_count for column in columns[1:] or columns)
+    is_spread = is_padded(columns) and shared_share(columns) > 0.3
+    is_open_ended = cells[-1] == "" != cells[0] and is_spread
+    is_settled = (2 * sum(recurring) > len(recurring) and not is_counts) or is_open_ended
+    is_unlike_names = not series(preview.columns) and not any(map(is_known, words))
+    if is_settled or (is_spread and is_unlike_names):
+        readings = [{"header": False}, {"header": True}]
+        raise Doubt(name, "its column names look like a basket", readings, is_settled=is_settled)
+
+
 def _is_wordy(cells: Sequence[str]) -> bool:
     kinds = [kind_of(cell) for cell in cells[:50]]
     return 5 * sum(kind not in ("text", "code") for kind in kinds) <= len(kinds) - 1
@@ -161,7 +220,7 @@ def _contrasts(column: Column) -> bool:
 
 def _names_roles(cells: Sequence[str]) -> bool:
     roles = {role(cell) for cell in cells if is_known(cell)}
-    numbered = all(cell[-1].isdigit() for cell in cells)
+    numbered = all(cell[-1].isdigit() for cell in cells) or not any(map(is_sure, cells))
     return "item" in roles and bool(roles & {"basket", "person", "id"}) and not numbered
 
 
@@ -181,10 +240,22 @@ def _is_columnar(named: Sequence[Column]) -> bool:
     """Whether each column has its own few values, none of which is its heading."""
     varied = [column for column in named if len(column.values) > 1]
     repeating = [column for column in varied if 3 * len(column.values) <= 2 * len(column.filled)]
+    if len(named[0].cells) >= 8 and len(named) > 1 and shared_share(named) < 0.05:
+        return prod(map(_chance_of_new_value, named)) < 0.02
     enough = len(named[0].cells) >= (4 if len(repeating) > 2 else 8) and len(repeating) > 1
     if not enough or any(column.heading in column.values for column in named):
         return False
     return shared_share(named) < 0.05 or repeats_within_rows(named) or len(named[0].cells) > 50
+
+
+def _chance_of_new_value(column: Column) -> float:
+    """How likely the heading is as one more cell: the share of values met once (Good–Turing).
+
+    >>> _chance_of_new_value(Column("a a a b b b b c c".split(), "kind"))
+    0.1
+    """
+    n_new = 1 + sum(count == 1 for count in column.values.values())
+    return 1e9 if column.heading in column.values else n_new / (len(column.filled) + 1)
 
 
 def _stands_out(named: Sequence[Column], below: Counter[str]) -> bool:

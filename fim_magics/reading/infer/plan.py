@@ -1,15 +1,13 @@
-"""How a table is to be read, what the options settle of that, and the refusal if it is unclear."""
+"""How a table is to be read, and what the options settle of that."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 from fim_magics.errors import MiningError
-from fim_magics.options.command_line import how_to_run
 from fim_magics.options.declarations import Options, Stage, flag_of
-from fim_magics.reading.infer import evidence
 from fim_magics.reading.infer.preview import Column, Preview
-
-_COLUMNS_SHOWN = 12
 
 
 @dataclass(frozen=True)
@@ -19,7 +17,7 @@ class Plan:
     `items` are the columns that hold items; with `ragged`, so is any cell past the last one.
 
     `key` names a row's basket. With `by_key`, rows that share it are one basket; with
-    `in_runs`, the key was taken for one because such rows stood together.
+    `in_runs`, such rows stand together in the preview.
     """
 
     layout: str
@@ -30,29 +28,25 @@ class Plan:
     in_runs: bool = False
     inner_sep: str = ","
     notes: tuple[str, ...] = ()
+    # The column of names, where the items are codes.
+    name: Column | None = None
 
 
-class UnclearError(MiningError):
-    """More than one reading is plausible. `likeliest` holds the options of the best of them."""
+class Reading(NamedTuple):
+    """A plan, and the points that each piece of evidence gives it."""
 
-    def __init__(self, cause: str, **likeliest: object) -> None:
-        super().__init__(cause)
-        self.likeliest = {name: _by_name(value) for name, value in likeliest.items()}
+    plan: Plan
+    evidence: Mapping[str, float]
+    # False where other data of another layout could look just the same.
+    is_provable: bool = True
+    # Whether its keywords must spell out more, to tell it from a rival with the same ones.
+    is_spelled_out: bool = False
+    # A test that the rows must pass, where they list what a basket lacks as well.
+    where: str = ""
 
-    def explained(self, name: str, preview: Preview, options: Options) -> MiningError:
-        columns = [column.shown() for column in preview.columns[:_COLUMNS_SHOWN]]
-        if len(preview.columns) > _COLUMNS_SHOWN:
-            columns.append(f"and {len(preview.columns) - _COLUMNS_SHOWN:,} more")
-        return MiningError(
-            f"Cannot tell how to read {name}: {self}. Its columns are {', '.join(columns)}.\n"
-            f"For the likeliest reading, {how_to_run(options, self.likeliest)}"
-        )
-
-
-def _by_name(value: object) -> object:
-    if isinstance(value, list | tuple):
-        return list(map(_by_name, value))
-    return value.name if isinstance(value, Column) else value
+    @property
+    def score(self) -> float:
+        return sum(self.evidence.values())
 
 
 def as_ranges(columns: Sequence[Column]) -> list[str]:
@@ -84,22 +78,12 @@ class ColumnChoices:
     pool: list[Column]
     picked: bool
     open_ended: bool
-    layout: str | None
+    name: Column | None
+    options: Options
 
-    @property
+    @cached_property
     def used(self) -> list[Column]:
         return [column for column in self.pool if column.filled]
-
-    def ids_and_rest(self) -> tuple[list[Column], list[Column]]:
-        """The columns that name, date or total a row, unless the user picked them; and the rest."""
-        pool = self.pool
-        aside = [
-            c
-            for c in pool
-            if evidence.is_row_id(c, pool) or c.kind == "date" or evidence.is_row_total(c, pool)
-        ]
-        aside = [] if self.picked else aside
-        return aside, [column for column in self.pool if column not in aside]
 
 
 def attribute_columns(preview: Preview, options: Options) -> dict[str, Column]:
@@ -116,8 +100,9 @@ def choices_of(preview: Preview, options: Options) -> ColumnChoices:
     if item in key:
         raise MiningError(f"--basket and --item both name {options.item!r}. Change one.")
     taken = [*key, *attribute_columns(preview, options).values()]
+    name = None
     if isinstance(options.names, str) and preview.has(options.names):
-        taken.append(preview.find(options.names, "--names"))
+        taken.append(name := preview.find(options.names, "--names"))
     pool = [
         column
         for column in picked or preview.columns
@@ -126,23 +111,4 @@ def choices_of(preview: Preview, options: Options) -> ColumnChoices:
     if not pool and not item:
         raise MiningError("No column is left to hold the items. Check --basket and --columns.")
     open_ended = not picked or str(options.columns[-1]).strip().endswith(":")
-    return ColumnChoices(preview, key, item, pool, bool(picked), open_ended, options.layout)
-
-
-def list_columns(choices: ColumnChoices) -> list[Column]:
-    lists = [column for column in choices.used if _could_list(choices, column)]
-    return sorted(lists, key=lambda column: (column.role != "item", column.kind != "list"))
-
-
-def _could_list(choices: ColumnChoices, column: Column) -> bool:
-    if column.kind == "list":
-        return True
-    named = column.role in ("item", "basket") and column.kind != "integer"
-    others = [other for other in choices.used if other is not column]
-    if not named and (column.role or column.kind not in ("text", "code")):
-        return False
-    if column.role == "basket" and any(other.role == "item" for other in others):
-        return False
-    keys = choices.key or evidence.ranked_keys(others)[:1]
-    one_row_each = all(key.is_unique for key in keys) and (named or len(others) < 2)
-    return evidence.holds_lists(column, one_row_each=one_row_each)
+    return ColumnChoices(preview, key, item, pool, bool(picked), open_ended, name, options)

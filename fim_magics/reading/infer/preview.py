@@ -3,14 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import groupby, zip_longest
 
 from fim_magics.errors import MiningError, brief, did_you_mean, some
 from fim_magics.reading.arrow_text import folded
 from fim_magics.reading.infer.column_roles import role
-from fim_magics.reading.values import NO, UNKNOWN, YES, is_clock, parse_date, parse_number
+from fim_magics.reading.values import FLAGS, UNKNOWN, is_clock, parse_date, parse_number
 
 PREVIEW_ROWS = 400
 PREVIEW_CELLS = 100_000
@@ -39,9 +39,9 @@ def kind_of(cell: str) -> str:
 class Column:
     """One column of a preview."""
 
-    index: int
-    heading: str
     cells: Sequence[str]
+    heading: str = ""
+    index: int = 0
 
     @property
     def unnamed(self) -> bool:
@@ -80,7 +80,8 @@ class Column:
     @cached_property
     def is_flag(self) -> bool:
         """Whether it holds only the likes of 0 and 1, yes and no, or nothing."""
-        return all(value.lower() in _FLAGS for value in self.values)
+        own = self.heading.lower()  # its own name may stand for yes
+        return all(value.lower() in FLAGS or value.lower() == own for value in self.values)
 
     @property
     def is_count(self) -> bool:
@@ -110,12 +111,6 @@ class Column:
             return False
         return list(map(int, digits)) == list(range(int(digits[0]), int(digits[0]) + len(digits)))
 
-    def shown(self) -> str:
-        return f"{self.name} ({some(self.values, 2)})" if self.values else self.name
-
-
-_FLAGS = YES | NO | UNKNOWN
-
 
 @dataclass(frozen=True, eq=False)
 class Preview:
@@ -124,15 +119,19 @@ class Preview:
     header: Sequence[str] | None
     rows: Sequence[Sequence[str]]
     sep: str = ""
-    nominal: frozenset[int] = field(default_factory=frozenset)
+    # The columns that the format declares to be categories, and to name the rows.
+    nominal: frozenset[int] = frozenset()
+    row_names: frozenset[int] = frozenset()
+    # In place of the rows, for a table that is held whole.
+    whole_columns: Sequence[Sequence[str]] = ()
 
     @cached_property
     def columns(self) -> list[Column]:
         """Of ragged rows with no header, no more than a table could have."""
         most = max(len(self.header or ()), 50, PREVIEW_CELLS // max(len(self.rows), 1))
-        cells = zip_longest(*(row[:most] for row in self.rows), fillvalue="")
+        cells = self.whole_columns or zip_longest(*(row[:most] for row in self.rows), fillvalue="")
         return [
-            Column(index, heading or "", column or ("",) * len(self.rows))
+            Column(column or ("",) * len(self.rows), heading or "", index)
             for index, (heading, column) in enumerate(zip_longest(self.header or (), cells))
         ]
 
@@ -165,10 +164,17 @@ class Preview:
     def has(self, name: object) -> bool:
         return bool(self._named(name))
 
+    @cached_property
+    def _by_name(self) -> dict[str, list[Column]]:
+        by_name: dict[str, list[Column]] = {}
+        for column in self.columns:
+            by_name.setdefault(column.name, []).append(column)
+        return by_name
+
     def _named(self, name: object) -> list[Column]:
         wanted = folded(name)
         return (
-            [column for column in self.columns if column.name == str(name)]
+            self._by_name.get(str(name))
             or [column for column in self.columns if folded(column.name) == wanted]
             or [
                 column for column in self.columns if squeezed(column.name) == squeezed(wanted) != ""
@@ -241,6 +247,9 @@ def is_all_flags(columns: Sequence[Column]) -> bool:
     """Whether the columns are one-hot. Single letters may be items, so they must make a pair."""
     if not all(column.is_flag for column in columns):
         return False
-    marks = {value.lower() for column in columns for value in column.values} - UNKNOWN
+    marks = {
+        v.lower() if v.lower() != c.heading.lower() else "yes" for c in columns for v in c.values
+    }
+    marks -= UNKNOWN
     letters = {mark for mark in marks if len(mark) == 1 and mark.isascii() and mark.isalpha()}
     return bool(marks) and any(letters <= set(pair) for pair in ("yn", "tf", "x"))

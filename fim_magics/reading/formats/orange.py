@@ -1,0 +1,29 @@
+"""Orange's basket files: a basket a line, in which `item=2` is an item with its count."""
+
+import re
+
+from fim_magics.reading.blocks import Ready
+from fim_magics.reading.formats.probe import Content, Probe
+from fim_magics.reading.formats.python import keyed_chunk
+from fim_magics.reading.items import split_items
+from fim_magics.reading.tables import refuse_table_options
+
+_COUNTED = re.compile(r"(.*?)(?:\s*=\s*([-+]?[\d.]+))?\s*", re.S)
+
+
+def matches(probe: Probe) -> bool:
+    return probe.file.suffix in (".basket", ".bsk")
+
+
+def open_baskets(probe: Probe) -> Content:
+    refuse_table_options(probe.options, "lines", "an Orange basket file")
+    lines = probe.whole_text().removeprefix("\ufeff").splitlines()
+    baskets = [_items(line) for line in lines if line.strip() and not line.startswith("#")]
+    chunk = keyed_chunk(baskets, None, probe.run)
+    return Content(Ready(probe.file.name, "Orange's baskets", chunk), probe.text)
+
+
+def _items(line: str) -> list[str]:
+    """A bar sets the classes apart from the other items, and they are items here too."""
+    entries = filter(None, map(_COUNTED.fullmatch, split_items(line.replace("|", ","), ",")))
+    return [entry[1].strip(' "') for entry in entries if (entry[2] or "1").strip("+0.")]
