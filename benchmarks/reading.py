@@ -11,8 +11,9 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import compute, csv
 
+from benchmarks.chores import chores
 from benchmarks.datasets import SHARED, cached, synthetic
-from benchmarks.timing import PeakMemory, best_time, in_own_process, table
+from benchmarks.timing import PeakMemory, against, best_time, in_own_process, table
 from fim_magics import api
 from fim_magics.api import parse_baskets, read_baskets
 from fim_magics.options.declarations import Options
@@ -42,12 +43,6 @@ def order_file(n_orders):
         csv.write_csv(pa.table({"order_id": orders, "product_id": products}), path)
 
     return cached(f"orders-{n_orders}.csv", write)
-
-
-def against(name, ours, theirs, peer, target):
-    ours()  # compiles
-    mine, other = best_time(ours), best_time(theirs)
-    return name, f"{mine * 1000:.0f} ms, {mine / other:.2f}× {peer}", target
 
 
 def long_file(name, path, key, item):
@@ -155,6 +150,7 @@ def main(large):
             long_file("300,000 orders", orders[0], "order_id", "product_id"),
             lines_file("200,000 basket lines", basket_file()),
             *python_objects(),
+            *chores(),
             *growth("orders, whole", orders, None, "10× the rows, about 10× the cost"),
             *growth("orders, streamed in 256MB", orders[1:], "256MB", "peak about 128 MB"),
             *growth("basket lines, whole", lines[:1], None, ""),

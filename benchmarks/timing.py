@@ -54,3 +54,10 @@ def table(rows, header=("work", "measured", "target")):
     for row in (header, ["---"] * len(header), *rows):
         print("| " + " | ".join(map(str, row)) + " |")
     print(flush=True)
+
+
+def against(name, ours, theirs, peer, target):
+    """A row of a table that sets our time beside a peer's."""
+    ours()  # compiles
+    mine, other = best_time(ours), best_time(theirs)
+    return name, f"{mine * 1000:.0f} ms, {mine / other:.2f}× {peer}", target

@@ -298,7 +298,7 @@ class Options:
     def __getstate__(self) -> dict[str, Any]:
         # A connection cannot be copied, so a copy reaches the cluster by its address.
         scheduler = getattr(self.cluster, "scheduler", None)
-        return vars(self) | {"cluster": getattr(scheduler, "address", self.cluster)}
+        return vars(self) | {"cluster": getattr(scheduler, "address", self.cluster), "line": None}
 
     def _refuse_clashes(self) -> None:
         given = self.given()

@@ -58,6 +58,8 @@ def encoded(values: pa.Array) -> tuple[Array, pa.Array]:
                 f"A cell holds {brief(values[0].as_py() if len(values) else values.type)}, where "
                 "one value was expected. For a column of lists, use --layout list."
             )
+        if values.type == pa.bool_():
+            return codes_of(values), pa.array([False, True])
         if values.type == pa.large_string() and len(values) >= _MANY and values.nbytes < 2**31:
             values = values.cast(pa.string())
         if values.type == pa.string() and len(values) >= _MANY:
@@ -248,6 +250,35 @@ def texts_of(column: pa.Array) -> list[str]:
         return [""] * len(column)
     ids = without_point(cleaned(plain(column), ids=False))
     return list(ids.cast(pa.string()).fill_null("").to_pylist())
+
+
+def as_floats(column: pa.Array) -> Array | None:
+    """Numbers, or text in the form that programs write, all at once. NaN marks any other cell.
+
+    None if that takes more than a cast.
+    """
+    column = plain(column)
+    if is_text(column):
+        column = pc.if_else(pc.equal(pc.binary_length(column), 0), None, column)
+    elif not (pa.types.is_integer(column.type) or column.type == pa.float64()):
+        return None
+    try:
+        values = numbers(column.cast(pa.float64(), safe=False))
+    except pa.ArrowInvalid:
+        return None
+    return np.where(np.isinf(values), np.nan, values)
+
+
+def as_moments(column: pa.Array) -> Array | None:
+    """Timestamps or ISO dates as their clocks show them, and NaT for a null. None for others."""
+    column = plain(column)
+    if not (is_text(column) or isinstance(column.type, pa.TimestampType)):
+        return None
+    try:
+        local = pc.local_timestamp(column) if getattr(column.type, "tz", None) else column
+        return numbers(local.cast(pa.timestamp("us"), safe=False))
+    except pa.ArrowInvalid:
+        return None
 
 
 def is_negative(column: pa.Array) -> Array:

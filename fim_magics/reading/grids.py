@@ -88,12 +88,17 @@ class Columns:
 
     def matrix(self, indices: Sequence[int]) -> tuple[Array, pa.Array]:
         cells = np.empty((len(indices), self.n), np.int32)
+        # Columns of one type are encoded as one, since each call has a cost and they may be many.
+        groups: dict[object, list[int]] = {}
+        for at, index in enumerate(indices):
+            kind = self.arrays[index].type
+            groups.setdefault(at if pa.types.is_dictionary(kind) else kind, []).append(at)
         every_word, known = [], 0
-        for row, index in zip(cells, indices, strict=True):
-            codes, words = encoded(self.arrays[index])
+        for places in groups.values():
+            codes, words = encoded(pa.concat_arrays([self.arrays[indices[at]] for at in places]))
             words = cleaned(words, ids=False)
             ids = np.where(numbers(words.is_valid()), known + np.arange(len(words)), -1)
-            row[:] = looked_up(ids, codes, -1)
+            cells[places] = looked_up(ids.astype(np.int32), codes, -1).reshape(len(places), self.n)
             every_word.append(words)
             known += len(words)
         return cells.T, chained(every_word)

@@ -13,7 +13,7 @@ import pyarrow as pa
 from fim_magics.data.baskets import Tally
 from fim_magics.data.labels import tidy
 from fim_magics.errors import MiningError, brief, did_you_mean, some
-from fim_magics.reading.arrow_text import clean_codes, encoded, looked_up
+from fim_magics.reading.arrow_text import as_floats, as_moments, clean_codes, encoded, looked_up
 from fim_magics.reading.infer.preview import Column, Preview, squeezed
 from fim_magics.reading.values import NO, UNKNOWN, YES, convention, parse_date, parse_number
 from fim_magics.runtime.compile import Array
@@ -83,6 +83,27 @@ class Test:
         return replace(self, other_way=convention(texts, self.parse))
 
     def passes(self, column: pa.Array, tally: Tally) -> Array:
+        passed: Any
+        if self.parse is parse_date and (moments := as_moments(column)) is not None:
+            moments = moments.astype("datetime64[D]") if self.whole_day else moments
+            passed, unsure = self.compare(moments, np.datetime64(self.value)), np.isnat(moments)
+        elif self._has_plain_numbers(column) and (floats := as_floats(column)) is not None:
+            # Numbers that round to the same float may still differ.
+            unsure = np.isnan(floats) | (floats == float(self.value))
+            passed = self.compare(floats, float(self.value))
+        else:
+            return self._each_passes(column, tally)
+        if unsure.any():
+            passed[unsure] = self._each_passes(column.filter(unsure), tally)
+        return np.asarray(passed)
+
+    def _has_plain_numbers(self, column: pa.Array) -> bool:
+        """Whether no point in the column can mark thousands."""
+        is_plain = self.other_way is False or pa.types.is_integer(column.type)
+        return self.parse is parse_number and is_plain
+
+    def _each_passes(self, column: pa.Array, tally: Tally) -> Array:
+        """Read each distinct cell as a person might have written it."""
         codes, texts = _texts(column)
         if self.parse is None:
             passed = [self._text_passes(text) for text in texts]

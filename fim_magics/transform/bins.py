@@ -1,20 +1,22 @@
 """`--bins`: the numbers of a table's column become intervals."""
 
 import re
-from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import partial
 from itertools import pairwise
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple, SupportsInt
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from fim_magics.data.baskets import Operation, Step
 from fim_magics.data.labels import Item, Labels
 from fim_magics.errors import MiningError, brief, some
+from fim_magics.reading.arrow_text import as_floats, encoded, numbers
 from fim_magics.reading.datasets import Dataset
 from fim_magics.reading.infer.preview import NUMERIC, Column, Preview
 from fim_magics.reading.values import convention, parse_number
@@ -37,15 +39,40 @@ class Bins(Operation):
     columns: tuple[str, ...] = field(compare=False)
 
     def step(self, labels: Labels) -> Step:
-        shown, items = labels.objects.tolist(), list(labels.items)
-        for column, values in _numbers(labels, self.edges, self.columns).items():
-            edges = list(map(Decimal, self.edges[column]))
-            names = _interval_names(min(values.values()), max(values.values()), edges)
-            for item, value in values.items():
-                place = bisect_right(edges, value)
-                shown[item] = f"{column}={names[place]}"
-                items[item] = interval(column, self.edges[column][place - 1] if place else "")
-        return Recoding.merging(labels.relabelled(shown, items), shown)
+        groups, cut = np.arange(len(labels)), dict[int, tuple[str, Item]]()
+        for column, found in _numbers(labels, self.edges, self.columns).items():
+            edges = ("", *self.edges[column])
+            exact = list(map(Decimal, edges[1:]))
+            least, greatest = found.exact([found.values.argmin(), found.values.argmax()])
+            names = _interval_names(least, greatest, exact)
+            places = np.searchsorted(np.array(exact, float), found.values, "right")
+            # An interval takes the place of its first item.
+            firsts = np.full(len(edges), -1)
+            firsts[places[::-1]] = found.items[::-1]
+            groups[found.items] = firsts[places]
+            for first, name, edge in zip(firsts.tolist(), names, edges, strict=True):
+                if first >= 0:
+                    cut[first] = f"{column}={name}", interval(column, edge)
+        is_kept = groups == np.arange(len(labels))
+        kept, new_ids = np.flatnonzero(is_kept), (np.cumsum(is_kept, dtype=np.int32) - 1)[groups]
+        left = labels.subset(kept, new_ids)
+        shown, items = left.objects.tolist(), list(left.items)
+        for first, entry in cut.items():
+            shown[new_ids[first]], items[new_ids[first]] = entry
+        return Recoding(left.relabelled(shown, items), new_ids)
+
+
+class Numbers(NamedTuple):
+    """A column's items that are numbers, with their values and the text of each."""
+
+    items: Array
+    values: Array
+    texts: pa.Array
+    decimal_comma: bool
+
+    def exact(self, places: Iterable[SupportsInt]) -> list[Decimal]:
+        texts = [self.texts[int(place)].as_py() for place in places]
+        return [parse_number(text, self.decimal_comma) or Decimal(0) for text in texts]
 
 
 def interval(column: str, lower_edge: str) -> Item:
@@ -65,13 +92,12 @@ def planned(dataset: Dataset, given: object) -> Settle | None:
 
 def _settled(cuts: Mapping[str, Cut], columns: tuple[str, ...], data: Evidence) -> Bins | None:
     edges = {}
-    for column, values in _numbers(data.labels, cuts, columns).items():
-        cut, items = cuts[column], sorted(values, key=values.__getitem__)
+    for column, found in _numbers(data.labels, cuts, columns).items():
+        cut = cuts[column]
         if isinstance(cut, int):
-            if len(set(values.values())) <= cut:
+            if len(pc.unique(pa.array(found.values))) <= cut:
                 continue
-            counts = np.array([data.counts()[label] for label in data.labels.objects[items]])
-            cut = _quantiles([values[item] for item in items], counts, cut)
+            cut = _quantiles(found, data.read_counts[found.items], cut)
         edges[column] = tuple(map(_written, cut))
     if not edges:
         return None
@@ -144,28 +170,43 @@ def _cut(value: Any) -> Cut:
 
 def _numbers(
     labels: Labels, wanted: Mapping[str, object], columns: Sequence[str]
-) -> dict[str, dict[int, Decimal]]:
+) -> dict[str, Numbers]:
     """For each wanted column that has numbers, its items and their values."""
-    cells: dict[str, dict[int, str]] = {column: {} for column in wanted}
-    with_sign = sorted((column for column in columns if "=" in column), key=len, reverse=True)
-    for item, label in enumerate(labels.texts):
-        column = next((c for c in with_sign if label.startswith(c + "=")), label.partition("=")[0])
-        if column in cells:
-            cells[column][item] = label[len(column) + 1 :]
-    numbers = {}
-    for column, texts in cells.items():
-        comma = bool(convention(texts.values(), parse_number))
-        values = {i: v for i, text in texts.items() if (v := parse_number(text, comma)) is not None}
-        if values:
-            numbers[column] = values
-    return numbers
+    texts = labels.arrow.cast(pa.string())
+    # A column's name ends at the label's first =, unless it holds one itself.
+    codes, heads = encoded(pc.list_element(pc.split_pattern(texts, "=", max_splits=1), 0))
+    names = heads.to_pylist()
+    for column in sorted((column for column in columns if "=" in column), key=len):
+        codes[numbers(pc.starts_with(texts, column + "="))] = len(names)
+        names.append(column)
+    order = np.argsort(codes.astype(np.min_scalar_type(len(names))), kind="stable")
+    groups = np.split(order, np.cumsum(np.bincount(codes, minlength=len(names)))[:-1])
+    by_column = {name: items for name, items in zip(names, groups, strict=True) if len(items)}
+    found = {
+        column: _parsed(items, pc.utf8_slice_codeunits(texts.take(items), len(column) + 1))
+        for column in wanted
+        if (items := by_column.get(column)) is not None
+    }
+    return {column: parsed for column, parsed in found.items() if len(parsed.items)}
 
 
-def _quantiles(rising: Sequence[Decimal], counts: Array, n_bins: int) -> tuple[Decimal, ...]:
+def _parsed(items: Array, texts: pa.Array) -> Numbers:
+    values, comma = as_floats(texts), False
+    if values is None:
+        written = texts.to_pylist()
+        comma = bool(convention(written, parse_number))
+        values = np.array([parse_number(text, comma) for text in written], float)
+    is_number = ~np.isnan(values)
+    return Numbers(items[is_number], values[is_number], texts.filter(is_number), comma)
+
+
+def _quantiles(found: Numbers, counts: Array, n_bins: int) -> tuple[Decimal, ...]:
     """Edge k is the least value with k/n of the rows below it."""
-    below = np.cumsum(counts) - counts
+    rising = np.argsort(found.values)
+    below = np.cumsum(counts[rising]) - counts[rising]
     places = np.searchsorted(below * n_bins, np.arange(1, n_bins) * counts.sum())
-    return tuple(sorted({rising[min(place, len(rising) - 1)] for place in places} - {rising[0]}))
+    least, *edges = found.exact([rising[0], *rising.take(places, mode="clip")])
+    return tuple(sorted(set(edges) - {least}))
 
 
 def _interval_names(least: Decimal, greatest: Decimal, edges: Sequence[Decimal]) -> list[str]:

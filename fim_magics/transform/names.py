@@ -35,7 +35,7 @@ class MergeCase(Operation):
             return None
         groups = _twins(data.labels, folding)
         spellings = {
-            key: max(texts, key=lambda text: (data.counts().get(text, 0), text))
+            key: max(texts, key=lambda text: (data.counts.get(text, 0), text))
             for key, texts in groups.items()
         }
         if groups:
@@ -73,7 +73,7 @@ class Rename(Operation):
 
     def fitted(self, data: Evidence) -> "Rename":
         """With the names that other data gives to ids that have none yet."""
-        more = _commonest(data.names.items(), key_maker(self.folding))
+        more = _commonest(data.census.names.items(), key_maker(self.folding))
         return replace(self, names={**more, **self.names}) if more else self
 
     @cached_property
@@ -119,7 +119,7 @@ def _settled(
     labels, key = data.labels, key_maker(data.labels.folding)
     keys, ids = list(map(key, labels.objects)), labels.texts.tolist()
     if source is None:
-        names = _commonest(data.names.items(), key)
+        names = _commonest(data.census.names.items(), key)
     elif isinstance(source, SideTable):
         names = _from_table(source, columns, set(keys), key)
     else:

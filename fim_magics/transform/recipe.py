@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -45,15 +45,8 @@ class Schedule:
     @collector_paused()
     def __call__(self, baskets: Baskets, census: Census) -> tuple[Baskets, list[Step]]:
         """The transformed baskets, and the steps that do the same to more with these labels."""
-
-        @cache
-        def counts() -> dict[Any, int]:
-            read = baskets.item_counts if len(baskets) else census.counts
-            return dict(zip(baskets.labels.objects, read.tolist(), strict=True))
-
         operations, steps = list(baskets.recipe.operations), []
-        is_whole = bool(len(baskets) or census.n_baskets)
-        evidence, tally = Evidence(baskets, counts, census.names, operations, is_whole), Tally()
+        evidence, tally = Evidence(baskets, baskets, census, operations), Tally()
         for _, settle in self.entries:
             if (operation := settle(evidence)) is not None:
                 operations.append(operation)

@@ -1,8 +1,8 @@
 """What the operations share: what they are settled from, and the step that most of them make."""
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from fim_magics.data.baskets import Baskets, Operation, Tally
 from fim_magics.data.labels import Labels
 from fim_magics.data.sets import Sets, as_sets
+from fim_magics.reading.chunks import Census
 from fim_magics.runtime.compile import Array
 
 
@@ -19,18 +20,29 @@ class Evidence:
 
     # The baskets so far. Of a stream there are only their labels.
     baskets: Baskets
-    # How many baskets hold each label, as it was read.
-    counts: Callable[[], dict[Any, int]]
-    # How often the data gave each (id, name).
-    names: Counter[tuple[Any, str]]
+    as_read: Baskets
+    census: Census
     done: list[Operation]
-    # False during a stream's first pass, when more labels may come.
-    is_whole: bool
     notes: list[str] = field(default_factory=list)
 
     @property
     def labels(self) -> Labels:
         return self.baskets.labels
+
+    @property
+    def is_whole(self) -> bool:
+        """False during a stream's first pass, when more labels may come."""
+        return bool(len(self.as_read) or self.census.n_baskets)
+
+    @property
+    def read_counts(self) -> Array:
+        """How many baskets hold each item, as it was read."""
+        return self.as_read.item_counts if len(self.as_read) else self.census.counts
+
+    @cached_property
+    def counts(self) -> dict[Any, int]:
+        """The same, by label."""
+        return dict(zip(self.as_read.labels.objects, self.read_counts.tolist(), strict=True))
 
 
 # Checks some options against the data, and gives their operation; None if there is nothing to do.

@@ -178,20 +178,26 @@ ORDERS = [f"{n // 3},item {n * n % 11},{1 - 2 * (n % 50 == 0)},x" for n in range
 @pytest.mark.parametrize(
     ("ending", "encoding", "note"),
     [
-        (ORDERS[:30_000], "utf-8", "comes back further down 10,000 times"),
         (
             [f'{n},a,1,"two\nlines, {"long " * 9}\n"' for n in range(9000)],
             "utf-8",
             "negative Quantity",
         ),
-        ([f"{n},crème brûlée pâtissière,1,x" for n in range(900)], "cp1252", "Read as cp1252"),
+        ([f"{n},crème brûlée pâtissière,1,x" for n in range(900)], "cp1252", "crème brûlée"),
     ],
-    ids=["keys start again", "late cells of two lines", "late encoding"],
+    ids=["late cells of two lines", "late encoding"],
 )
 def test_what_shows_only_late_in_a_file_is_read_alike(client, tmp_path, ending, encoding, note):
     path = tmp_path / "orders.csv"
     path.write_text("\n".join(["Order,Item,Quantity,Status", *ORDERS, *ending]), encoding)
     assert note in " ".join(three_ways(path, client, support=200).notes)
+
+
+def test_keys_that_start_again_are_asked_about(client, tmp_path):
+    path = tmp_path / "orders.csv"
+    path.write_text("\n".join(["Order,Item,Quantity,Status", *ORDERS, *ORDERS[:30_000]]))
+    with pytest.raises(fm.UnclearError, match="start again"):
+        fm.mine(path, support=200, cluster=client)
 
 
 def test_a_stray_quote_is_still_refused(client, tmp_path):

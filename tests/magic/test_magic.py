@@ -234,20 +234,21 @@ def test_tab_offers_columns_on_any_version(shell):
 @pytest.mark.parametrize(
     "cell", [SALES, "import pandas\ndf = pandas.read_csv('data/sales.csv')\n%mine $df"]
 )
-def test_a_note_offers_the_whole_line(run, shell, cell):
-    note = run(f"{cell} -a toivonen --sample 50% --static -o shop").notes[0]
-    line = note.partition("run: ")[2]
-    flags = '-a toivonen --sample 50% --where "Quantity > 0" -o shop --static'
-    assert line == f"{cell.splitlines()[-1]} {flags}"
-    run(line)
-    assert shell.user_ns["shop"].n_baskets == 500
+def test_returns_are_dropped_from_a_file_and_from_its_frame(run, cell):
+    result = run(cell)
+    assert result.n_baskets == 500 < run(f"{cell} --keep-returns").n_baskets
+    assert "--keep-returns" in result.notes[0]
 
 
-def test_a_refusal_offers_the_whole_line(run, shell):
+@pytest.mark.parametrize("source", ["bits.csv", "$bits"])
+def test_a_question_offers_the_whole_line(run, shell, source):
     Path("bits.csv").write_text("1,0,1\n0,0,1\n1,1,0\n")
-    with pytest.raises(fm.MiningError) as refusal:
-        run("%mine bits.csv -s 1 -o shop")
-    run(str(refusal.value).partition("run: ")[2])
+    shell.user_ns["bits"] = Path("bits.csv")
+    with pytest.raises(fm.UnclearError) as question:
+        run(f"%mine {source} -s 1 -o shop")
+    line = str(question.value).splitlines()[1].strip()
+    assert line.startswith(f"%mine {source} -s 1 ")
+    run(line)
     assert shell.user_ns["shop"].n_baskets == 3
 
 

@@ -1,3 +1,5 @@
+import re
+
 import pandas as pd
 import pytest
 from helpers.reading import notes, read, sets, write
@@ -155,3 +157,16 @@ def test_each_basket_keeps_its_first_customer(tmp_path):
     assert baskets.attribute("customer").to_pylist() == ["7", "8", "7", None, None]
     assert "more than one customer in 1 basket" in notes(baskets)
     assert "no customer for 2 baskets" in notes(baskets)
+
+
+@pytest.mark.parametrize("as_text", [False, True])
+@pytest.mark.parametrize("sign", ["<", "<=", "==", "!=", ">=", ">"])
+def test_where_agrees_with_pandas_at_the_edges(tmp_path, sign, as_text):
+    frame = pd.DataFrame({"order": 1, "item": list("abcde"), "big": 2**53 + pd.RangeIndex(5)})
+    frame["price"] = [0.1, 0.3, 0.1 + 0.2, None, -0.3]
+    edge = pd.Timestamp("2024-02-01")
+    frame["time"] = edge + pd.to_timedelta([-1, 0, 1, None, 86400], "s")
+    source = write(tmp_path, frame.to_csv(index=False)) if as_text else frame
+    for test in (f"big {sign} {2**53 + 1}", f"price {sign} 0.3", f"time {sign} '2024-02-01 00:00'"):
+        found = read_baskets(source, basket="order", item="item", where=test)
+        assert items(found) == "".join(frame.query(re.sub("'.*'", "@edge", test))["item"]), test

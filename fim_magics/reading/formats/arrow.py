@@ -37,13 +37,20 @@ def preview_of(
 
 def arrow_preview(head: pa.Table) -> Preview:
     head = head.slice(0, n_preview_rows(head.num_columns))
-    cells = [[tidy(cell_text(value)) for value in _values(column)] for column in head.columns]
+    cells = list(map(_texts, head.columns))
     nominal = np.flatnonzero(list(map(pa.types.is_dictionary, head.schema.types)))
     header = [tidy(name) for name in head.schema.names]
     stored_index = (head.schema.pandas_metadata or {}).get("index_columns", ())
     row_names = frozenset(at for at, name in enumerate(head.schema.names) if name in stored_index)
     rows = list(zip(*cells, strict=True))
     return Preview(header, rows, nominal=frozenset(nominal.tolist()), row_names=row_names)
+
+
+def _texts(column: pa.ChunkedArray) -> list[str]:
+    values = _values(column)
+    if pa.types.is_boolean(column.type) or pa.types.is_integer(column.type):
+        return ["" if value is None else str(value) for value in values]
+    return [tidy(cell_text(value)) for value in values]
 
 
 def _values(column: pa.ChunkedArray) -> list[Any]:
@@ -191,7 +198,8 @@ class ParquetTable:
         stored = list(dict.fromkeys(filter(None, map(self._stored_column, names))))
         if any(self._stored[name] > 1 for name in stored):
             raise MiningError(f"Two columns of {self.name} have one name. Rename one.")
-        cells = [cell for index in wanted.columns for cell in self.preview.columns[index].cells]
+        columns = [self.preview.columns[index] for index in wanted.columns]
+        cells = [cell for column in columns if not column.is_flag for cell in column.cells]
         row_bytes = sum(map(len, cells)) // max(len(self.preview.rows), 1) + 1
         step = max(min(_rows_in(size, wanted), size // row_bytes), 16)
         with self._opened() as parquet:

@@ -19,7 +19,7 @@ _NAME = r"""(?:[\w .-]{1,40}|"[^"\n]{1,40}"|'[^'\n]{1,40}')"""
 _MARK = r"(?:=>|->|→|[=:]|[-–—] )"
 _BRACE_LINE = re.compile(rf"^[ \t]*(?:{_NAME}[ \t]*{_MARK}[ \t]*)?\{{", re.M)
 _NUMBERED = re.compile(
-    r"^[ \t]*(?:[^\W\d]{1,20} ?)?\d+[.),;:]?[ \t\x1f]*"
+    rf"^[ \t]*(?:[^\W\d]{{1,20}} ?)?\d+(?:[.),;]| ?{_MARK})?[ \t\x1f]*"
     r"(\{[^{}\n]*\}|\[[^][\n]*\]|(?<=[\s\x1f])\([^()\n]*\))[ \t,;]*$",
     re.M,
 )
@@ -107,13 +107,18 @@ def _nested(text: str) -> _Group:
         elif token["close"]:
             if token[0] == _CLOSERS.get(stack[-1].opener):
                 stack.pop().end = token.start()
-            elif len(stack) == 1:
+            elif len(stack) == 1 and not _ends_numbering(text, token.end()):
                 raise MiningError(f"Line {line} has a {token[0]} that closes nothing. Remove it.")
             elif token[0] != ")":
                 raise _unclosed(stack[-1])
     if len(stack) > 1:
         raise _unclosed(stack[-1])
     return stack[0]
+
+
+def _ends_numbering(text: str, end: int) -> bool:
+    """Whether the bracket before `end` is that of a `1)` at the start of its line."""
+    return bool(re.fullmatch(r"\s*\w+\)", text[text.rfind("\n", 0, end) + 1 : end]))
 
 
 def _unclosed(group: _Group) -> MiningError:

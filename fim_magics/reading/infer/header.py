@@ -212,9 +212,9 @@ def _is_wordy(cells: Sequence[str]) -> bool:
 def _contrasts(column: Column) -> bool:
     """Whether a column's heading is a word, above numbers, dates, codes or lists."""
     if column.kind == "code":
-        return kind_of(column.heading) == "text" and (
-            is_known(column.heading) or len(column.values) > 10
-        )
+        is_ordered = len(column.values) > 2 and (column.is_grouped or column.counts_up)
+        is_sure = is_known(column.heading) or len(column.values) > 10 or is_ordered
+        return kind_of(column.heading) == "text" and is_sure
     return column.kind not in ("text", "empty") and kind_of(column.heading) in ("text", "code")
 
 
