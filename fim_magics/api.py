@@ -22,6 +22,7 @@ from fim_magics.runtime.run import Run
 from fim_magics.search import search
 from fim_magics.store.selection import Selection
 from fim_magics.store.store import Origin, Store, SupportCache
+from fim_magics.transform.bins import spare_labels
 from fim_magics.transform.recipe import labelling, shaped
 
 _SEARCH = Stage.METHOD | Stage.ITEMSETS | Stage.LIMIT | Stage.RUN
@@ -59,6 +60,8 @@ def read(source: object, options: Options, run: Run, *, may_stream: bool) -> Sou
     reading = options.only(Stage.READ | Stage.LABEL | Stage.RUN)
     dataset = open_dataset(source, reading, run)
     plan = labelling(dataset, options.only(Stage.LABEL), run)
+    if options.cluster is None:
+        spare_labels(dataset, options.bins, run)
     return (
         read_or_stream(dataset, plan, reading, run)
         if may_stream

@@ -266,7 +266,7 @@ def as_floats(column: pa.Array) -> Array | None:
         values = numbers(column.cast(pa.float64(), safe=False))
     except pa.ArrowInvalid:
         return None
-    return np.where(np.isinf(values), np.nan, values)
+    return None if np.isinf(values).any() else values
 
 
 def as_moments(column: pa.Array) -> Array | None:

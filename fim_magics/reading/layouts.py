@@ -1,7 +1,7 @@
 """The items of each row of a grid, for each layout."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +14,7 @@ from fim_magics.data.sets import Sets, offsets_of
 from fim_magics.errors import MiningError, brief
 from fim_magics.reading.arrow_text import (
     Words,
+    as_floats,
     clean_codes,
     cleaned,
     encoded,
@@ -23,7 +24,7 @@ from fim_magics.reading.arrow_text import (
     numbers,
 )
 from fim_magics.reading.chunks import Chunk
-from fim_magics.reading.grids import Cells, Grid
+from fim_magics.reading.grids import Cells, Columns, Grid
 from fim_magics.reading.infer.plan import Plan
 from fim_magics.reading.items import split_items
 from fim_magics.reading.values import PLACEHOLDERS, truth
@@ -90,6 +91,19 @@ def onehot_chunk(grid: Grid, plan: Plan, labels: Sequence[Any]) -> tuple[Chunk, 
 
 def negative_tally(count: int) -> Tally:
     return Tally({"Read {values} below zero as absent.": count})
+
+
+def rounded(grid: Grid, plan: Plan, steps: Mapping[int, Array]) -> Grid:
+    """The items' columns, with the numbers of some rounded down to their rising `steps`."""
+    if not steps:
+        return grid
+    arrays = {column.index: grid.column(column.index) for column in plan.items}
+    for index, values in steps.items():
+        floats = as_floats(arrays[index])
+        assert floats is not None
+        codes = np.searchsorted(values, floats, "right").astype(np.int32) - 1
+        arrays[index] = pa.DictionaryArray.from_arrays(codes, values, mask=np.isnan(floats))
+    return Columns(arrays, grid.n)
 
 
 def table_chunk(grid: Grid, plan: Plan) -> tuple[Chunk, Array]:

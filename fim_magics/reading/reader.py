@@ -17,6 +17,7 @@ from fim_magics.errors import MiningError, brief, did_you_mean
 from fim_magics.options.declarations import Options
 from fim_magics.reading import layouts
 from fim_magics.reading.arrow_text import (
+    as_floats,
     clean_codes,
     cleaned,
     differs_from_above,
@@ -91,6 +92,8 @@ class Reader:
         )
         self._headings = [heading.casefold() for heading in preview.header or () if heading]
         self._size = self._estimated_size()
+        # By a column's position, the values to which its numbers are rounded down.
+        self.rounding: dict[int, Array] = {}
 
     @property
     def by_key(self) -> bool:
@@ -99,6 +102,19 @@ class Reader:
     @property
     def notes(self) -> tuple[str, ...]:
         return self.table.notes + self.plan.notes
+
+    @property
+    def has_basket_per_row(self) -> bool:
+        return not (self.by_key or self._tests)
+
+    def numbers_in(self, columns: Sequence[Column]) -> dict[Column, Array]:
+        """The values of those columns that hold plain numbers throughout."""
+        parts: dict[Column, list[Any]] = {column: [] for column in columns}
+        for block in self.blocks(1 << 22):
+            grid, _ = self._grid(block)
+            for column, floats in parts.items():
+                floats.append(as_floats(grid.column(column.index)))
+        return {c: np.concatenate(p) for c, p in parts.items() if all(a is not None for a in p)}
 
     def _decided(self, test: Test) -> Test:
         return test.decided_by(self._cells(test.column)) if test.is_undecided else test
@@ -283,7 +299,7 @@ class Reader:
             labels = self.table.labels
             chunk, blank = layouts.onehot_chunk(grid, plan, [labels[c.index] for c in plan.items])
         elif plan.layout == "table":
-            chunk, blank = layouts.table_chunk(grid, plan)
+            chunk, blank = layouts.table_chunk(layouts.rounded(grid, plan, self.rounding), plan)
         elif plan.layout == "lines":
             cells, words = layouts.lines_cells(grid, plan, len(self.table.preview.columns))
             cells, n_padding = layouts.without_padding(cells, words)

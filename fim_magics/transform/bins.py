@@ -21,12 +21,14 @@ from fim_magics.reading.datasets import Dataset
 from fim_magics.reading.infer.preview import NUMERIC, Column, Preview
 from fim_magics.reading.values import convention, parse_number
 from fim_magics.runtime.compile import Array
+from fim_magics.runtime.run import Run
 from fim_magics.transform.recoding import Evidence, Recoding, Settle
 
 # A number of intervals (0 leaves the values as they are), or the edges between them.
 Cut = int | tuple[Decimal, ...]
 
 DEFAULT_BINS = 3
+_MANY_ROWS = 5000
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,31 @@ def planned(dataset: Dataset, given: object) -> Settle | None:
         cuts |= _column_cuts(given, reader.table.preview, reader.plan.items)
     columns = dict.fromkeys(column.name for reader in tables for column in reader.plan.items)
     return partial(_settled, cuts, tuple(columns)) if cuts else None
+
+
+def spare_labels(dataset: Dataset, given: object, run: Run) -> None:
+    """Have a large table's numbers rounded down as they are read, to a few that cut alike.
+
+    Otherwise each distinct number becomes a label, only to be merged into its interval.
+    """
+    if len(dataset.readers) != 1 or dataset.bytes_to_mine() > run.memory:
+        return
+    reader = dataset.readers[0]
+    if reader.plan.layout != "table" or not reader.has_basket_per_row:
+        return
+    cuts = _column_cuts(given, reader.table.preview, reader.plan.items)
+    varied = [c for c in reader.plan.items if c.name in cuts and 2 * len(c.values) > len(c.cells)]
+    if reader.table.n_rows() < _MANY_ROWS or not varied:
+        return
+    for column, values in reader.numbers_in(varied).items():
+        rising, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+        cut = cuts[column.name]
+        n_bins = cut if isinstance(cut, int) else 0
+        if len(rising) > n_bins + 1 and max(-rising[0], rising[-1]) < 2**53:
+            edges = np.searchsorted(rising, np.array(() if isinstance(cut, int) else cut, float))
+            # The first few show that there are more values than intervals.
+            places = [*range(n_bins + 1), *_quantile_places(counts, n_bins), *edges, len(rising)]
+            reader.rounding[column.index] = np.unique(rising.take(places, mode="clip"))
 
 
 def _settled(cuts: Mapping[str, Cut], columns: tuple[str, ...], data: Evidence) -> Bins | None:
@@ -201,12 +228,16 @@ def _parsed(items: Array, texts: pa.Array) -> Numbers:
 
 
 def _quantiles(found: Numbers, counts: Array, n_bins: int) -> tuple[Decimal, ...]:
-    """Edge k is the least value with k/n of the rows below it."""
     rising = np.argsort(found.values)
-    below = np.cumsum(counts[rising]) - counts[rising]
-    places = np.searchsorted(below * n_bins, np.arange(1, n_bins) * counts.sum())
+    places = _quantile_places(counts[rising], n_bins)
     least, *edges = found.exact([rising[0], *rising.take(places, mode="clip")])
     return tuple(sorted(set(edges) - {least}))
+
+
+def _quantile_places(counts: Array, n_bins: int) -> Array:
+    """Of rising values with these counts, edge k is the least with k/n of the rows below it."""
+    below = np.cumsum(counts) - counts
+    return np.asarray(np.searchsorted(below * n_bins, np.arange(1, n_bins) * counts.sum()))
 
 
 def _interval_names(least: Decimal, greatest: Decimal, edges: Sequence[Decimal]) -> list[str]:

@@ -1,5 +1,6 @@
 import re
 
+import numpy as np
 import pandas as pd
 import pytest
 from helpers.reading import notes, read, sets, write
@@ -170,3 +171,17 @@ def test_where_agrees_with_pandas_at_the_edges(tmp_path, sign, as_text):
     for test in (f"big {sign} {2**53 + 1}", f"price {sign} 0.3", f"time {sign} '2024-02-01 00:00'"):
         found = read_baskets(source, basket="order", item="item", where=test)
         assert items(found) == "".join(frame.query(re.sub("'.*'", "@edge", test))["item"]), test
+
+
+@pytest.mark.parametrize("as_text", [False, True])
+@pytest.mark.parametrize("bins", [None, 1, 7, "skewed=0,0.5,99", "normal=-9,0.25"])
+def test_a_large_table_is_cut_as_a_small_one_is(tmp_path, monkeypatch, bins, as_text):
+    chance = np.random.default_rng(0)
+    frame = pd.DataFrame({"normal": chance.normal(size=6000), "kind": ["a", "b", "c"] * 2000})
+    frame["skewed"] = np.where(frame.index < 500, chance.random(6000).round(3), 0)
+    frame["whole"] = pd.Series(chance.integers(0, 900, 6000)).where(frame.index % 9 > 0)
+    source = write(tmp_path, frame.to_csv(index=False)) if as_text else frame
+    large = read_baskets(source, layout="table", bins=bins)
+    monkeypatch.setattr("fim_magics.transform.bins._MANY_ROWS", 10**9)
+    small = read_baskets(source, layout="table", bins=bins)
+    assert (sets(large), large.notes) == (sets(small), small.notes)

@@ -22,6 +22,7 @@ from fim_magics.reading.infer.preview import PREVIEW_ROWS
 from fim_magics.reading.tables import Wanted, needs_table, refuse_table_options, split_by_text
 from fim_magics.reading.text import Text, TextBlock
 from fim_magics.reading.values import truth
+from fim_magics.runtime.run import collector_paused
 
 Record = dict[str, Any]
 
@@ -35,6 +36,7 @@ def matches(probe: Probe) -> bool:
     return probe.head[0][:2] == '{"' and _is_json_lines(probe.head[0], 2)
 
 
+@collector_paused()
 def open_json(probe: Probe) -> Content:
     text, options = probe.text, probe.options
     as_table = needs_table(options, "onehot")
