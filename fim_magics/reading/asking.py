@@ -49,9 +49,12 @@ class UnclearError(MiningError):
         # For a notebook: the first rows, and each reading's line with the baskets that it gives.
         self.rows: list[Sequence[str]] = []
         self.offers: list[tuple[str, str]] = []
+        self._is_shown = False
 
     def _render_traceback_(self) -> list[str]:
-        showable.show_readings(self)
+        if not self._is_shown:  # a kernel asks for the traceback twice
+            showable.show_readings(self)
+        self._is_shown = True
         return [f"UnclearError: {self}"]
 
 

@@ -55,6 +55,8 @@ def likeliest_separator(texts: Sequence[str]) -> str:
     lines = {sep: sum(sep in text for text in bare) for sep in (*SEPARATOR_NAMES, *WIDE_SEPARATORS)}
     # Labels often hold commas, and seldom tabs or semicolons.
     weights = {"\t": 2.0, ";": 1.5, ",": 1.0, "|": 0.99} | dict.fromkeys(WIDE_SEPARATORS, 0.98)
+    if not lines[" "]:  # among spaces, :: may be part of a name
+        lines["::"], weights["::"] = sum("::" in text for text in bare), 0.97
     best = max(weights, key=lambda sep: lines[sep] * weights[sep])
     if best == "\t" and lines[","] and not any(re.search(r"[^,\s] *\t", text) for text in bare):
         return ","

@@ -318,3 +318,14 @@ def test_tab_completes_a_flag(lab):
     expect(lab.page.locator(".jp-Completer-item")).to_contain_text(["--non-redundant"])
     lab.page.keyboard.press("Enter")
     expect(cell.locator(".cm-content")).to_have_text("%mine --non-redundant")
+
+
+def test_unclear_data_shows_its_rows_beside_each_reading(lab):
+    items = ["whole milk", "<u>rye</u>", "tea", "$5 jam$", "eggs", "rice", "salt"]
+    visits = [f"{n % 5 + 1800},2024-03-0{n % 3 + 1},{items[n % 7]}" for n in range(30)]
+
+    (lab.folder / "visits.csv").write_text("\n".join(["Member,Date,Item", *visits]))
+    output = lab.run("%mine visits.csv -s 2")
+    expect(output.locator("table")).to_contain_text(["<u>rye</u>"])
+    expect(output.locator("table")).to_have_count(1)
+    expect(output).to_contain_text("%mine visits.csv -s 2 --basket Member --basket Date")

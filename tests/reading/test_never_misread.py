@@ -110,6 +110,7 @@ def test_tables(tmp_path, layout, seed):
         [["1", "2", "5"], ["2", "4"], ["3", "2"], ["4", "1", "2"]],
         [["I1", "I2", "I5"], ["I2", "I4"], ["I3", "I2"], ["I4", "I1"]],
         [["size=L", "hue=red"], ["size=S", "hue=red"], ["size=L", "hue=blue"]],
+        [["E. coli", "soil"], ["S. aureus", "skin"], ["B. cereus", "soil"]],
         [["10:30", "tea"], ["11:00", "tea"], ["tea", "10:30"]],
         [["milk (1 l)", "tea [loose]"], ["milk (1 l)", "jam"]],
         list(combinations(["milk", "bread", "eggs", "jam", "tea", "rice"], 2)),
@@ -119,3 +120,22 @@ def test_tables(tmp_path, layout, seed):
 def test_baskets_that_only_look_like_a_table(tmp_path, baskets):
     text = "\n".join(map(",".join, baskets))
     assert sets(parse_baskets(text)) == sets(read_baskets(write(tmp_path, text))) == sets(baskets)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "i. milk, bread\nii. tea, jam\niii. tea, milk",
+        "A) milk, bread\nB) tea, jam\nC) tea, milk",
+        "Ann\tmilk, bread\nBob\ttea, jam\nCy\ttea, milk",
+        "milk, bread.\ntea, jam.\ntea, milk.",
+        "TID\tList of item_IDs\nT100\tmilk, bread\nT200\ttea, jam\nT300\ttea, milk",
+        'list(c("milk", "bread"), c("tea", "jam"), c("tea", "milk"))',
+        "    items\n[1] {milk,bread}\n[2] {tea,jam}\n[3] {tea,milk}",
+        "$T_1 = \\{milk, bread\\}$\n$T_2 = \\{tea, jam\\}$\n$T_3 = \\{tea, milk\\}$",
+        "milk::bread\ntea::jam\ntea::milk",
+    ],
+)
+def test_notations_from_books_and_printouts(tmp_path, text):
+    expected = [{"milk", "bread"}, {"tea", "jam"}, {"tea", "milk"}]
+    assert sets(parse_baskets(text)) == sets(read_baskets(write(tmp_path, text))) == expected

@@ -37,7 +37,7 @@ _MARKED = [
     re.compile(rf"{_NAME}({mark})(.*)")
     for mark in (_COLON, r"\s*(?:=>|->|→)", r"\s*=", r"\s[-–—]\s", r" *[\t\x1f]")
 ]
-_NUMBERING = re.compile(r"\s*\(?(\d{1,9}|[a-z](?=\)))([.)]\s+)(.*)")
+_NUMBERING = re.compile(r"\s*\(?(\d{1,9}|[a-zA-Z]|[ivxIVX]{2,5})([.)]\s+)(.*)")
 _SPACED = re.compile(r"\s*((?:[^\W\d]+[ _#.-]{0,2}|#)?\d{1,9})(\s+)([^\s,;|].*)")
 _TRAILING_COMMENT = re.compile(r"(?<=\s\s)# [^\"']*$")
 _WORDS = re.compile(rf"[^\s,;|{WIDE_SEPARATORS}]+")
@@ -175,7 +175,11 @@ def _labels(
     if first > _MOST_TITLE_LINES or 2 * len(matches) < max(len(found) - first, first + 1):
         return None
     if pattern is _NUMBERING:
-        is_sure = len(matches) >= len(found) - first - 1
+        # Letters must start at the start, or `E. coli` would lose its E.
+        is_sure = matches[0][1].isdecimal() or matches[0][1] in "aAiI"
+        is_sure &= len(matches) >= len(found) - first - 1
+    elif pattern is _MARKED[-1] and not is_numbered:
+        is_sure = len(matches) == len(found) - first and _name_lists(matches)
     elif pattern is _SPACED or pattern is _MARKED[-1]:
         is_sure = is_numbered and _count_up(matches, len(found) - first)
     elif is_numbered:
@@ -203,6 +207,16 @@ def _count_up(matches: list[re.Match[str]], n_lines: int) -> bool:
     if all(re.fullmatch(r"[\d\s]*", rest) for rest in rests):  # a file of numbers has no labels
         return matches[0][2][-1] in "\t\x1f" and any(" " in rest.strip() for rest in rests)
     return not any(re.search(r", *\d+ +\w", rest) for rest in rests[:20])
+
+
+def _name_lists(matches: list[re.Match[str]]) -> bool:
+    """`ann<tab>a, b` has a label, if each name is met once and the lists' parts recombine."""
+    names, rests = {match[1] for match in matches}, [match[3] for match in matches]
+    if len(names) < max(len(matches), 3) or re.search('[\t\x1f"]', "".join(rests)):
+        return False
+    parts = Counter(part.strip() for rest in set(rests) for part in rest.split(","))
+    n_lists = sum("," in rest for rest in rests)
+    return 2 * n_lists > len(rests) and names.isdisjoint(parts) and max(parts.values()) > 1
 
 
 def _are_marked_numbers(matches: list[re.Match[str]]) -> bool:

@@ -53,7 +53,8 @@ def unwrapped(text: str) -> tuple[str, list[str]]:
     lines, titles = text.split("\n"), list[str]()
     lines = _borders(_latex(lines))
     lines = _bullets(lines, titles)
-    for peel in (_emphasis, _angle_brackets, _r_printout, _printed_frame, _code, _cell_a_line):
+    printouts = (_r_printout, _printed_frame, _code)
+    for peel in (_emphasis, _angle_brackets, *printouts, _full_stops, _cell_a_line):
         lines = peel(lines)
     return "\n".join(lines), titles
 
@@ -198,6 +199,18 @@ def _code(lines: Lines) -> Lines:
 
 def _mended(found: re.Match[str]) -> str:
     return f"{found[1]}=" if found[1] else ""
+
+
+def _full_stops(lines: Lines) -> Lines:
+    """Baskets that each end as a sentence does.
+
+    >>> _full_stops(["a, b.", "c."]), _full_stops(["a, Acme Inc.", "c"])
+    (['a, b', 'c'], ['a, Acme Inc.', 'c'])
+    """
+    filled = list(filter(str.strip, lines))
+    if len(filled) < 2 or not all(re.search(r"[^\W\d]\.\s*$", line[-9:]) for line in filled):
+        return lines
+    return [line.rstrip().removesuffix(".") for line in lines]
 
 
 def _cell_a_line(lines: Lines) -> Lines:

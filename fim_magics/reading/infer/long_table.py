@@ -79,7 +79,7 @@ def _is_provable(preview: Preview, key: Column, item: Column, others: list[Colum
 
 def _keys(choices: ColumnChoices, columns: list[Column]) -> list[tuple[list[Column], Scores]]:
     if choices.key:
-        return [(choices.key, {"given": 8})]
+        return [(choices.key, {"the key is given": 8})]
     keys: list[tuple[list[Column], Scores]] = []
     candidates = [
         column
@@ -127,13 +127,13 @@ def _key_scores(column: Column, columns: list[Column], preview: Preview) -> Scor
         "it has very few values": -4
         if len(column.filled) > 40 * len(column.values) and column.role != "basket"
         else 0,
-        "it is an amount": -3
+        "the key is an amount": -3
         if evidence.is_amount(column) and not column.is_grouped and not is_named
         else 0,
         "it is a date": -3 if column.kind == "date" else 0,
         "a finer id lies within it": -4 if is_coarse else 0,
         "a customer, beside an order": -3 if column.role == "person" and has_order else 0,
-        "its name": _AS_KEY.get(column.role, 0),
+        "the key's name": _AS_KEY.get(column.role, 0),
     }
 
 
@@ -156,7 +156,7 @@ def _items(
 ) -> Iterator[tuple[Column, Column | None, Scores]]:
     """Each column that could hold the items, with any column of their names."""
     if choices.item:
-        yield choices.item, choices.name, {"given": 6}
+        yield choices.item, choices.name, {"the item is given": 6}
         return
     candidates = [column for column in columns if column.kind != "date"] or columns
     scored = {column: _item_scores(column, candidates, groups) for column in candidates}
@@ -198,7 +198,7 @@ def _item_scores(column: Column, columns: list[Column], groups: Groups) -> Score
         else 0,
         "it is an amount": -4 if evidence.is_amount(column) and len(columns) > 1 else 0,
         "it is mostly empty": -3 if 2 * len(column.filled) < len(column.cells) else 0,
-        "its name": 4
+        "the item's name": 4
         if is_melted and not evidence.is_amount(column)
         else _AS_ITEM.get(column.role, -4),
     }
