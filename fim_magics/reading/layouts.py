@@ -17,6 +17,7 @@ from fim_magics.reading.arrow_text import (
     as_floats,
     clean_codes,
     cleaned,
+    edge_bytes,
     encoded,
     is_list,
     is_text,
@@ -30,6 +31,7 @@ from fim_magics.reading.items import split_items
 from fim_magics.reading.values import PLACEHOLDERS, truth
 from fim_magics.runtime.compile import Array
 
+_STARTS_PLACEHOLDER = np.isin(np.arange(256), [ord(word[0]) for word in PLACEHOLDERS])
 _BRACKETED = re.compile(
     r"(?:(?:frozen)?set\()?(?:\[(.*)\]|\{(.*)\})\)?|\((.*,.*|)\)|set\(()\)", re.S
 )
@@ -51,6 +53,8 @@ def are_placeholders(words: Words) -> Array:
     if isinstance(words, list) or not is_text(words):
         listed = words if isinstance(words, list) else [None] * len(words)
         return np.array([isinstance(w, str) and w.strip() in PLACEHOLDERS for w in listed], bool)
+    if words.type == pa.string() and not _STARTS_PLACEHOLDER.take(edge_bytes(words)[0]).any():
+        return np.zeros(len(words), bool)
     return numbers(pc.is_in(words, pa.array(sorted(PLACEHOLDERS), words.type)))
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fim_magics.errors import MiningError, brief
-from fim_magics.reading.encoding import codec_name, detected, is_ascii_text
+from fim_magics.reading.encoding import codec_name, detected, is_ascii_text, is_utf8
 from fim_magics.reading.files import File, joined_within
 from fim_magics.reading.items import CELL_BORDER, one_byte
 from fim_magics.reading.quotes import first_broken, last_row_end, quote_spans
@@ -98,7 +98,8 @@ class Text:
             for chunk in chunks:
                 if self.encoding or not is_ascii_text(chunk):
                     decoder = decoder or codecs.getincrementaldecoder(self._known_encoding())()
-                    chunk = decoder.decode(chunk).encode()
+                    if self.encoding != "utf-8" or decoder.getstate()[0] or not is_utf8(chunk):
+                        chunk = decoder.decode(chunk).encode()
                     if b"\0" in chunk:
                         raise self._binary()
                 position += len(chunk)

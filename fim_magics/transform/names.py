@@ -139,7 +139,7 @@ def _settled(
             "They stay apart, each with its id in brackets."
         )
     # The mined items come last, so that a name that others share leads back to them.
-    own = dict(zip(keys, _told_apart(shown, ids), strict=True))
+    own = dict(zip(keys, _told_apart(shown, ids) if shared else shown, strict=True))
     others = {item: name for item, name in names.items() if name and item not in own}
     return Rename(others | own, labels.folding)
 
@@ -173,7 +173,8 @@ def _from_table(
 
 
 def _shared(names: list[str]) -> set[str]:
-    return {name for name, count in Counter(names).items() if count > 1}
+    counts = Counter(names)
+    return {name for name, n in counts.items() if n > 1} if len(counts) < len(names) else set()
 
 
 def _told_apart(names: list[str], ids: list[str]) -> list[str]:

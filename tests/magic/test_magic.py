@@ -236,7 +236,7 @@ def test_tab_offers_columns_on_any_version(shell):
 )
 def test_returns_are_dropped_from_a_file_and_from_its_frame(run, cell):
     result = run(cell)
-    assert result.n_baskets == 500 < run(f"{cell} --keep-returns").n_baskets
+    assert counts(result)["tea pot"] == 499 == counts(run(f"{cell} --keep-returns"))["tea pot"] - 1
     assert "--keep-returns" in result.notes[0]
 
 

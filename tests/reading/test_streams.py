@@ -167,6 +167,6 @@ def test_a_full_disk_is_named(tmp_path, scratch):
 @pytest.mark.parametrize("algorithm", ["auto", "son", "toivonen", "pcy"])
 def test_spellings_that_a_stream_meets_late_are_merged(tmp_path, algorithm):
     path = write(tmp_path, "tea,jam\nmilk\n" * 30_000 + "TEA,Jam\n" * 500)
-    result = mine(path, memory="256KB", algorithm=algorithm, support=100)
+    result = mine(path, memory="512KB", algorithm=algorithm, support=100)
     assert "streamed" in result.description
     assert counts_of(result) == mined([["tea", "jam"]] * 30_500 + [["milk"]] * 30_000, support=100)

@@ -105,7 +105,7 @@ def test_compare_notices_a_disagreement_and_a_refusal(monkeypatch):
             raise fm.LimitError("Too large.")
         return (miscounting if options.algorithm == "eclat" else search)(source, options, run)
 
-    monkeypatch.setattr(api, "search", flawed)
+    monkeypatch.setattr("fim_magics.store.store.search", flawed)
     outcome = fm.mine(BASKETS, support=2, compare=True).comparison
     assert not outcome.agrees
     failed = [(run.algorithm, run.error) for run in outcome.runs[:-1] if not run.agrees]

@@ -25,6 +25,7 @@ from fim_magics.reading.values import truth
 from fim_magics.runtime.run import collector_paused
 
 Record = dict[str, Any]
+_NESTED = frozenset({dict, list})
 
 # Not a blank line, a comment or a Markdown fence.
 _LINE = re.compile(rb"(?<![^\r\n])[ \t]*+(?!#|//|```)\S[^\r\n]*")
@@ -94,6 +95,8 @@ def _is_json_lines(head: str, n_lines: int) -> bool:
     lines = [
         line[0] for line in islice(_LINE.finditer(head.removeprefix("\ufeff").encode()), n_lines)
     ]
+    if len(lines) < n_lines:
+        return False
     try:
         entries = [json.loads(line) for line in lines]
         lists = [entry for entry in entries if not isinstance(entry, dict)]
@@ -101,7 +104,7 @@ def _is_json_lines(head: str, n_lines: int) -> bool:
             isinstance(entry, list) and not any(isinstance(x, dict | list) for x in entry)
             for entry in lists
         )
-        return len(lines) == n_lines and flat
+        return flat
     except (ValueError, RecursionError):
         return False
 
@@ -184,6 +187,8 @@ def _record(entry: Any, prefix: str = "") -> Record:
     """One level of names: `{"items": [{"sku": 1}]}` has the list `items.sku`."""
     if not isinstance(entry, dict):
         return {"items": entry}
+    if not prefix and _NESTED.isdisjoint(map(type, entry.values())):
+        return entry
     record: Record = {}
     for name, value in entry.items():
         if isinstance(value, dict):
