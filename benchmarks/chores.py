@@ -10,6 +10,7 @@ from benchmarks.timing import against
 from fim_magics import read_baskets
 
 N_ROWS, N_PRODUCTS = 1_000_000, 100_000
+KEYED = {"basket": "order", "item": "item"}
 random = np.random.default_rng(0)
 
 
@@ -93,24 +94,28 @@ def chores():
         "`--where` on numbers, a million rows",
         orders,
         lambda: coded(orders[orders["price"] > 50]),
+        **KEYED,
         where="price > 50",
     )
     yield chore(
         "`--where` on timestamps, a million rows",
         orders,
         lambda: coded(orders[orders["time"] >= "2024-01-15"]),
+        **KEYED,
         where="time >= 2024-01-15",
     )
     yield chore(
         "`--names`, 100,000 products",
         orders,
         lambda: coded(looked_up(names)),
+        **KEYED,
         names=names.reset_index(),
     )
     yield chore(
         "`--taxonomy`, 100,000 products",
         orders,
         lambda: coded(pd.concat([orders, looked_up(parents)]).drop_duplicates(["order", "item"])),
+        **KEYED,
         taxonomy=parents.rename_axis("item").reset_index(),
     )
     yield small_files(orders)

@@ -12,6 +12,7 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import takewhile
 from pathlib import Path, PurePath
 from typing import IO, Any
@@ -99,6 +100,7 @@ class File:
                 return unpacked
         return stream
 
+    @cached_property
     def size(self) -> int:
         """About how many bytes it holds when unpacked."""
         with self.open() as opened:

@@ -47,7 +47,7 @@ class Text:
         self.row_starts: list[int] = []
 
     def size(self) -> int:
-        return (self.end or self.file.size()) - self.start
+        return (self.end or self.file.size) - self.start
 
     def surveyed(self) -> tuple[str | None, list[int]]:
         """The encoding, and positions at which rows start. It takes a pass to be sure of them."""

@@ -100,11 +100,10 @@ def _is_json_lines(head: str, n_lines: int) -> bool:
     try:
         entries = [json.loads(line) for line in lines]
         lists = [entry for entry in entries if not isinstance(entry, dict)]
-        flat = all(
+        return all(
             isinstance(entry, list) and not any(isinstance(x, dict | list) for x in entry)
             for entry in lists
         )
-        return flat
     except (ValueError, RecursionError):
         return False
 
