@@ -253,7 +253,7 @@ def texts_of(column: pa.Array) -> list[str]:
 
 
 def as_floats(column: pa.Array) -> Array | None:
-    """Numbers, or text in the form that programs write, all at once. NaN marks any other cell.
+    """Numbers, or text in the form that programs write, all at once. NaN marks an empty cell.
 
     None if that takes more than a cast.
     """

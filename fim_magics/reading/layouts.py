@@ -50,10 +50,11 @@ def lines_cells(grid: Grid, plan: Plan, width: int) -> tuple[Sets, pa.Array]:
 
 
 def are_placeholders(words: Words) -> Array:
-    if isinstance(words, list) or not is_text(words):
-        listed = words if isinstance(words, list) else [None] * len(words)
-        return np.array([isinstance(w, str) and w.strip() in PLACEHOLDERS for w in listed], bool)
-    if words.type == pa.string() and not _STARTS_PLACEHOLDER.take(edge_bytes(words)[0]).any():
+    if isinstance(words, list):
+        return np.array([isinstance(w, str) and w.strip() in PLACEHOLDERS for w in words], bool)
+    if not is_text(words) or (
+        words.type == pa.string() and not _STARTS_PLACEHOLDER.take(edge_bytes(words)[0]).any()
+    ):
         return np.zeros(len(words), bool)
     return numbers(pc.is_in(words, pa.array(sorted(PLACEHOLDERS), words.type)))
 

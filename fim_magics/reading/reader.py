@@ -151,9 +151,9 @@ class Reader:
 
     def for_twin(self, file: File, origin: int) -> "Reader | None":
         """This reader over another file, if that has the very same header."""
-        is_plain = isinstance(self.table, TextTable) and not self._tests
-        table = self.table.twin(file) if isinstance(self.table, TextTable) and is_plain else None
-        if table is None:
+        if not isinstance(self.table, TextTable) or self._tests:
+            return None
+        if (table := self.table.twin(file)) is None:
             return None
         twin = copy.copy(self)
         twin.table, twin.name, twin.origin = table, table.name, origin

@@ -100,11 +100,12 @@ def spare_labels(dataset: Dataset, given: object, run: Run) -> None:
     if len(dataset.readers) != 1 or dataset.bytes_to_mine() > run.memory:
         return
     reader = dataset.readers[0]
-    if reader.plan.layout != "table" or not reader.has_basket_per_row:
+    is_large = reader.plan.layout == "table" and reader.table.n_rows() >= _MANY_ROWS
+    if not (is_large and reader.has_basket_per_row):
         return
     cuts = _column_cuts(given, reader.table.preview, reader.plan.items)
     varied = [c for c in reader.plan.items if c.name in cuts and 2 * len(c.values) > len(c.cells)]
-    if reader.table.n_rows() < _MANY_ROWS or not varied:
+    if not varied:
         return
     for column, values in reader.numbers_in(varied).items():
         rising, counts = np.unique(values[~np.isnan(values)], return_counts=True)

@@ -44,8 +44,9 @@ def open_json(probe: Probe) -> Content:
     start = next(text.chunks(1 << 20), b"").decode()  # often all on one line, which is then no row
     if not start.strip() or _is_json_lines(start, 2 if probe.file.suffix == ".json" else 1):
         sampled = b"".join(probe.head[0].encode().splitlines(keepends=True)[:PREVIEW_ROWS])
-        if as_table or not _keys_are_items(_records(sampled, text, 0)):
-            return Content(JsonLinesTable(text, sampled), text)
+        first = _records(sampled, text, 0)
+        if as_table or not _keys_are_items(first):
+            return Content(JsonLinesTable(text, first, len(sampled)), text)
         data: Any = _records(probe.whole_text().encode(), text, 0)
     else:
         data = _json_data(probe.whole_text(), text, needs_table(options, "list"))
@@ -137,9 +138,10 @@ def _keys_are_items(records: Sequence[Record]) -> bool:
     """Whether records list the items that they have, as `{"milk": 2, "tea": true}` does."""
     sample = records[:PREVIEW_ROWS]
     uses = Counter(name for record in sample for name in record)
+    if len(uses) <= 20 or 2 * uses.total() >= len(uses) * len(sample):
+        return False
     values = {_text(v) or "" for r in sample for name, v in r.items() if uses[name] < len(sample)}
-    is_sparse = len(uses) > 20 and 2 * uses.total() < len(uses) * len(sample)
-    return is_sparse and None not in map(truth, values)
+    return None not in map(truth, values)
 
 
 def _keys_as_items(records: Sequence[Record], probe: Probe) -> Ready:
@@ -225,13 +227,12 @@ class JsonLinesTable:
 
     notes: tuple[str, ...] = ()
 
-    def __init__(self, text: Text, sampled: bytes) -> None:
+    def __init__(self, text: Text, records: Sequence[Record], n_bytes: int) -> None:
         self.text, self.name = text, text.file.name
-        records = _records(sampled, text, 0)
         head = _table(records)
         self.labels: Sequence[str] = head.column_names
         self.preview = arrow_preview(head)
-        self._bytes_per_row = max(len(sampled), 1) / max(len(records), 1)
+        self._bytes_per_row = max(n_bytes, 1) / max(len(records), 1)
 
     def n_rows(self) -> int:
         return int(self.text.size() / self._bytes_per_row) + 1

@@ -227,7 +227,8 @@ def _headed_lines(choices: ColumnChoices) -> Iterator[Reading]:
         c for c in named if not (c.role in ("quantity", "detail") and c.kind in NUMERIC)
     ]
     if items := pool if choices.picked else [*items, *beyond]:
-        ids = [c for c in pool if c not in set(items) and evidence.is_row_id(c, pool)]
+        taken = set(items)
+        ids = [c for c in pool if c not in taken and evidence.is_row_id(c, pool)]
         yield Reading(_row_each("lines", choices, items, ids), {"items spread over columns": 16})
 
 
@@ -261,9 +262,8 @@ def _table(choices: ColumnChoices) -> Iterator[Reading]:
     # A few customers or ticket kinds make a category like any other, and ages may count up.
     aside = [c for c in aside if c.is_unique or not evidence.is_category(c)]
     aside = [c for c in aside if c.role != "detail" or c.kind == "date"]
-    rest = (
-        [column for column in choices.pool if column not in set(aside)] if aside else choices.pool
-    )
+    left_out = set(aside)
+    rest = [column for column in choices.pool if column not in left_out]
     usable = [c for c in rest if c.kind in NUMERIC or evidence.is_category(c)]
     if choices.options.layout or choices.picked:
         usable = rest
