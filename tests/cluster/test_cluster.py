@@ -169,7 +169,8 @@ def test_whole_streamed_and_clustered_reads_are_equal(client, tmp_path, layout, 
         [*messy.ITEMS[:5], "only here"][: 5 + (layout != "onehot")],
     ]
     shaping = messy.SHAPINGS[(number + number // 6) % len(messy.SHAPINGS)]
-    three_ways(messy.saved(tmp_path, baskets, layout), client, support=200, **shaping)
+    source = messy.saved(tmp_path, messy.with_case_twins(baskets), layout)
+    three_ways(source, client, support=200, **shaping)
 
 
 ORDERS = [f"{n // 3},item {n * n % 11},{1 - 2 * (n % 50 == 0)},x" for n in range(60_000)]

@@ -23,6 +23,10 @@ def made(seed, n=1200):
     return [chance.sample(ITEMS, chance.randint(1, 5)) for _ in range(n)]
 
 
+def with_case_twins(baskets):
+    return [["Tea" if item == "Jam" else item for item in basket] for basket in baskets]
+
+
 def long_frame(baskets, seed=None):
     frame = pd.Series(baskets, name="item").rename_axis("order").explode().reset_index()
     return frame if seed is None else frame.sample(frac=1, random_state=seed)
@@ -38,7 +42,8 @@ def saved(folder, baskets, layout):
     elif layout in ("long", "shuffled"):
         long_frame(baskets, 1 if layout == "shuffled" else None).to_csv(path, index=False)
     elif layout == "onehot":
-        pd.DataFrame([{item: int(item in b) for item in ITEMS} for b in baskets]).to_csv(path)
+        items = dict.fromkeys(item for basket in baskets for item in basket)
+        pd.DataFrame([{item: int(item in b) for item in items} for b in baskets]).to_csv(path)
     elif layout == "list":
         pd.DataFrame({"items": baskets}).to_csv(path)
     elif layout == "jsonl":
