@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, cast
@@ -34,6 +34,22 @@ class Item(NamedTuple):
         return Item("absence", ("not", self.id))
 
 
+class _PlainItems(Sequence[Item]):
+    """Items that their labels identify. Each is made only if it is asked for."""
+
+    def __init__(self, labels: "Labels") -> None:
+        self._labels = labels
+
+    def __len__(self) -> int:
+        return len(self._labels)
+
+    def __getitem__(self, at: Any) -> Any:
+        return Item("plain", self._labels.objects[at])
+
+    def __iter__(self) -> Iterator[Item]:
+        return (Item("plain", label) for label in self._labels.objects)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Labels:
     """For each item number, its label: in an Arrow array, or as any hashable Python object."""
@@ -55,9 +71,9 @@ class Labels:
         """The labels as they are held."""
         return self._values if isinstance(self._values, pa.Array) else list(self._values)
 
-    @cached_property
+    @property
     def items(self) -> Sequence[Item]:
-        return self.described or [Item("plain", label) for label in self.objects]
+        return self.described or _PlainItems(self)
 
     @cached_property
     def objects(self) -> Array:
@@ -80,6 +96,13 @@ class Labels:
         ):
             return pa.array(self._values)
         return pa.array(self.texts, pa.string())
+
+    @cached_property
+    def arrow_texts(self) -> pa.Array:
+        """`texts`, in Arrow."""
+        kind = self.arrow.type
+        is_cast_alike = pa.types.is_integer(kind) or kind == pa.string()
+        return self.arrow.cast(pa.string()) if is_cast_alike else pa.array(self.texts, pa.string())
 
     def order(self, ids: Array) -> Array:
         """The positions that put these ids in label order: numbers by value, then text."""
@@ -113,7 +136,7 @@ class Labels:
             ancestors=ancestors,
         )
 
-    def relabelled(self, labels: Sequence[Any], items: Sequence[Item]) -> "Labels":
+    def relabelled(self, labels: pa.Array | Sequence[Any], items: Sequence[Item]) -> "Labels":
         return replace(self, _values=labels, described=items)
 
     def extended(self, labels: Sequence[str], items: Sequence[Item]) -> "Labels":

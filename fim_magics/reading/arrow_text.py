@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from fim_magics.data.labels import tidy
 from fim_magics.data.sets import offsets_of
 from fim_magics.errors import MiningError, brief
-from fim_magics.reading.interning import interned
+from fim_magics.reading.interning import interned, interned_integers
 from fim_magics.reading.values import cell_text
 from fim_magics.runtime.compile import Array
 
@@ -64,6 +64,9 @@ def encoded(values: pa.Array) -> tuple[Array, pa.Array]:
             values = values.cast(pa.string())
         if values.type == pa.string() and len(values) >= _MANY:
             return _interned_text(values)
+        is_whole = pa.types.is_integer(values.type) and not values.null_count
+        if is_whole and len(values) >= _MANY and (found := interned_integers(numbers(values))):
+            return found[0], values.take(found[1])
         values = pc.dictionary_encode(values)
     return codes_of(values.indices), values.dictionary
 
@@ -196,6 +199,8 @@ def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
         if column.num_chunks > 1 and pa.types.is_dictionary(column.type):
             return chained([plain(whole(chunk)) for chunk in column.chunks])
         column = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    if isinstance(column, pa.BooleanArray | pa.IntegerArray | pa.StringArray):
+        return column
     if pa.types.is_dictionary(column.type):
         return pa.DictionaryArray.from_arrays(column.indices, whole(column.dictionary))
     if is_list(column) and not pa.types.is_primitive(column.type.value_type):
@@ -244,12 +249,15 @@ def holds_any(column: pa.Array, texts: Sequence[str]) -> Array:
     return looked_up(same, codes, False) if same.any() else np.zeros(len(codes), bool)
 
 
-def texts_of(column: pa.Array) -> list[str]:
+def as_text(column: pa.Array) -> pa.Array:
     """Each cell as clean text; empty for a null or a nested value."""
     if pa.types.is_nested(column.type):
-        return [""] * len(column)
-    ids = without_point(cleaned(plain(column), ids=False))
-    return list(ids.cast(pa.string()).fill_null("").to_pylist())
+        return pa.repeat("", len(column))
+    return without_point(cleaned(plain(column), ids=False)).cast(pa.string()).fill_null("")
+
+
+def texts_of(column: pa.Array) -> list[str]:
+    return as_list(as_text(column))
 
 
 def as_floats(column: pa.Array) -> Array | None:
@@ -324,13 +332,19 @@ def case_twins(words: Words) -> list[str]:
         uses = Counter(map(str.casefold, texts))
         return [text for text in texts if uses[text.casefold()] > 1]
     words = _worded(words)
-    # Arrow maps a letter at a time, which would leave ß apart from SS.
-    upper = pc.utf8_upper(pc.replace_substring(words, "ß", "ss"))
+    upper = caseless(words)
     if len(pc.unique(upper)) == len(upper):
         return []
     counts = pc.value_counts(upper)
     twins = counts.field("values").filter(pc.greater(counts.field("counts"), 1))
     return list(words.filter(pc.is_in(upper, twins)).to_pylist())
+
+
+def caseless(words: pa.Array) -> pa.Array:
+    if text_buffers(words.cast(pa.string()))[1].max(initial=0) < 128:
+        return pc.ascii_upper(words)
+    # Arrow maps a letter at a time, which would leave ß apart from SS.
+    return pc.utf8_upper(pc.replace_substring(words, "ß", "ss"))
 
 
 def _worded(words: pa.Array) -> pa.Array:

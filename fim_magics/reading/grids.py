@@ -86,6 +86,13 @@ class Columns:
             self, arrays=self.arrays | {index: _dictionary(*encoded(self.arrays[index]))}
         )
 
+    def flags(self, indices: Sequence[int]) -> Array | None:
+        """A row of bools for each of these columns; None unless that is all that they hold."""
+        arrays = [self.arrays[index] for index in indices]
+        if not all(isinstance(array, pa.BooleanArray) and not array.null_count for array in arrays):
+            return None
+        return numbers(pa.concat_arrays(arrays)).reshape(len(arrays), self.n)
+
     def matrix(self, indices: Sequence[int]) -> tuple[Array, pa.Array]:
         cells = np.empty((len(indices), self.n), np.int32)
         # Columns of one type are encoded as one, since each call has a cost and they may be many.

@@ -1,4 +1,4 @@
-"""Number the distinct pieces of a text: what reading spends most of its time on.
+"""Number the distinct cells of a column: what reading spends most of its time on.
 
 Items and keys are mostly short. One that fits in a machine word is its own hash key, so a large
 file is read in about three quarters of the time that it takes with Arrow's `dictionary_encode`.
@@ -34,6 +34,30 @@ def interned(offsets: Array, data: Array) -> tuple[Array, Array]:
         # The table filled up. New pieces come ever more seldom, so this is on the large side.
         likely = found * (n / done) ** (found / done)
         n_slots = max(1 << int(1.6 * likely).bit_length(), 2 * n_slots)
+
+
+def interned_integers(values: Array) -> tuple[Array, Array] | None:
+    """The same for integers, each of which is its own slot. None if they lie too far apart."""
+    least, most = int(values.min()), int(values.max())
+    if most - least > 4 * len(values) or most >= 2**63:
+        return None
+    values = np.asarray(values, np.int64).view()
+    values.flags.writeable = False
+    codes, firsts = np.empty(len(values), np.int32), np.empty(len(values), np.int32)
+    found = _number_integers(values, least, np.full(most - least + 1, -1, np.int32), codes, firsts)
+    return codes, firsts[:found]
+
+
+@kernel
+def _number_integers(values: Array, least: int, table: Array, codes: Array, firsts: Array) -> int:
+    found = 0
+    for at in range(len(values)):
+        slot = unsigned(values[at] - least)
+        if table[slot] < 0:
+            table[slot], firsts[unsigned(found)] = found, at
+            found += 1
+        codes[at] = table[slot]
+    return found
 
 
 @kernel

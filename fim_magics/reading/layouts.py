@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fim_magics.data.baskets import Tally
-from fim_magics.data.sets import Sets, offsets_of
+from fim_magics.data.sets import Sets, offsets_of, transposed
 from fim_magics.errors import MiningError, brief
 from fim_magics.reading.arrow_text import (
     Words,
@@ -74,7 +74,12 @@ def without_padding(cells: Sets, words: Words) -> tuple[Sets, int]:
 
 def onehot_chunk(grid: Grid, plan: Plan, labels: Sequence[Any]) -> tuple[Chunk, Array]:
     """The chunk, and which of its rows have no cell filled."""
-    cells, words = grid.matrix([column.index for column in plan.items])
+    indices = [column.index for column in plan.items]
+    if isinstance(grid, Columns) and (flags := grid.flags(indices)) is not None:
+        items, rows = np.divmod(np.flatnonzero(flags), max(grid.n, 1))
+        holders = Sets.of_sizes(np.bincount(items, minlength=len(indices)), rows)
+        return Chunk.of(transposed(holders, grid.n), list(labels)), np.zeros(grid.n, bool)
+    cells, words = grid.matrix(indices)
     texts = [text or "" for text in words.cast(pa.string()).to_pylist()]
     meanings = np.array([{True: 1, False: 0, None: 2}[truth(text)] for text in texts], np.int8)
     negative = np.array([text[:1] == "-" and text[-1:].isdigit() for text in texts], bool)

@@ -1,24 +1,28 @@
 """Side tables, such as names and taxonomies: a file or a frame, read whole as text."""
 
-from collections.abc import Callable, Collection, Mapping
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from fim_magics.data.labels import Folding, folded_label, tidy
 from fim_magics.errors import MiningError, brief, some
 from fim_magics.options.declarations import Options
-from fim_magics.reading.arrow_text import texts_of
+from fim_magics.reading.arrow_text import Words, as_list, as_text, caseless, chained, is_text
 from fim_magics.reading.blocks import Ready
 from fim_magics.reading.files import find_files, is_path
 from fim_magics.reading.formats.frames import comes_from
 from fim_magics.reading.formats.registry import open_file
 from fim_magics.reading.infer.doubts import Doubt
-from fim_magics.reading.infer.preview import Column, Preview
+from fim_magics.reading.infer.preview import PREVIEW_ROWS, Preview
 from fim_magics.reading.objects import object_table
 from fim_magics.reading.tables import RowTable, Wanted
 from fim_magics.reading.values import cell_text
 from fim_magics.runtime.run import Run
 
 Key = Callable[[Any], str]
+_ITEMS_SOUGHT = 5000
 
 
 def key_maker(folding: Folding) -> Key:
@@ -38,6 +42,31 @@ def mapping_or_table(source: Any, flag: str, run: Run) -> "Mapping[Any, Any] | S
     return SideTable(source, flag, run)
 
 
+def keys_of(words: Words, folding: Folding) -> pa.Array:
+    """The keys of many clean words. Only those that need it become Python objects."""
+    if not isinstance(words, list) and (pa.types.is_integer(words.type) or is_text(words)):
+        texts = words.cast(pa.string())
+        if folding == "none" or pc.all(pc.ascii_is_decimal(texts)).as_py():
+            return texts
+    return pa.array(list(map(key_maker(folding), as_list(words))), pa.string())
+
+
+class Keyed(NamedTuple):
+    """A side table's columns of clean text, and which of them is the one that holds the items."""
+
+    header: Sequence[str] | None
+    columns: list[pa.Array]
+    at: int
+
+    def whole(self) -> Preview:
+        return Preview(self.header, (), whole_columns=list(map(as_list, self.columns)))
+
+    def preview(self) -> Preview:
+        """The first cells of each column that are not empty."""
+        filled = (own.filter(pc.not_equal(own, ""))[:PREVIEW_ROWS] for own in self.columns)
+        return Preview(self.header, (), whole_columns=list(map(as_list, filled)))
+
+
 class SideTable:
     """A table that describes items, with all its cells as text."""
 
@@ -47,42 +76,44 @@ class SideTable:
         self._header = table.preview.header
         indices = tuple(range(len(table.preview.columns)))
         wanted = Wanted(indices, wide=True, ragged=not self._header)
-        self._cells: list[list[str]] = [[] for _ in indices]
+        blocks, n_rows = [], 0
         for block in table.blocks(1 << 20, wanted) if indices else ():
             grid, _ = table.grid(block, wanted)
-            for index, cells in enumerate(self._cells):
-                cells += texts_of(grid.column(index))
-            run.require(100 * len(indices) * len(self._cells[0]), f"the table of {flag}")
-        if len(indices) < 2 or not self._cells[0]:
+            blocks.append([as_text(grid.column(index)) for index in indices])
+            run.require(100 * len(indices) * (n_rows := n_rows + grid.n), f"the table of {flag}")
+        if len(indices) < 2 or not n_rows:
             raise MiningError(
                 f"{flag} needs a table of two columns or more, and some rows. Check it."
             )
+        self._columns = list(map(pa.concat_arrays, zip(*blocks, strict=True)))
 
-    def keyed(
-        self, items: Collection[str], key: Key, column: object = None
-    ) -> tuple[Column, Preview]:
-        """The `column`, or else the one with most of these items; and the whole table."""
-        header, cells = self._header, self._cells
+    def keyed(self, items: pa.Array, folding: Folding, column: object = None) -> Keyed:
+        """Keyed by the `column`, or else by the one that holds most of these items' keys."""
+        header, columns, key = self._header, self._columns, key_maker(folding)
         if column is not None:
-            named = Preview(header, (), whole_columns=cells)
-            return named.find(column, "--name-columns"), named
+            named = Keyed(header, columns, 0)
+            return named._replace(at=named.preview().find(column, "--name-columns").index)
         # The cells are clean already, so only their case can set them apart from their keys.
-        lowered = {item.casefold() for item in items}
-        shares = [len(lowered.intersection(map(str.casefold, set(own)))) for own in cells]
+        sought = caseless(items[:: len(items) // _ITEMS_SOUGHT + 1])
+        shares = [_n_found(sought, own) for own in columns]
+        shares = shares if any(shares) else [_n_found(caseless(items), own) for own in columns]
         at = shares.index(max(shares))
-        if header and at < len(header) and key(header[at]) in items:
-            cells = [[name, *own] for name, own in zip(header, cells, strict=False)]
-            header = None
-        elif not max(shares) and items:
+        if header and at < len(header) and items.index(key(header[at])).as_py() >= 0:
+            rows = zip(header, columns, strict=False)
+            return Keyed(None, [chained([pa.array([name]), own]) for name, own in rows], at)
+        if not any(shares) and len(items):
             raise MiningError(
                 f"No column of the table given to {self.flag} holds any of the items, such as "
-                f"{some(sorted(items))}. Check that it is the right table."
+                f"{some(sorted(as_list(items)))}. Check that it is the right table."
             )
-        elif not header and key(cells[at][0]) not in items:
+        if not header and items.index(key(columns[at][0].as_py())).as_py() < 0:
             # As a row it would describe no item, so nothing is lost if it is no header either.
-            header, cells = [own[0] for own in cells], [own[1:] for own in cells]
-        preview = Preview(header, (), whole_columns=cells)
-        return preview.columns[at], preview
+            return Keyed([own[0].as_py() for own in columns], [own[1:] for own in columns], at)
+        return Keyed(header, columns, at)
+
+
+def _n_found(sought: pa.Array, column: pa.Array) -> int:
+    return len(pc.unique(pc.index_in(caseless(column), sought).drop_null()))
 
 
 def _table(source: Any, flag: str, run: Run) -> RowTable:

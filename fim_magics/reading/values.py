@@ -100,6 +100,8 @@ def cell_text(value: Any) -> str:
     """A Python value as a text file would hold it."""
     if isinstance(value, str):
         return value
+    if type(value) is int:
+        return str(value)
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
     if hasattr(value, "tolist"):

@@ -8,6 +8,8 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
+import pyarrow as pa
+
 from fim_magics.data.baskets import Operation, Recipe
 from fim_magics.data.labels import Folding, Item, Labels
 from fim_magics.options.declarations import DECLARATIONS, Options, Stage
@@ -69,6 +71,8 @@ def plain(value: Any) -> Any:
             return {"amount": plain(amount)}
         case Support(steps):
             return {"support": plain(steps)}
+        case pa.Array():
+            return {"texts": value.to_pylist()}
         case Mapping():
             return {"mapping": {key: plain(member) for key, member in value.items()}}
         case Hierarchy(given, folding, levels):
@@ -97,6 +101,8 @@ def restored(value: Any) -> Any:
             return Amount(restored(amount))
         case {"support": steps}:
             return Support(restored(steps))
+        case {"texts": texts}:
+            return pa.array(texts, pa.string())
         case {"mapping": members}:
             return {key: restored(member) for key, member in members.items()}
         case {"hierarchy": [groups, folding, levels]}:
@@ -136,7 +142,7 @@ def migrated(
         operations.append(MergeCase("all", {}))
     if aliases:
         keys = map(str.casefold if options.ignore_case else str, aliases)
-        operations.append(Rename(dict(zip(keys, texts, strict=True)), folding))
+        operations.append(Rename.of(dict(zip(keys, texts, strict=True)), folding))
     excluded = Labels(list(map(str, options.exclude)), folding=folding)
     removal = [Exclude(tuple(excluded.texts), excluded)] if options.exclude else []
     operations += removal

@@ -3,20 +3,23 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from fim_magics.data.baskets import Operation, Step
 from fim_magics.data.labels import Folding, Item, Labels, folded_label, tidy
 from fim_magics.errors import MiningError, brief, counted, some
 from fim_magics.options.declarations import Options
-from fim_magics.reading.arrow_text import case_twins
+from fim_magics.reading.arrow_text import case_twins, chained, encoded
 from fim_magics.reading.datasets import Dataset
 from fim_magics.reading.files import find_files
-from fim_magics.reading.side_tables import Key, SideTable, key_maker, mapping_or_table
+from fim_magics.reading.side_tables import SideTable, key_maker, keys_of, mapping_or_table
 from fim_magics.reading.values import cell_text
+from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 from fim_magics.transform.recoding import Evidence, Recoding, Relabelling, Settle
 
@@ -65,30 +68,42 @@ def _twins(labels: Labels, folding: Folding) -> dict[str, list[str]]:
 
 @dataclass(frozen=True)
 class Rename(Operation):
-    """Shows each item by its name. `names` is keyed as `key_maker` writes ids."""
+    """Shows each item by its name. The `ids` are written as `keys_of` writes them."""
 
     options = ("names", "name_columns")
-    names: Mapping[str, str] = field(compare=False)
+    ids: pa.Array = field(compare=False)
+    names: pa.Array = field(compare=False)
     folding: Folding = field(compare=False)
+
+    @classmethod
+    def of(cls, names: Mapping[str, str], folding: Folding) -> "Rename":
+        ids, texts = (pa.array(list(side), pa.string()) for side in (names, names.values()))
+        return cls(ids, texts, folding)
 
     def fitted(self, data: Evidence) -> "Rename":
         """With the names that other data gives to ids that have none yet."""
-        more = _commonest(data.census.names.items(), key_maker(self.folding))
-        return replace(self, names={**more, **self.names}) if more else self
+        more = _commonest(data.census.names.items(), self.folding)
+        return self.followed_by(more.ids, more.names)
 
-    @cached_property
-    def _ids(self) -> dict[str, str]:
-        return {name: key for key, name in self.names.items()}
+    def followed_by(self, ids: pa.Array, names: pa.Array) -> "Rename":
+        """With more pairs. Both ways, a look-up finds the first that fits."""
+        return replace(self, ids=chained([self.ids, ids]), names=chained([self.names, names]))
 
     def step(self, labels: Labels) -> Step:
-        key, shown, items = key_maker(self.folding), [], []
-        for label, text, item in zip(labels.objects, labels.texts, labels.items, strict=True):
-            name = self.names.get(key(label))
-            is_name = name is None and text in self._ids  # other baskets may hold names, not ids
-            shown.append(name or text)
-            items.append(item._replace(id=self._ids[text]) if is_name else item)
-        renamed = labels.relabelled(_told_apart(shown, labels.texts.tolist()), items)
-        return Recoding(renamed, np.arange(len(labels)))
+        keys, texts, items = keys_of(labels.words, self.folding), labels.arrow_texts, labels.items
+        names = _looked_up(keys, self.ids, self.names)
+        if names.null_count:  # other baskets may hold names, not ids
+            ids = pc.if_else(names.is_null(), _looked_up(texts, self.names, self.ids), None)
+            if ids.null_count < len(ids):
+                pairs = zip(items, ids.to_pylist(), strict=True)
+                items = [item._replace(id=own) if own else item for item, own in pairs]
+        return Relabelling(labels.relabelled(_told_apart(pc.coalesce(names, texts), texts), items))
+
+
+def _looked_up(sought: pa.Array, keys: pa.Array, values: pa.Array) -> pa.Array:
+    if keys[: len(sought)].equals(sought):  # as those of the mined items do
+        return values[: len(sought)]
+    return values.take(pc.index_in(sought, keys))
 
 
 def planned(dataset: Dataset, options: Options, run: Run) -> Settle | None:
@@ -116,47 +131,52 @@ def planned(dataset: Dataset, options: Options, run: Run) -> Settle | None:
 def _settled(
     source: Mapping[Any, Any] | SideTable | None, columns: Sequence[str], data: Evidence
 ) -> Rename:
-    labels, key = data.labels, key_maker(data.labels.folding)
-    keys, ids = list(map(key, labels.objects)), labels.texts.tolist()
+    labels, folding = data.labels, data.labels.folding
+    keys, ids = keys_of(labels.words, folding), labels.arrow_texts
     if source is None:
-        names = _commonest(data.census.names.items(), key)
+        given = _commonest(data.census.names.items(), folding)
     elif isinstance(source, SideTable):
-        names = _from_table(source, columns, set(keys), key)
+        given = _from_table(source, columns, keys, folding)
     else:
-        names = {key(item): tidy(cell_text(name)) for item, name in source.items()}
-    unnamed = sorted(item for item, own in zip(ids, keys, strict=True) if not names.get(own))
-    if ids and len(unnamed) == len(ids):
+        pairs = ((item, tidy(cell_text(name))) for item, name in source.items())
+        given = _commonest(((pair, 1) for pair in pairs), folding)
+    names = _looked_up(keys, given.ids, given.names)
+    unnamed = sorted(ids.filter(names.is_null()).to_pylist())
+    if len(ids) and len(unnamed) == len(ids):
         raise MiningError(
             f"--names has a name for none of the items, such as {some(unnamed)}; it names "
-            f"{some(names) or 'nothing'}. Check that it maps each id to its name."
+            f"{some(given.ids.to_pylist()) or 'nothing'}. Check that it maps each id to its name."
         )
-    shown = [names.get(own) or item for item, own in zip(ids, keys, strict=True)]
     if unnamed:
         data.notes.append(f"Found no name for {counted(len(unnamed), 'item')}: {some(unnamed)}.")
-    if shared := sorted(_shared(shown)):
+    shown = pc.coalesce(names, ids)
+    if shared := sorted(set(shown.filter(_is_shared(shown)).to_pylist())):
         data.notes.append(
             f"Several ids share {counted(len(shared), 'name')}, such as {some(shared, 1)}. "
             "They stay apart, each with its id in brackets."
         )
-    # The mined items come last, so that a name that others share leads back to them.
-    own = dict(zip(keys, _told_apart(shown, ids) if shared else shown, strict=True))
-    others = {item: name for item, name in names.items() if name and item not in own}
-    return Rename(others | own, labels.folding)
+    # The mined items come first, so that a name that others share leads back to them.
+    own = Rename(keys, _told_apart(shown, ids) if shared else shown, folding)
+    if len(given.ids) == len(keys) - len(unnamed):
+        return own
+    others = pc.invert(pc.is_in(given.ids, keys))
+    return own.followed_by(given.ids.filter(others), given.names.filter(others))
 
 
-def _commonest(seen: Iterable[tuple[tuple[Any, str], int]], key: Key) -> dict[str, str]:
-    totals: Counter[tuple[str, str]] = Counter()
+def _commonest(seen: Iterable[tuple[tuple[Any, str], int]], folding: Folding) -> Rename:
+    key, totals = key_maker(folding), Counter[tuple[str, str]]()
     for (item, name), count in seen:
         totals[key(item), name] += count
     ranked = sorted(totals, key=lambda pair: (-totals[pair], pair[1]), reverse=True)
-    return {item: name for item, name in ranked if name}
+    return Rename.of({item: name for item, name in ranked if name}, folding)
 
 
 def _from_table(
-    source: SideTable, columns: Sequence[str], items: set[str], key: Key
-) -> dict[str, str]:
-    ids, table = source.keyed(items, key, columns[0] if columns else None)
-    others = [column for column in table.columns if column is not ids and column.filled]
+    source: SideTable, columns: Sequence[str], items: pa.Array, folding: Folding
+) -> Rename:
+    keyed = source.keyed(items, folding, columns[0] if columns else None)
+    table = keyed.preview()
+    others = [column for column in table.columns if column.index != keyed.at and column.filled]
     worded = [column for column in others if column.kind == "text"] or others
     named = [c for c in worded if any(w in c.name.lower() for w in ("name", "title", "desc"))]
     choices = [c for c in named if c.role == "item"] or named or worded
@@ -167,19 +187,22 @@ def _from_table(
             f"--names cannot tell which column holds the names: {listed}. "
             "Give the column of ids and that of names to --name-columns."
         )
-    if ids.is_unique:
-        return dict(zip(map(key, ids.cells), choices[0].cells, strict=True))
-    return _commonest(Counter(zip(ids.cells, choices[0].cells, strict=True)).items(), key)
+    is_named = pc.not_equal(keyed.columns[choices[0].index], "")
+    ids, names = (keyed.columns[at].filter(is_named) for at in (keyed.at, choices[0].index))
+    if not _is_shared(keys := keys_of(ids, folding)).any():
+        return Rename(keys, names, folding)
+    pairs = zip(ids.to_pylist(), names.to_pylist(), strict=True)
+    return _commonest(Counter(pairs).items(), folding)
 
 
-def _shared(names: list[str]) -> set[str]:
-    counts = Counter(names)
-    return {name for name, n in counts.items() if n > 1} if len(counts) < len(names) else set()
+def _is_shared(texts: pa.Array) -> Array:
+    codes, _ = encoded(texts)
+    return np.bincount(codes)[codes] > 1
 
 
-def _told_apart(names: list[str], ids: list[str]) -> list[str]:
+def _told_apart(names: pa.Array, ids: pa.Array) -> pa.Array:
     """Names that several items share get their ids; or their numbers, if the ids look alike."""
-    while shared := _shared(names):
-        names = [f"{n} ({own})" if n in shared else n for n, own in zip(names, ids, strict=True)]
-        ids = [str(at) for at in range(len(ids))]
+    while (shared := _is_shared(names)).any():
+        names = pc.if_else(shared, pc.binary_join_element_wise(names, " (", ids, ")", ""), names)
+        ids = pa.array(np.arange(len(ids))).cast(pa.string())
     return names

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from fim_magics.data.baskets import Operation, Step
 from fim_magics.data.labels import Folding, Item, Labels
@@ -71,7 +72,9 @@ def _settled(
     shown = _keys(labels, False, folding)
     ids = _keys(labels, True, folding) if labels.described else []
     if isinstance(source, SideTable):
-        leaves, table = source.keyed({*shown, *ids}, key_maker(folding))
+        keyed = source.keyed(pa.array([*shown, *ids], pa.string()), folding)
+        table = keyed.whole()
+        leaves = table.columns[keyed.at]
         hierarchy = from_table(leaves, table, options, folding, data.notes)
         item_level = leaves.name
     else:

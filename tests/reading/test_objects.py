@@ -187,3 +187,15 @@ def test_intervals_uuids_and_bytes_become_text():
 def test_a_pivot_of_quantities():
     rows = LONG.assign(n=3).pivot_table(index="order_id", columns="product", values=["n"])
     assert sets(read_baskets(rows)) == sets(SHOP)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "least", "step"),
+    [("int8", -100, 1), ("int64", -(2**63), 1), ("int64", 0, 10**12), ("uint64", 2**64 - 300, 1)],
+)
+def test_many_integer_ids_keep_their_values(dtype, least, step):
+    draws = np.random.default_rng(0).integers(0, 200, 20_000).tolist()
+    items = [least + step * draw for draw in draws]
+    frame = pd.DataFrame({"order": np.arange(20_000) // 4, "item": np.array(items, dtype)})
+    expected = [list(dict.fromkeys(items[at : at + 4])) for at in range(0, 20_000, 4)]
+    assert read_baskets(frame, basket="order", item="item").to_lists() == expected

@@ -48,7 +48,9 @@ def arrow_preview(head: pa.Table) -> Preview:
 
 def _texts(column: pa.ChunkedArray) -> list[str]:
     values = _values(column)
-    if pa.types.is_boolean(column.type) or pa.types.is_integer(column.type):
+    if pa.types.is_boolean(column.type):
+        return list(map({True: "True", False: "False", None: ""}.__getitem__, values))
+    if pa.types.is_integer(column.type):
         return ["" if value is None else str(value) for value in values]
     return [tidy(cell_text(value)) for value in values]
 
@@ -90,7 +92,7 @@ def _is_record(kind: pa.DataType) -> bool:
 
 def _rows_in(size: int, wanted: Wanted) -> int:
     """A block has many rows even if they are wide, since each column of it has a fixed cost."""
-    return max(size // (8 * len(wanted.columns)), size >> 11, 16)
+    return max(size // (8 * len(wanted.columns)), size >> 10, 16)
 
 
 class MemoryTable:

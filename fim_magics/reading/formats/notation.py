@@ -28,6 +28,7 @@ from fim_magics.reading.items import (
 from fim_magics.reading.tables import needs_table
 from fim_magics.runtime.run import Run
 
+_HEAD_LINES = 200
 _HEAD = 20_000
 _MOST_TITLE_LINES = 3
 _COLON = "\\s?(?::(?![:/])|\N{FULLWIDTH COLON})"
@@ -53,7 +54,7 @@ def matches(probe: Probe) -> bool:
     head, complete = probe.head
     text = without_comments(head[:_HEAD])
     if len(head) > _HEAD and "\n" in text:
-        text = text[: text.rindex("\n")]
+        text = "\n".join(text.split("\n", _HEAD_LINES)[:-1])
     return unwrapped(text)[0] != text or _is_notation(text, probe.options, complete)
 
 

@@ -77,11 +77,15 @@ class Column:
             return "empty"
         return "code" if kinds["code"] + kinds["integer"] >= 0.85 * kinds.total() else "text"
 
+    @property
+    def is_boolean(self) -> bool:
+        return {"True", "False"}.issuperset(self.cells)
+
     @cached_property
     def is_flag(self) -> bool:
         """Whether it holds only the likes of 0 and 1, yes and no, or nothing."""
         own = self.heading.lower()  # its own name may stand for yes
-        return all(value.lower() in FLAGS or value.lower() == own for value in self.values)
+        return self.is_boolean or all(v.lower() in FLAGS or v.lower() == own for v in self.values)
 
     @property
     def is_count(self) -> bool:

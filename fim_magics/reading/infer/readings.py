@@ -131,7 +131,8 @@ def _set_aside(choices: ColumnChoices) -> tuple[list[Column], list[Column]]:
     aside = {
         c
         for c in ([] if choices.picked else pool)
-        if c.index in named or c.kind == "date" or evidence.is_row_id(c, pool)
+        if c.index in named
+        or (not c.is_boolean and (c.kind == "date" or evidence.is_row_id(c, pool)))
     }
     if not choices.picked and evidence.is_row_total(pool[-1], pool):
         aside.add(pool[-1])
@@ -236,7 +237,7 @@ def _onehot(choices: ColumnChoices) -> Iterator[Reading]:
     is_named, is_told = choices.preview.is_named, bool(choices.options.layout)
     aside, rest = _set_aside(choices) if is_named or is_told else ([], choices.pool)
     flags = [column for column in rest if column.is_flag]
-    has_item = any(c.role == "item" and not (c.is_flag or c.is_count) for c in choices.used)
+    has_item = any(not c.is_flag and c.role == "item" and not c.is_count for c in choices.used)
     plan = _row_each("onehot", choices, rest, aside)
     if not is_named and not is_told:
         if len(rest) > 2 and len(choices.preview.rows) > 2 and is_all_flags(rest):
