@@ -1,5 +1,6 @@
 """One miner on one job, in a process of its own. Prints its time, peak memory and a checksum."""
 
+import gc
 import json
 import resource
 import signal
@@ -50,12 +51,37 @@ class Ours:
 
         self._mine, self._form = fim_magics.mine, form
         self._options = {"algorithm": method, "jobs": jobs} | ({kind: True} if kind else {})
-        self.prepare = {"loaded": datasets.as_baskets, "strings": as_strings, "frame": as_frame}[
-            form
-        ]
+        self.prepare = {"strings": as_strings, "frame": as_frame}.get(form, datasets.as_baskets)
+        self.facts = {}
+
+    def time_exports(self, data, count):
+        """The calls that people make, from the baskets; and the frozensets alone, from lists."""
+
+        def itemsets():
+            return self._mine(data, support=count).itemsets
+
+        def frozensets():
+            gc.disable()
+            made = list(map(frozenset, lists))
+            gc.enable()
+            return made
+
+        calls = {
+            "arrow": lambda: itemsets().to_arrow(),
+            "pyarrow": lambda: itemsets().to_pandas(dtype_backend="pyarrow"),
+            "pandas": lambda: itemsets().to_pandas(),
+        }
+        self.facts = {name: best_time(call, budget=1.0) for name, call in calls.items()}
+        gc.disable()
+        lists = itemsets().patterns.sets.to_lists()
+        gc.freeze()
+        self.facts["frozensets"] = best_time(frozensets, budget=1.0)
 
     def mine(self, data, count, n):
-        itemsets = self._mine(data, support=count, **self._options).itemsets
+        result = self._mine(data, support=count, **self._options)
+        if result.algorithm in ("son", "toivonen"):
+            self.facts = result.counters | {"baskets": n}
+        itemsets = result.itemsets
         return itemsets.to_pandas() if self._form == "frame" else itemsets.to_arrow(ordered=False)
 
     def flatten(self, table, n):
@@ -139,7 +165,10 @@ def main(tool, method, data, count, kind, form, jobs, patience):
     megabytes, digest = memory.megabytes(), checksum(*miner.flatten(found.pop(), n), n)
     if seconds < 4:
         seconds = min(seconds, best_time(lambda: miner.mine(prepared, count, n), budget=1.0))
-    print(json.dumps({"seconds": seconds, "megabytes": megabytes, "checksum": digest}))
+    if form == "exports":
+        miner.time_exports(prepared, count)
+    answer = {"seconds": seconds, "megabytes": megabytes, "checksum": digest}
+    print(json.dumps(answer | {"facts": getattr(miner, "facts", {})}))
 
 
 if __name__ == "__main__":

@@ -42,6 +42,40 @@ def survey(n_baskets, n_columns=24, n_kinds=12, seed=0):
     return np.arange(n_baskets + 1) * n_columns, items
 
 
+def boards(n_baskets, n_cells=43, seed=0):
+    """Very dense data: positions of a game, in which the high cells are nearly always empty."""
+    random = np.random.default_rng(seed)
+    heights = random.geometric(0.5, (n_baskets, 7)) - 1
+    cells = np.arange(n_cells)
+    is_taken = heights[:, cells % 7] > cells // 7
+    is_taken |= random.random(is_taken.shape) < 0.001 * (cells % 4)
+    values = is_taken * random.integers(1, 3, is_taken.shape)
+    return np.arange(n_baskets + 1) * n_cells, (values + 3 * cells).astype(np.int32).ravel()
+
+
+def records(n_baskets, n_columns=12, n_kinds=30, seed=0):
+    """Many short records, whose attributes each have up to a dozen values."""
+    random = np.random.default_rng(seed)
+    odds = 1 / np.arange(1, n_kinds + 1)
+    kinds = random.choice(n_kinds, n_baskets, p=odds / odds.sum())
+    usual = random.geometric(0.4, (n_kinds, n_columns))[kinds]
+    values = np.minimum(usual + random.geometric(0.75, usual.shape), 13) - 2
+    items = (values + 12 * np.arange(n_columns)).astype(np.int32).ravel()
+    return np.arange(n_baskets + 1) * n_columns, items
+
+
+def clicks(n_baskets, n_pages, tail, seed=0):
+    """Visits to a site. Most are short; the smaller `tail` is, the more are long."""
+    random = np.random.default_rng(seed)
+    sizes = np.minimum(1 + 2 * random.pareto(tail, n_baskets), n_pages // 3).astype(np.int64)
+    baskets = np.repeat(np.arange(n_baskets), sizes)
+    sections = (n_pages * random.random(n_baskets) ** 2)[baskets]
+    nearby = sections + random.normal(0, 4, len(baskets))
+    anywhere = n_pages * random.random(len(baskets)) ** 3
+    pages = np.where(random.random(len(baskets)) < 0.6, nearby, anywhere).astype(np.int64)
+    return _grouped(baskets, pages % n_pages, n_baskets)
+
+
 def _grouped(baskets, items, n_baskets):
     pairs = np.sort(baskets.astype(np.int64) << 32 | items)
     pairs = pairs[np.diff(pairs, prepend=-1) > 0]
@@ -104,6 +138,13 @@ DATASETS = {
     "journey": Dataset(10, _journey),
     "sparse-1M": Dataset(1000, lambda: synthetic(1_000_000)),
     "dense-200k": Dataset(16_000, lambda: survey(200_000)),
+    "boards": Dataset(54_400, lambda: boards(68_000)),
+    "records": Dataset(580, lambda: records(580_000)),
+    "clicks": Dataset(36, lambda: clicks(60_000, 500, 1.3)),
+    "long-clicks": Dataset(50, lambda: clicks(37_000, 3000, 1.07)),
+    "boards-2": Dataset(33_000, lambda: boards(42_000, 39, seed=7), held_out=True),
+    "records-2": Dataset(600, lambda: records(300_000, 14, 20, seed=7), held_out=True),
+    "clicks-2": Dataset(40, lambda: clicks(90_000, 1000, 1.3, seed=7), held_out=True),
     "fruithut": _shared("wild/fruithut_original.txt", 5, held_out=True),
     "online-retail": _shared(
         "wild/online_retail.csv.gz", 60, held_out=True, basket="InvoiceNo", item="Description"

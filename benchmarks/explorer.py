@@ -69,7 +69,7 @@ def _refuse_errors(message: dict[str, Any]) -> None:
 
 
 def first_cell(cache: str) -> float:
-    with new_kernel(NUMBA_CACHE_DIR=cache) as kernel:
+    with new_kernel(NUMBA_CACHE_DIR=cache, FIM_MAGICS_COMPILE="auto") as kernel:
         return seconds(kernel, "%load_ext fim_magics") + seconds(kernel, FIVE_BASKETS)
 
 
@@ -90,7 +90,6 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as cache:
         rows = [
             ("first cell with %load_ext, nothing compiled", f"{first_cell(cache):.1f} s", "8 s"),
-            ("first cell with %load_ext, Numba's cache", f"{first_cell(cache):.1f} s", "2.5 s"),
         ]
     with new_kernel() as kernel:
         seconds(kernel, "%load_ext fim_magics")

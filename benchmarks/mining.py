@@ -14,10 +14,7 @@ from benchmarks.datasets import DATASETS, FIMI
 from benchmarks.timing import in_own_process, table
 
 CORES = len(os.sched_getaffinity(0))
-METHODS = {
-    "PyFIM": ("fpgrowth", "eclat", "relim", "sam"),
-    "rusket": ("fpgrowth", "eclat", "negfin", "fin"),
-}
+METHODS = {"PyFIM": ("fpgrowth", "eclat"), "rusket": ("fpgrowth", "eclat")}
 PATIENCE = 90
 _checksums, _unequal = {}, []
 
@@ -26,15 +23,19 @@ class Score(NamedTuple):
     method: str
     seconds: float
     megabytes: float
+    facts: dict | None = None
 
     def __str__(self):
         return f"{self.seconds * 1000:,.0f}" if self.seconds < PATIENCE else f"> {PATIENCE} s"
 
 
-@cache
 def score(tool, method, data, kind="", form="loaded", jobs=CORES, patience=PATIENCE, count=None):
+    return _score(tool, method, data, kind, form, jobs, patience, count or DATASETS[data].count)
+
+
+@cache
+def _score(tool, method, data, kind, form, jobs, patience, count):
     """A run that is too slow, or whose result differs from ours, scores the whole patience."""
-    count = count or DATASETS[data].count
     request = {"tool": tool, "method": method, "data": data, "count": count, "kind": kind}
     request |= {"form": form, "jobs": jobs, "patience": patience}
     answer = in_own_process("benchmarks.contestant", request, RAYON_NUM_THREADS=str(jobs))
@@ -47,13 +48,12 @@ def score(tool, method, data, kind="", form="loaded", jobs=CORES, patience=PATIE
         answer = None
     if answer is None:
         return Score(method, PATIENCE, float("inf"))
-    return Score(method, answer["seconds"], answer["megabytes"])
+    return Score(method, answer["seconds"], answer["megabytes"], answer["facts"])
 
 
-@cache
 def scores(tool, data, kind="", form="loaded", jobs=CORES):
     """Each method of a peer. One that is far behind its first is stopped early."""
-    first, *others = METHODS[tool][: 4 if (kind, form, jobs) == ("", "loaded", CORES) else 2]
+    first, *others = METHODS[tool]
     found = [score(tool, first, data, kind, form, jobs)]
     patience = min(round(3 * found[0].seconds + 0.5, 1), PATIENCE)
     return found + [score(tool, method, data, kind, form, jobs, patience) for method in others]
@@ -79,6 +79,22 @@ def report(title, header, rows):
     table([[f"{c:.1f}×" if isinstance(c, float) else c for c in row] for row in rows], header)
 
 
+def fastest_peer(name):
+    return min((best(tool, name) for tool in METHODS), key=lambda found: found.seconds)
+
+
+def defaults(names):
+    rows = []
+    for name in names:
+        times, peer = score("ours", "auto", name, form="exports").facts, fastest_peer(name)
+        arrow, wrapped, frame, alone = (f"{1000 * seconds:,.0f}" for seconds in times.values())
+        ratio, of_frozensets = peer.seconds / times["arrow"], times["pandas"] / times["frozensets"]
+        rows.append((name, peer, arrow, ratio, wrapped, frame, alone, of_frozensets))
+    header = ("data", "fastest peer", "`to_arrow()`", "ratio", '`dtype_backend="pyarrow"`')
+    header += ("`to_pandas()`", "its frozensets alone", "of their time")
+    report(f"The default, sorted exports, {CORES} threads (ms)", header, rows)
+
+
 def auto(names):
     for jobs in dict.fromkeys([CORES, 1]):
         rows = []
@@ -92,7 +108,7 @@ def auto(names):
             )
             rows.append((name, *sizes, ours, *map(with_method, peers), ratio))
         header = ("data", "count", "itemsets", "ours", "PyFIM", "rusket", "ratio")
-        report(f"All itemsets, `auto`, {jobs} thread{'s' * (jobs > 1)} (ms)", header, rows)
+        report(f"All itemsets, unsorted, {jobs} thread{'s' * (jobs > 1)} (ms)", header, rows)
 
 
 def memory(names):
@@ -124,9 +140,15 @@ def passes(names):
         levels, pcy, son, toivonen = (
             score("ours", method, name) for method in ("apriori", "pcy", "son", "toivonen")
         )
-        peer = min((best(tool, name) for tool in METHODS), key=lambda s: s.seconds)
-        rows.append((name, pcy, pcy.seconds / levels.seconds, son, toivonen, peer))
-    header = ("data", "pcy", "of our Apriori's time", "son", "toivonen", "fastest peer")
+        peer, sample = fastest_peer(name), toivonen.facts
+        share = f"{sample['sample_baskets'] / sample['baskets']:.0%}"
+        rows.append((
+            name, pcy, pcy.seconds / levels.seconds,
+            son, son.facts["chunks"], peer.seconds / son.seconds,
+            toivonen, share, sample["tries"], peer.seconds / toivonen.seconds,
+        ))  # fmt: skip
+    header = ("data", "pcy", "of our Apriori's time", "son", "chunks", "ratio")
+    header += ("toivonen", "sample", "tries", "ratio")
     report("PCY, SON and Toivonen in memory (ms)", header, rows)
 
 
@@ -156,13 +178,10 @@ def strings(names):
 def mlxtend(names):
     rows = []
     for name in (name for name in names if name in FIMI):
-        tree, frame = score("ours", "fpgrowth", name), score("ours", "auto", name, form="frame")
-        peer = score("mlxtend", "fpgrowth", name)
-        rows.append(
-            (name, peer, tree, peer.seconds / tree.seconds, frame, peer.seconds / frame.seconds)
-        )
-    header = ("data", "mlxtend", "fpgrowth", "ratio", "one-hot frame to `to_pandas()`", "ratio")
-    report("Against mlxtend's FP-Growth (ms)", header, rows)
+        frame, peer = score("ours", "auto", name, form="frame"), score("mlxtend", "fpgrowth", name)
+        rows.append((name, peer, frame, peer.seconds / frame.seconds))
+    header = ("data", "mlxtend", "ours", "ratio")
+    report("Against mlxtend's FP-Growth, from a one-hot frame to frozensets (ms)", header, rows)
 
 
 def plot(names, path):
@@ -182,7 +201,9 @@ def plot(names, path):
     figure.savefig(path, dpi=110)
 
 
-SECTIONS = {f.__name__: f for f in (auto, memory, named, passes, condensed, strings, mlxtend)}
+SECTIONS = {
+    f.__name__: f for f in (defaults, auto, memory, named, passes, condensed, strings, mlxtend)
+}
 
 
 def main():

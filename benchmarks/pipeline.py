@@ -20,7 +20,8 @@ SUPPORT, CONFIDENCE = 0.005, 0.5 - 1e-9
 def ours(path):
     import fim_magics as fm
 
-    return fm.mine(path, basket=KEY, item=ITEM, support="0.5%", confidence=0.5).rules.to_pandas()
+    reading = {"basket": KEY, "item": ITEM, "keep_returns": True, "ignore_case": False}
+    return fm.mine(path, support="0.5%", confidence=0.5, **reading).rules.to_pandas()
 
 
 def matrix(path):

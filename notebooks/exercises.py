@@ -1,6 +1,7 @@
 """Marks the tutorials' exercises. The answers are below, so look away."""
 
 from collections.abc import Iterable
+from fractions import Fraction
 from numbers import Real
 
 ANSWERS: dict[str, tuple[object, str]] = {
@@ -40,11 +41,22 @@ def check(exercise: str, answer: object) -> None:
 
 
 def _same(answer: object, expected: object) -> bool:
+    if isinstance(answer, str) and isinstance(expected, Real):
+        answer = _number(answer)
     if isinstance(expected, float):
         return isinstance(answer, Real) and abs(float(answer) - expected) < 0.0051
     if isinstance(expected, int):
         return isinstance(answer, Real) and answer == expected
     return _spelled(answer) == _spelled(expected)
+
+
+def _number(text: str) -> object:
+    """The value of "1/2", "0.5" or "50%"; any other text as it is."""
+    bare = text.replace(" ", "")
+    try:
+        return Fraction(bare.removesuffix("%")) / (100 if bare.endswith("%") else 1)
+    except (ValueError, ZeroDivisionError):
+        return text
 
 
 def _spelled(answer: object) -> set[str]:

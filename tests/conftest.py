@@ -7,6 +7,8 @@ from hypothesis import HealthCheck, settings
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
+from fim_magics.runtime import compile as kernels
+
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 # The first example pays for compiling, so there is no deadline.
@@ -32,6 +34,17 @@ def shared_data():
     if not SHARED_DATA.is_dir():
         pytest.skip("the real data sets (../shared/data) are not here")
     return SHARED_DATA
+
+
+@pytest.fixture(params=["never", "always"], ids=["interpreted", "compiled"])
+def both_ways(request, monkeypatch):
+    """Small data would otherwise never reach the compiled kernels."""
+    monkeypatch.setattr(kernels, "POLICY", request.param)
+
+
+@pytest.fixture
+def compiled(monkeypatch):
+    monkeypatch.setattr(kernels, "POLICY", "always")
 
 
 @pytest.fixture

@@ -1,13 +1,34 @@
-"""FP-Growth: two scans, a prefix tree in falling frequency, and conditional trees."""
+"""FP-Growth: two passes, a prefix tree, and no candidate that the baskets do not hold.
 
+The FP-tree has a path for each basket: its frequent items, commonest first. A header leads to each
+item's nodes. The paths above those nodes are the item's conditional pattern base. The items that
+are frequent there make a smaller tree, the conditional FP-tree, which is mined in the same way.
+
+Han, Pei and Yin, "Mining frequent patterns without candidate generation", SIGMOD 2000.
+
+>>> import fim_magics as fm
+>>> baskets = [list(basket) for basket in ("facdgimp", "abcflmo", "bfhjo", "bcksp", "afcelpmn")]
+>>> result = fm.mine(baskets, support=3, algorithm="fpgrowth", order=list("fcabmp"))
+>>> result.counters["tree_nodes"], result.itemsets.filter(contains="p").page(0, 9, "count")
+(11, [{'itemsets': ('p',), 'count': 3}, {'itemsets': ('c', 'p'), 'count': 3}])
+"""
+
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fim_magics.algorithms.kernels import collector as collect
-from fim_magics.algorithms.kernels.collector import DESCEND, NODE, SKIP, Collector, Goal, note
+from fim_magics.algorithms.kernels.collector import (
+    DESCEND,
+    NODE,
+    SCRATCH_FULL,
+    SKIP,
+    Collector,
+    Goal,
+    note,
+)
 from fim_magics.algorithms.kernels.depth_first import Engine, Search
-from fim_magics.algorithms.kernels.occurrences import tid_lists_of
 from fim_magics.algorithms.kernels.ordering import LOW_HALF, sort_range
 from fim_magics.algorithms.kernels.prefix_tree import (
     PARENT,
@@ -21,14 +42,67 @@ from fim_magics.algorithms.kernels.prefix_tree import (
 from fim_magics.algorithms.kernels.projection import drain
 from fim_magics.algorithms.kernels.queue import NOTHING, Queue, take
 from fim_magics.algorithms.kernels.ranking import Ranking
-from fim_magics.algorithms.task import Scanner, Task, related
-from fim_magics.algorithms.trace.depth_first import fpgrowth_steps
+from fim_magics.algorithms.task import FEW_ITEMS, Scanner, Task, related
+from fim_magics.algorithms.trace.depth_first import record_fpgrowth
 from fim_magics.data.sets import Patterns
-from fim_magics.runtime.compile import Array, inline, kernel
-from fim_magics.runtime.intrinsics import unsigned
+from fim_magics.runtime.compile import Array, inline, kernel_of
+from fim_magics.runtime.intrinsics import unsigned, wrapped
+from fim_magics.runtime.run import Run
 
-_WHAT = "conditional trees"
-_NODE_BYTES = 16
+
+def mine(scanner: Scanner, task: Task) -> Patterns:
+    scanner.count_items()
+    run, min_count = scanner.run, task.support.count(scanner.n_baskets)
+    frequent_items = _f_list(scanner, min_count, task)
+    baskets = scanner.whole("growing trees")
+    tree, basket_ends = build_tree(baskets, frequent_items, task.kind == "closed", run)
+    forest = partial(_forest, frequent_items.n, run)
+    engine = Engine(_search, baskets, tree, forest, -np.diff(tree.bounds))
+    found = Search(engine, frequent_items, min_count, task, run)
+    record_fpgrowth(task.recorder, scanner.item_counts, tree, basket_ends, found)
+    return found.patterns()
+
+
+@inline
+def _fp_growth(
+    first: int, tree: Tree, forest: "Forest", found: Collector, goal: Goal, repository: Any,
+    ancestors: Any, log: Any,
+) -> Any:  # fmt: skip
+    """Visit every frequent set that ends in `first`. A stack stands in for the recursion."""
+    nodes, suffix = tree.nodes, Suffix(0, first, tree.bounds[first + 1], tree.bounds[first])
+    while True:
+        depth, item = suffix.depth, forest.items[unsigned(suffix.slot)]
+        weight = _total_weight(nodes, suffix)
+        support = weight & LOW_HALF
+        collect.push(found, depth, item)
+        note(log, NODE, depth, item, support, 0)
+        if _is_new(depth, weight, found, repository):
+            size = conditional_pattern_base(nodes, suffix, forest, goal, log)
+            n_items = _frequent_in_base(suffix, support, size, forest, found, goal, ancestors)
+            if n_items == _NO_ROOM:
+                return SCRATCH_FULL
+            header = forest.header_ends[unsigned(depth)]
+            extensions = forest.items[header : header + n_items]
+            outcome = collect.settle(found, goal, repository, depth, support, extensions)
+            if outcome == DESCEND:
+                conditional_fp_tree(nodes, suffix, size, n_items, forest, found, log)
+                depth += 1
+            elif outcome != SKIP:
+                return outcome
+        while depth > 0 and forest.nexts[unsigned(depth)] == forest.header_ends[unsigned(depth)]:
+            depth -= 1
+        if depth == 0:
+            return SKIP
+        nodes, suffix = forest.nodes, _next_in_header(forest, depth)
+
+
+class Suffix(NamedTuple):
+    """The set being extended: its last item's slot in a header, and the range of its nodes."""
+
+    depth: int
+    slot: int
+    start: int
+    end: int
 
 
 class Base(NamedTuple):
@@ -39,7 +113,8 @@ class Base(NamedTuple):
     # By slot: a count (0 between uses), and the last of its entries, which `slots` then chains.
     tally: Array
     heads: Array
-    keys: Array
+    # The slots of the frequent items, rarest first.
+    frequent: Array
 
 
 class Forest(NamedTuple):
@@ -47,218 +122,192 @@ class Forest(NamedTuple):
 
     base: Base
     nodes: Nodes
+    # While a tree grows: each node's newest child, and the node that each path has reached.
     children: Array
     cursors: Array
-    # For each header entry: its item, and the range of its nodes.
-    ranks: Array
-    header: Array
-    # For each depth: the next header entry, the end of the header, and the end of the nodes.
-    frames: Array
+    # For each slot of a header: its item, and the range of its nodes.
+    items: Array
+    starts: Array
+    ends: Array
+    # For each depth: the next slot to mine, the end of the header, and the end of the nodes.
+    nexts: Array
+    header_ends: Array
+    node_ends: Array
 
 
-def mine(scanner: Scanner, task: Task) -> Patterns:
-    run, recorder = scanner.run, task.recorder
-    scanner.count_items()
-    min_count = task.support.count(scanner.n_baskets)
-    ranking = _ranking(scanner, min_count, task)
-    baskets = scanner.whole("growing trees")
-    tid_lists = tid_lists_of(baskets, ranking.ranks, ranking.n, run)
-    tree, basket_ends = build_tree(tid_lists, baskets.n, task.kind == "closed", run)
-    del tid_lists
-    widths = -np.diff(tree.bounds)
-
-    def scratch(scale: int) -> Forest:
-        size = scale * max(min(1 << 18, run.memory // (1024 * run.jobs)), 64)
-        n_slots = size // 8 + 2 * ranking.n + 2
-        slots, paths, children = (run.empty(size, np.int32, _WHAT) for _ in range(3))
-        tally, heads, keys, ranks = (run.zeros(n_slots, np.int64, _WHAT) for _ in range(4))
-        return Forest(
-            Base(slots, paths, tally, heads, keys),
-            Nodes.empty(size, run),
-            children,
-            run.empty(size, np.int32, _WHAT),
-            ranks,
-            run.empty((n_slots, 2), np.int64, _WHAT),
-            np.zeros((ranking.n + 2, 3), np.int64),
-        )
-
-    found = Search(Engine(_search, baskets, tree, scratch, widths), ranking, min_count, task, run)
-    recorder.add(tree_nodes=widths.sum(), conditional_trees=found.work)
-    recorder.add(conditional_nodes=found.more_work)
-    recorder.hold(_NODE_BYTES * widths.sum())
-    fpgrowth_steps(recorder, scanner.item_counts, tree, basket_ends, found)
-    del tree
-    return found.patterns()
+_NO_ROOM = -1
+_WHAT = "conditional trees"
 
 
-def _ranking(scanner: Scanner, min_count: int, task: Task) -> Ranking:
-    counts = scanner.item_counts
-    if not (task.options.order or task.recorder.detailed):
+@inline
+def conditional_pattern_base(
+    nodes: Nodes, suffix: Suffix, forest: Forest, goal: Goal, log: Any
+) -> Any:
+    """Climb from each of the suffix's nodes to the root. Returns the number of entries.
+
+    All paths climb together, so that the loads of one need not wait for those of another.
+    """
+    base, start, depth = forest.base, suffix.start, unsigned(suffix.depth)
+    slots, paths = base.slots, base.paths
+    if suffix.depth + 1 >= goal.max_size or suffix.slot + 1 == forest.header_ends[depth]:
+        return 0
+    if suffix.end - start >= len(slots):
+        return _NO_ROOM
+    size = 0
+    for path in range(suffix.end - start):
+        parent = nodes.links[unsigned(start + path), PARENT]
+        slots[unsigned(size)], paths[unsigned(size)] = parent, path
+        size += parent != ROOT
+    at = 0
+    while at < size < len(slots):
+        node, path = slots[unsigned(at)], paths[unsigned(at)]
+        parent, slot = nodes.links[unsigned(node), PARENT], nodes.links[unsigned(node), SLOT]
+        weight = nodes.weights[unsigned(start + path)]
+        note(log, collect.IN_BASE, path, forest.items[unsigned(slot)], weight & LOW_HALF, 0)
+        slots[unsigned(at)] = slot
+        base.tally[unsigned(slot)] += weight & LOW_HALF
+        slots[unsigned(size)], paths[unsigned(size)] = parent, path
+        size += parent != ROOT
+        at += 1
+    has_room = at == size and forest.node_ends[depth] + size < len(forest.children)
+    return size if has_room else _NO_ROOM
+
+
+@inline
+def _frequent_in_base(
+    suffix: Suffix, support: int, size: int, forest: Forest, found: Collector, goal: Goal,
+    ancestors: Any,
+) -> Any:  # fmt: skip
+    """Start a header with the items that are frequent in the base. Returns how many there are."""
+    if size <= 0:
+        return size
+    base, header = forest.base, forest.header_ends[unsigned(suffix.depth)]
+    n_frequent, n_counted = drain(
+        base.tally, base.slots, size, suffix.slot + 1, header, goal.min_count, base.frequent
+    )
+    if header + n_frequent > len(forest.items):
+        return _NO_ROOM
+    sort_range(base.frequent, 0, n_frequent)
+    n_items = n_passed = 0
+    for at in range(n_frequent):
+        slot, count = base.frequent[at] & LOW_HALF, base.frequent[at] >> 32
+        item = forest.items[unsigned(slot)]
+        if related(ancestors, forest.items[unsigned(suffix.slot)], item):
+            continue
+        n_passed += 1
+        if count == support and goal.absorbs:
+            collect.add_perfect(found, suffix.depth, item)
+        else:
+            forest.items[unsigned(header + n_items)], base.frequent[unsigned(n_items)] = item, slot
+            n_items += 1
+    collect.tally(found, n_counted, n_passed)
+    return n_items
+
+
+@inline
+def conditional_fp_tree(
+    nodes: Nodes, suffix: Suffix, size: int, n_items: int, forest: Forest, found: Collector,
+    log: Any,
+) -> None:  # fmt: skip
+    """Build the tree of the base's paths over its frequent items, commonest item first."""
+    base, cursors, depth = forest.base, forest.cursors, suffix.depth
+    header, first_node = forest.header_ends[unsigned(depth)], forest.node_ends[unsigned(depth)]
+    for at in range(n_items):
+        base.heads[unsigned(base.frequent[at])] = -1
+    for at in range(size):
+        old_slot = unsigned(base.slots[at])
+        base.slots[at], base.heads[old_slot] = base.heads[old_slot], at
+    for path in range(suffix.end - suffix.start):
+        cursors[path] = ROOT
+    forest.children[ROOT], end = 0, first_node
+    for slot in range(header + n_items - 1, header - 1, -1):
+        start, at = end, base.heads[unsigned(base.frequent[unsigned(slot - header)])]
+        while at >= 0:
+            path = base.paths[unsigned(at)]
+            weight, parent = nodes.weights[unsigned(suffix.start + path)], cursors[unsigned(path)]
+            cursors[unsigned(path)], end = advance(
+                forest.nodes, forest.children, parent, slot, weight, start, end
+            )
+            at = base.slots[unsigned(at)]
+        forest.starts[unsigned(slot)], forest.ends[unsigned(slot)] = start, end
+    below = unsigned(depth + 1)
+    forest.nexts[below], forest.header_ends[below] = header, header + n_items
+    forest.node_ends[below] = end
+    _report_tree(forest, first_node, end, found, log)
+
+
+@inline
+def _report_tree(forest: Forest, start: int, end: int, found: Collector, log: Any) -> None:
+    found.state[collect.TREES] += 1
+    found.state[collect.TREE_NODES] += end - start
+    if log is not None:
+        links, weights = forest.nodes
+        for node in range(start, end):
+            item = forest.items[links[node, SLOT]]
+            note(log, collect.IN_TREE, node, links[node, PARENT], item, weights[node] & LOW_HALF)
+
+
+@inline
+def _next_in_header(forest: Forest, depth: int) -> Suffix:
+    slot = forest.nexts[unsigned(depth)]
+    forest.nexts[unsigned(depth)] += 1
+    return Suffix(depth, slot, forest.starts[unsigned(slot)], forest.ends[unsigned(slot)])
+
+
+@inline
+def _total_weight(nodes: Nodes, suffix: Suffix) -> Any:
+    weight = 0
+    for node in range(suffix.start, suffix.end):
+        weight += nodes.weights[unsigned(node)]
+    return wrapped(weight)
+
+
+@inline
+def _is_new(depth: int, weight: int, found: Collector, repository: Any) -> Any:
+    """False if only closed sets are wanted, and one that is known has this suffix's baskets."""
+    if repository is not None and not repository.maximal:
+        return collect.is_new(found, repository, depth, weight & LOW_HALF, weight)
+    return True
+
+
+def _f_list(scanner: Scanner, min_count: int, task: Task) -> Ranking:
+    """The frequent items by count. `--order` settles ties, and then the labels."""
+    counts, labels = scanner.item_counts, scanner.source.labels
+    if len(counts) > FEW_ITEMS and not task.options.order:
         return Ranking.by_count(counts, min_count, task.anchors)
-    labels = scanner.source.labels
     named = labels.find(task.options.order, "--order")
-    ids = np.flatnonzero(counts >= min_count)
-    ids = ids[labels.order(ids)]
+    ids = Ranking.by_label(labels, np.flatnonzero(counts >= min_count)).ids
     ids = np.concatenate([named[counts[named] >= min_count], ids[~np.isin(ids, named)]])
     falling = ids[np.argsort(-counts[ids], kind="stable")]
     return Ranking.of(falling[::-1], len(counts), task.anchors)
 
 
-@kernel
-def _search(
-    tree: Tree,
-    forest: Forest,
-    found: Collector,
-    goal: Goal,
-    repository: Any,
-    ancestors: Any,
-    log: Any,
-    queue: Queue,
-    unfinished: int,
-) -> tuple[int, int]:
+def _forest(n_items: int, run: Run, scale: int) -> Forest:
+    size = scale * max(min(1 << 18, run.memory // (1024 * run.jobs)), 64)
+    n_slots = size // 8 + 2 * n_items + 2
+    slots, paths, children, cursors = (run.empty(size, np.int32, _WHAT) for _ in range(4))
+    tally, heads, frequent, *header = (run.zeros(n_slots, np.int64, _WHAT) for _ in range(6))
+    base, by_depth = (
+        Base(slots, paths, tally, heads, frequent),
+        np.zeros((3, n_items + 2), np.int64),
+    )
+    forest = Forest(base, Nodes.empty(size, run), children, cursors, *header, *by_depth)
     # The first tree's header is the ranks themselves; the conditional ones follow it.
-    n_ranks = len(tree.bounds) - 1
-    for rank in range(n_ranks):
-        forest.ranks[rank] = rank
-    forest.frames[0, 1], forest.frames[0, 2] = n_ranks, ROOT + 1
+    forest.items[:n_items] = np.arange(n_items)
+    forest.header_ends[0], forest.node_ends[0] = n_items, ROOT + 1
+    return forest
+
+
+@kernel_of(lambda tree, *_: 8 * tree.bounds[0], compile_seconds=3)
+def _search(
+    tree: Tree, forest: Forest, found: Collector, goal: Goal, repository: Any, ancestors: Any,
+    log: Any, queue: Queue, unfinished: int,
+) -> tuple[int, int]:  # fmt: skip
     first = unfinished if unfinished != NOTHING else take(queue)
     while first != NOTHING:
         collect.begin(found, repository)
-        outcome = _search_from(first, tree, forest, found, goal, repository, ancestors, log)
+        outcome = _fp_growth(first, tree, forest, found, goal, repository, ancestors, log)
         if not collect.finish(found, goal, first, outcome):
             return outcome, first
         first = take(queue)
     return SKIP, NOTHING
-
-
-@inline
-def _search_from(
-    first: int,
-    tree: Tree,
-    forest: Forest,
-    found: Collector,
-    goal: Goal,
-    repository: Any,
-    ancestors: Any,
-    log: Any,
-) -> Any:
-    base, ranks, header, frames = forest.base, forest.ranks, forest.header, forest.frames
-    absorbs = ancestors is None and log is None
-    nodes, slot, depth = tree.nodes, first, 0
-    start, end = tree.bounds[first + 1], tree.bounds[first]
-    n_trees = n_nodes = 0
-    while True:
-        item, weight = ranks[unsigned(slot)], 0
-        for node in range(start, end):
-            weight += nodes.weights[unsigned(node)]
-        count = weight & LOW_HALF
-        collect.push(found, depth, item)
-        note(log, NODE, depth, item, count, 0)
-        top = frames[unsigned(depth), 1]
-        fresh, n, n_kept = True, 0, 0
-        if repository is not None and not repository.maximal:
-            fresh = collect.is_new(found, repository, depth, count, weight)
-        if fresh and depth + 1 < goal.max_size and slot + 1 < top:
-            n = _collect_base(nodes, start, end, base)
-            if n < 0 or frames[unsigned(depth), 2] + n >= len(forest.children):
-                n = -1
-            n_frequent = drain(
-                base.tally, base.slots, len(base.tally) if n < 0 else n, slot + 1, top,
-                goal.min_count, base.keys,
-            )  # fmt: skip
-            if n < 0 or top + n_frequent > len(ranks):
-                return collect.SCRATCH_FULL
-            if log is not None:
-                for at in range(n):
-                    path_count = nodes.weights[start + base.paths[at]] & LOW_HALF
-                    note(log, collect.IN_BASE, base.paths[at], ranks[base.slots[at]], path_count, 0)
-            sort_range(base.keys, 0, n_frequent)
-            for at in range(n_frequent):
-                key = base.keys[at]
-                other = ranks[unsigned(key & LOW_HALF)]
-                if key >> 32 == count and absorbs:
-                    collect.add_perfect(found, depth, other)
-                elif not related(ancestors, item, other):
-                    ranks[unsigned(top + n_kept)], base.keys[unsigned(n_kept)] = (
-                        other,
-                        key & LOW_HALF,
-                    )
-                    n_kept += 1
-        outcome = SKIP
-        if fresh:
-            tail = ranks[top : top + n_kept]
-            outcome = collect.settle(found, goal, repository, depth, count, tail)
-        if outcome == DESCEND:
-            node = frames[unsigned(depth), 2]
-            last = _grow(forest, nodes.weights[start:end], n, top, n_kept, node)
-            depth += 1
-            frames[unsigned(depth), 0], frames[unsigned(depth), 1] = top, top + n_kept
-            frames[unsigned(depth), 2] = last
-            n_trees += 1
-            n_nodes += last - node
-            if log is not None:
-                for at in range(node, last):
-                    parent, held = forest.nodes.links[at, PARENT], forest.nodes.links[at, SLOT]
-                    weight = forest.nodes.weights[at] & LOW_HALF
-                    note(log, collect.IN_TREE, at, parent, ranks[held], weight)
-        elif outcome != SKIP:
-            return outcome
-        while depth > 0 and frames[unsigned(depth), 0] == frames[unsigned(depth), 1]:
-            depth -= 1
-        if depth == 0:
-            found.state[collect.WORK] += n_trees
-            found.state[collect.MORE_WORK] += n_nodes
-            return SKIP
-        nodes, slot = forest.nodes, frames[unsigned(depth), 0]
-        frames[unsigned(depth), 0] += 1
-        start, end = header[unsigned(slot), 0], header[unsigned(slot), 1]
-
-
-@inline
-def _collect_base(nodes: Nodes, start: int, end: int, base: Base) -> Any:
-    """Climb from each of an item's nodes to the root. Returns the entries, or -1 if too many.
-
-    All paths climb together, so that the loads of one need not wait for those of another.
-    """
-    slots, paths = base.slots, base.paths
-    if end - start >= len(slots):
-        return -1
-    n = 0
-    for path in range(end - start):
-        parent = nodes.links[unsigned(start + path), PARENT]
-        slots[unsigned(n)], paths[unsigned(n)] = parent, path
-        n += parent != ROOT
-    at = 0
-    while at < n < len(slots):
-        node, path = slots[unsigned(at)], paths[unsigned(at)]
-        parent, slot = nodes.links[unsigned(node), PARENT], nodes.links[unsigned(node), SLOT]
-        slots[unsigned(at)] = slot
-        base.tally[unsigned(slot)] += nodes.weights[unsigned(start + path)]
-        slots[unsigned(n)], paths[unsigned(n)] = parent, path
-        n += parent != ROOT
-        at += 1
-    return n if at == n else -1
-
-
-@inline
-def _grow(forest: Forest, weights: Array, n: int, top: int, n_kept: int, end: int) -> int:
-    """Build the base's tree over the slots in `keys`, from node `end` on. Returns its end."""
-    base, cursors = forest.base, forest.cursors
-    for at in range(n_kept):
-        base.heads[unsigned(base.keys[at])] = -1
-    for at in range(n):
-        slot = unsigned(base.slots[at])
-        base.slots[at], base.heads[slot] = base.heads[slot], at
-    for path in range(len(weights)):
-        cursors[path] = ROOT
-    forest.children[ROOT] = 0
-    for kept in range(n_kept - 1, -1, -1):
-        first, at = end, base.heads[unsigned(base.keys[kept])]
-        while at >= 0:
-            path = unsigned(base.paths[unsigned(at)])
-            cursors[path], end = advance(
-                forest.nodes, forest.children, cursors[path], top + kept, weights[path], first, end
-            )
-            at = base.slots[unsigned(at)]
-        forest.header[unsigned(top + kept), 0], forest.header[unsigned(top + kept), 1] = first, end
-    return end

@@ -1,105 +1,88 @@
-"""PCY: pass 1 also hashes every pair, so pass 2 counts only those in frequent buckets.
+"""PCY: Apriori, with a hash table that rules out most pairs before they are counted.
 
-Multihash fills two tables in pass 1. Multistage fills a second table in a pass of its own, from
-the pairs that are still possible.
+Pass 1 counts the items, and also hashes each pair in each basket to a bucket, whose count goes up.
+No pair in a bucket under the threshold can be frequent. Between the passes the table shrinks to a
+bitmap of the frequent buckets, and pass 2 counts a pair only if its bit is 1.
+
+Park, Chen and Yu, "An effective hash-based algorithm for mining association rules", SIGMOD 1995.
+Multistage and multihash: Fang and others, "Computing iceberg queries efficiently", VLDB 1998.
+
+>>> import fim_magics as fm
+>>> baskets = [[1, 2, 3], [1, 2, 4], [1, 2], [1, 3, 4], [2, 3], [1, 5], [1, 2, 5], [3, 4]]
+>>> result = fm.mine(baskets, support=3, algorithm="pcy", buckets=5, hash=lambda i, j: i * j)
+>>> result.counters["frequent_buckets"], result.counters["pruned"]  # two of six pairs are saved
+(3, 2)
 """
-
-from collections import Counter
-from itertools import combinations
-from typing import Any
 
 import numpy as np
 
-from fim_magics.algorithms.apriori import Levels
-from fim_magics.algorithms.kernels.buckets import LARGEST_HASHED, BucketCounter, Hashes, buckets_of
+from fim_magics.algorithms.apriori import apriori, frequent_items
+from fim_magics.algorithms.hashing import hash_functions
+from fim_magics.algorithms.kernels.buckets import BucketCounter, Hashes
+from fim_magics.algorithms.levels import Levels
 from fim_magics.algorithms.task import Scanner, Task
-from fim_magics.data.sets import Patterns, Sets
-from fim_magics.runtime.compile import Array
-
-# A bucket filters well while its average count stays this many times under the threshold.
-_HEADROOM = 4
-_FEWEST_BUCKETS = 7
+from fim_magics.algorithms.trace.levels import record_buckets
+from fim_magics.data.sets import Patterns
 
 
 def mine(scanner: Scanner, task: Task) -> Patterns:
-    return _mine(scanner, task, at_once=1, later=0)
+    hashes, tables = count_items_and_hash_pairs(scanner, task, n_functions=1, n_tables=1)
+    levels = frequent_items(scanner, task)
+    hashes = to_bitmap(tables.pop(), hashes, levels)
+    return apriori(levels, hashes)
 
 
 def multihash(scanner: Scanner, task: Task) -> Patterns:
-    return _mine(scanner, task, at_once=2, later=0)
+    """Two tables share pass 1. A candidate pair must be in a frequent bucket of both."""
+    hashes, tables = count_items_and_hash_pairs(scanner, task, n_functions=2, n_tables=2)
+    levels = frequent_items(scanner, task)
+    while tables:
+        hashes = to_bitmap(tables.pop(0), hashes, levels)
+    return apriori(levels, hashes)
 
 
 def multistage(scanner: Scanner, task: Task) -> Patterns:
-    return _mine(scanner, task, at_once=1, later=1)
+    """A second table gets a pass of its own, and only the pairs that PCY would count."""
+    hashes, tables = count_items_and_hash_pairs(scanner, task, n_functions=2, n_tables=1)
+    levels = frequent_items(scanner, task)
+    hashes = to_bitmap(tables.pop(), hashes, levels)
+    hashes = to_bitmap(rehash_candidates(hashes, levels), hashes, levels, own_pass=True)
+    return apriori(levels, hashes)
 
 
-def _mine(scanner: Scanner, task: Task, at_once: int, later: int) -> Patterns:
-    run, hashes = scanner.run, Hashes.of()
-    counters: list[BucketCounter] = []
+def count_items_and_hash_pairs(
+    scanner: Scanner, task: Task, n_functions: int, n_tables: int
+) -> tuple[Hashes, list[BucketCounter]]:
+    """Pass 1. The scanner counts the items as they go by."""
     if task.options.hash and scanner.streamed:
-        scanner.count_items()
+        scanner.count_items()  # a function of the labels needs them all beforehand
+    hashes, tables = Hashes.of(()), list[BucketCounter]()
     for chunk in scanner.scan("counting items and hashing pairs"):
-        if not counters:
-            hashes = Hashes.of(at_once + later, _n_buckets(chunk, scanner, task, at_once))
-            if task.options.hash:
-                hashes = hashes.with_function(task.options.hash, scanner.source.labels)
-            counters = [BucketCounter(table, hashes.n_buckets, run) for table in range(at_once)]
+        if not tables:
+            hashes = hash_functions(chunk, scanner, task, n_functions, n_tables)
+            tables = [BucketCounter(hashes, number, scanner.run) for number in range(n_tables)]
         hashes = hashes.covering(scanner.n_items)
-        for table in range(at_once):
-            counters[table].add(chunk, hashes)
-    levels = Levels(scanner, task)
-    task.recorder.hold(4 * at_once * hashes.n_buckets + scanner.item_counts.nbytes)
-    while counters:
-        hashes = _with_bitmap(hashes, counters.pop(0), scanner.last_chunk, levels.min_count, task)
-    if len(hashes.bitmaps) < len(hashes.keys):
-        frequent_ids = np.where(levels.ranking.ranks < 0, -1, np.arange(scanner.n_items))
-        counter = BucketCounter(at_once, hashes.n_buckets, run)
-        for chunk in scanner.scan("hashing the pairs that are left"):
-            chunk = run.call(chunk.recoded, frequent_ids)
-            counter.add(chunk, hashes)
-        hashes = _with_bitmap(hashes, counter, chunk, levels.min_count, task, filtered=True)
-        del counter
-    return levels.from_pairs_on(hashes)
+        for table in tables:
+            table.add(chunk, hashes)
+    task.recorder.hold(4 * hashes.n_buckets[:n_tables].sum() + scanner.item_counts.nbytes)
+    return hashes, tables
 
 
-def _n_buckets(chunk: Sets, scanner: Scanner, task: Task, n_tables: int) -> int:
-    if task.options.buckets:
-        return task.options.buckets
-    n_baskets, sizes = scanner.source.estimate()[0], chunk.sizes()
-    sizes = sizes[sizes <= LARGEST_HASHED]
-    n_pairs = (sizes * (sizes - 1) // 2).sum() * max(n_baskets / max(chunk.n, 1), 1)
-    useful = int(_HEADROOM * n_pairs / task.support.count(n_baskets))
-    return max(_FEWEST_BUCKETS, min(useful, scanner.run.free // (12 * n_tables), 2**31 - 1))
+def rehash_candidates(hashes: Hashes, levels: Levels) -> BucketCounter:
+    """Multistage's pass 2: hash the pairs of frequent items that pass the first bitmap."""
+    scanner = levels.scanner
+    frequent_ids = np.where(levels.ranking.ranks < 0, -1, np.arange(scanner.n_items))
+    table = BucketCounter(hashes, 1, scanner.run)
+    for chunk in scanner.scan("hashing the pairs that are left"):
+        table.add(scanner.run.call(chunk.recoded, frequent_ids), hashes)
+    return table
 
 
-def _with_bitmap(
-    hashes: Hashes,
-    counter: BucketCounter,
-    baskets: Sets,
-    min_count: int,
-    task: Task,
-    filtered: bool = False,
+def to_bitmap(
+    table: BucketCounter, hashes: Hashes, levels: Levels, *, own_pass: bool = False
 ) -> Hashes:
-    recorder, table, counts = task.recorder, len(hashes.bitmaps), counter.counts()
-    frequent: Array = counts >= min(max(min_count - counter.unhashed, 0), 2**31 - 1)
-    n_frequent = int(np.count_nonzero(frequent))
-
-    def details() -> dict[str, Any]:
-        met = Counter(pair for ids in baskets.to_lists() for pair in combinations(sorted(ids), 2))
-        every = list(combinations(range(hashes.keys.shape[1]), 2))
-        used = hashes if filtered else hashes._replace(bitmaps=hashes.bitmaps[:0])
-        buckets = buckets_of(np.array(every, np.int64).reshape(-1, 2), used, table).tolist()
-        pairs = {
-            recorder.itemset(pair): {"bucket": bucket, "count": met[pair]}
-            for pair, bucket in zip(every, buckets, strict=True)
-            if bucket >= 0
-        }
-        filled = np.flatnonzero(counts).tolist()
-        return {"pairs": pairs, "counts": {bucket: int(counts[bucket]) for bucket in filled}}
-
-    recorder.add(buckets=len(counts), frequent_buckets=n_frequent, hash_tables=1)
-    recorder.step(
-        "buckets", details, table=table + 1, own_pass=filtered, buckets=len(counts),
-        frequent=n_frequent,
-    )  # fmt: skip
+    """A bit for each bucket. A basket that was too large to hash may have hit any of them."""
+    counts = table.counts()
+    frequent = counts >= min(max(levels.min_count - table.unhashed, 0), 2**31 - 1)
+    record_buckets(levels, hashes, counts, int(np.count_nonzero(frequent)), own_pass=own_pass)
     return hashes.with_bitmap(frequent)

@@ -15,6 +15,9 @@ class Algorithm:
     # It holds all the baskets, so it cannot stream. It mines closed and maximal sets directly.
     depth_first: bool = False
     exact: bool = True
+    hash_tables: int = 0
+    # It starts on chunks or on a sample.
+    mines_parts: bool = False
 
 
 _HASHING = ("buckets", "hash")
@@ -22,14 +25,14 @@ _SAMPLING = ("sample", "sample_baskets", "sample_support", "seed")
 
 ALGORITHMS = {
     "apriori": Algorithm("Apriori", "apriori.mine"),
-    "pcy": Algorithm("PCY", "pcy.mine", _HASHING),
-    "multistage": Algorithm("Multistage", "pcy.multistage", _HASHING),
-    "multihash": Algorithm("Multihash", "pcy.multihash", _HASHING),
+    "pcy": Algorithm("PCY", "pcy.mine", _HASHING, hash_tables=1),
+    "multistage": Algorithm("Multistage", "pcy.multistage", _HASHING, hash_tables=2),
+    "multihash": Algorithm("Multihash", "pcy.multihash", _HASHING, hash_tables=2),
     "fpgrowth": Algorithm("FP-Growth", "fpgrowth.mine", ("order",), depth_first=True),
     "eclat": Algorithm("Eclat", "eclat.mine", depth_first=True),
-    "son": Algorithm("SON", "son.mine", ("chunks", "cluster")),
-    "toivonen": Algorithm("Toivonen", "toivonen.mine", _SAMPLING),
-    "sample": Algorithm("Sample", "sample.mine", _SAMPLING, exact=False),
+    "son": Algorithm("SON", "son.mine", ("chunks", "cluster"), mines_parts=True),
+    "toivonen": Algorithm("Toivonen", "toivonen.mine", _SAMPLING, mines_parts=True),
+    "sample": Algorithm("Sample", "sample.mine", _SAMPLING, exact=False, mines_parts=True),
 }
 # What `--algorithm` takes. `search.searcher` turns auto into one of the others.
 CHOICES = {"auto": Algorithm("auto", "", ("cluster",))} | ALGORITHMS

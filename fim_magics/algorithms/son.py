@@ -1,245 +1,111 @@
-"""SON: mine each chunk at its share of the threshold, then count the union of the findings.
+"""SON: mine each chunk of the baskets alone, then count what any chunk found. Two passes.
 
-A set that is under the local threshold in every chunk cannot reach the whole threshold.
+A chunk with a share p of the baskets is mined at p times the threshold, here by Eclat. A set that
+is under the local threshold in every chunk cannot reach the whole threshold, so the union of the
+findings holds every frequent set. Pass 2 counts that union, and removes the false positives.
+
+Savasere, Omiecinski and Navathe, "An efficient algorithm for mining association rules in large
+databases", VLDB 1995.
+
+>>> import fim_magics as fm
+>>> baskets = fm.parse_baskets("{a,b,c} {a,b,d} {a,b} {a,c,d} {b,c} {a,e} {a,b,e} {c,d}")
+>>> result = fm.mine(baskets, support=3, algorithm="son", chunks=2)
+>>> result.counters["candidates"], result.counters["false_positives"], len(result.itemsets)
+(9, 4, 5)
 """
 
-import tempfile
-from collections.abc import Iterable, Iterator
-from fractions import Fraction
 from math import ceil
 
 import numpy as np
 
 from fim_magics.algorithms import eclat
-from fim_magics.algorithms.kernels.counting import SetCounter
-from fim_magics.algorithms.kernels.set_index import build_index, rows_of
-from fim_magics.algorithms.task import Scanner, Task, TooManyItemsets, room_for_itemsets
-from fim_magics.algorithms.trace.recorder import Recorder
+from fim_magics.algorithms.chunking import Cut, cuts
+from fim_magics.algorithms.kernels.counting import TrieCounter
+from fim_magics.algorithms.kernels.ranking import Ranking
+from fim_magics.algorithms.kernels.trie import Trie, patterns_at, union
+from fim_magics.algorithms.task import Scanner, Task, TooManyItemsets
+from fim_magics.algorithms.trace.parts import record_abandoned, record_chunk, record_verify
 from fim_magics.data.sets import Patterns, Sets
-from fim_magics.errors import LimitError, MiningError
-from fim_magics.options.thresholds import Amount
+from fim_magics.errors import LimitError
+from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
-
-_LEAST_LOCAL_COUNT = 5
-# From this local count on, a chunk finds few sets by chance.
-SOUND_LOCAL_COUNT = 25
-_MOST_CHUNKS_IN_MEMORY = 4
-# More findings than this mean that a default cut suits the data badly.
-_TOLERATED = 4_000_000
-_PURPOSE = "mining chunks"
-
-
-class Findings:
-    """The union of what the chunks found."""
-
-    def __init__(self, limit: int) -> None:
-        self.sets = Sets.of_lists([])
-        self.limit = limit
-        # The most baskets that can hold a set which no chunk found.
-        self.unseen = 0
-
-    def add(self, found: Sets, local_count: int, n_items: int, run: Run) -> None:
-        known = rows_of(build_index(self.sets, n_items, run), self.sets, found, run) >= 0
-        if self.sets.n + found.n - known.sum() > self.limit:
-            raise TooManyItemsets(self.limit)
-        self.sets = run.call(lambda: Sets.joined([self.sets, found.take(~known)]))
-        self.unseen += local_count - 1
 
 
 def mine(scanner: Scanner, task: Task) -> Patterns:
-    findings, recorder = _first_pass(scanner, task), task.recorder
-    counter = SetCounter.of_ids(findings.sets, scanner.n_items, scanner.run)
-    for chunk in scanner.scan(f"counting {findings.sets.n:,} candidates"):
-        counter.add_chunk(chunk)
-    recorder.hold(counter.nbytes)
-    return verified(Patterns(findings.sets, counter.counts()), scanner.n_baskets, task, scanner.run)
+    candidates = first_pass(scanner, task)
+    counts = count_support(candidates.trie, candidates.ranking, scanner, task)  # pass 2
+    return remove_false_positives(candidates.trie, counts, scanner, task)
 
 
-def verified(candidates: Patterns, n_baskets: int, task: Task, run: Run) -> Patterns:
-    """Remove the false positives."""
-    frequent = run.call(candidates.take, candidates.counts >= task.support.count(n_baskets))
-    removed = candidates.n - frequent.n
-    task.recorder.add(candidates=candidates.n, false_positives=removed)
-    task.recorder.step(
-        "verify", lambda: {"counts": task.recorder.counted(candidates)}, counted=candidates.n,
-        kept=frequent.n, removed=removed,
-    )  # fmt: skip
-    return frequent
-
-
-def chunk_bytes(run: Run) -> int:
-    """How large a chunk may be, given that mining it takes several times its size."""
-    return run.memory // 32
-
-
-def share_of(support: Amount, n_baskets: int) -> Fraction:
-    if isinstance(support.value, int):
-        return Fraction(support.value, max(n_baskets, 1))
-    return support.value.bound
-
-
-def _first_pass(scanner: Scanner, task: Task) -> Findings:
-    if not task.options.chunks:
-        return _streamed(scanner, task) if scanner.streamed else _in_memory(scanner, task)
-    if scanner.streamed:
-        scanner.count_items()
-    n_baskets = scanner.source.estimate()[0]
-    chunks = _contiguous(scanner.scan(_PURPOSE), n_baskets, task.options.chunks)
-    try:
-        return _mine_chunks(
-            chunks, Amount(task.support.count(n_baskets)), "contiguous", scanner, task
-        )
-    except TooManyItemsets as error:
-        raise LimitError(
-            f"The {task.options.chunks} chunks find over {error.limit:,} itemsets, more than "
-            "--memory holds. Use fewer --chunks, or leave it out."
-        ) from None
-
-
-def _in_memory(scanner: Scanner, task: Task) -> Findings:
-    baskets, run = scanner.whole(_PURPOSE), scanner.run
-    support = Amount(task.support.count(baskets.n))
-    n_chunks = min(
-        support.count(baskets.n) // _LEAST_LOCAL_COUNT, _MOST_CHUNKS_IN_MEMORY, baskets.n
-    )
-    while n_chunks > 1:
-        chunks = _interleaved(baskets, n_chunks, run)
-        try:
-            return _mine_chunks(chunks, support, "interleaved", scanner, task, _TOLERATED)
-        except LimitError:
-            n_chunks //= 2
-    return _mine_chunks([baskets], support, "interleaved", scanner, task, task.limit)
-
-
-def _streamed(scanner: Scanner, task: Task) -> Findings:
-    run, size = scanner.run, chunk_bytes(scanner.run)
-    try:
-        chunks = _gathered(scanner.scan(_PURPOSE), size)
-        findings = _mine_chunks(chunks, task.support, "contiguous", scanner, task, _TOLERATED)
-        if findings.unseen < task.support.count(scanner.n_baskets):
-            return findings
-    except LimitError:
-        pass
-    # The file is sorted in a way that skews its chunks, or it held far more than it seemed to.
-    scanner.count_items()
-    n_baskets, n_entries = scanner.source.estimate()
-    n_chunks = max(1, ceil((8 * n_baskets + 4 * n_entries) / (1.5 * size)))
-    chunks = _interleaved_on_disk(scanner.scan(_PURPOSE), n_chunks, run)
-    try:
-        return _mine_chunks(chunks, task.support, "interleaved", scanner, task)
-    except TooManyItemsets as error:
-        raise LimitError(
-            f"SON's {n_chunks:,} chunks find over {error.limit:,} itemsets, more than --memory "
-            "holds. Try --algorithm pcy."
-        ) from None
-
-
-def _mine_chunks(
-    chunks: Iterable[Sets],
-    support: Amount,
-    cut: str,
-    scanner: Scanner,
-    task: Task,
-    limit: int = 2**31,
-) -> Findings:
-    run, recorder = scanner.run, task.recorder.draft()
-    n_baskets = scanner.source.estimate()[0]
-    if scanner.streamed and not scanner.counted:
-        n_baskets += n_baskets // 8  # an estimate that is too low would cost another pass
-    share = share_of(support, n_baskets)
-    findings = Findings(min(limit, room_for_itemsets(run) // 4))
-    for chunk in chunks:
-        local_count = max(1, ceil(share * chunk.n))
-        found = eclat.mine_part(
-            chunk, scanner.n_items, task.local(local_count, findings.limit), run
-        )
-        findings.add(found.sets, local_count, scanner.n_items, run)
-        details = {}
-        if recorder.detailed:
-            baskets = list(map(recorder.itemset, chunk.to_lists()))
-            details = {"baskets": baskets, "counts": recorder.counted(found)}
-        record_chunk(recorder, findings, cut, chunk.n, local_count, found.n, **details)
+def local_itemsets(cut: Cut, scanner: Scanner, task: Task) -> "Findings":
+    """Mine each chunk at its share of the threshold, and pool what they find."""
+    run, recorder, findings = scanner.run, task.recorder.draft(), Findings(cut.limit, scanner.run)
+    for chunk, positions in cut.chunks:
+        local_count = max(1, ceil(cut.share * chunk.n))
+        counts = run.call(chunk.item_counts, scanner.n_items)
+        findings.rank(scanner.item_counts if scanner.counted else counts, task.anchors)
+        frequent_items = findings.ranking.only(counts >= local_count)
+        local = task.local(local_count, cut.limit, as_trie=True)
+        found, local_counts = eclat.search(chunk, frequent_items, local_count, local, run).trie()
+        findings.add(found, local_count)
+        totals = (cut.name, chunk.n, local_count, found.n, findings.trie.n)
+        record_chunk(recorder, *totals, shown=(chunk, positions, found, local_counts, run))
+    if findings.unseen >= task.support.count(scanner.n_baskets):
+        raise LimitError("The file holds more baskets than it seemed to.")
     task.recorder.accept(recorder)
     return findings
 
 
-def record_chunk(
-    recorder: Recorder,
-    findings: Findings,
-    cut: str,
-    n_baskets: int,
-    local_count: int,
-    n_found: int,
-    **details: object,
-) -> None:
-    recorder.add(chunks=1)
-    totals = {"chunk": recorder.counters["chunks"], "cut": cut, "baskets": n_baskets}
-    totals |= {"local_count": local_count, "found": n_found, "union": findings.sets.n}
-    recorder.step("chunk", details.copy, **totals)
+def first_pass(scanner: Scanner, task: Task) -> "Findings":
+    """Some ways to cut the baskets find far too much. The next is then tried, and that recorded."""
+    for cut in cuts(scanner, task):
+        try:
+            return local_itemsets(cut, scanner, task)
+        except LimitError as error:
+            if cut.is_last:
+                raise cut.refusal(error) from None
+            record_abandoned(task.recorder, cut.name, str(error))
+    raise AssertionError("the last cut returns or raises")
 
 
-def _interleaved(baskets: Sets, n_chunks: int, run: Run) -> Iterator[Sets]:
-    """Baskets dealt like cards, so that each chunk resembles the whole."""
-    for first in range(n_chunks):
-        yield (
-            run.call(baskets.take, np.arange(first, baskets.n, n_chunks))
-            if n_chunks > 1
-            else baskets
-        )
+def count_support(candidates: Trie, ranking: Ranking, scanner: Scanner, task: Task) -> Array:
+    """One pass over all the baskets."""
+    used = Sets(np.zeros(1, np.int64), candidates.items).item_counts(len(ranking.ranks)) > 0
+    counter = TrieCounter(candidates, ranking.only(used), scanner.run)
+    for chunk in scanner.scan(f"counting {candidates.n:,} candidates"):
+        counter.add_chunk(chunk)
+    task.recorder.hold(counter.nbytes)
+    return counter.counts
 
 
-def _contiguous(chunks: Iterable[Sets], n_baskets: int, n_chunks: int) -> Iterator[Sets]:
-    """The same baskets in runs of equal length; the first runs take any extra."""
-    size, extra = divmod(n_baskets, n_chunks)
-    held: list[Sets] = []
-    made, lacking = 0, size + (extra > 0)
-    for chunk in chunks:
-        start = 0
-        while start < chunk.n:
-            held.append(chunk.between(start, min(start + lacking, chunk.n)))
-            start, lacking = start + held[-1].n, lacking - held[-1].n
-            if not lacking:
-                yield Sets.joined(held)
-                held, made = [], made + 1
-                lacking = size + (extra > made)
+def remove_false_positives(
+    candidates: Trie, counts: Array, scanner: Scanner, task: Task
+) -> Patterns:
+    is_frequent = counts >= min(task.support.count(scanner.n_baskets), 2**31 - 1)
+    n_frequent = int(np.count_nonzero(is_frequent))
+    if n_frequent > task.limit:
+        raise TooManyItemsets(task.limit)
+    record_verify(task.recorder, candidates, counts, n_frequent, scanner.run)
+    return patterns_at(candidates, counts, is_frequent, scanner.run)
 
 
-def _gathered(chunks: Iterable[Sets], size: int) -> Iterator[Sets]:
-    """Chunks joined up to about `size` bytes. A short last one joins the one before."""
-    held: list[Sets] = []
-    ready = 0
-    for chunk in chunks:
-        held.append(chunk)
-        if not ready and sum(part.nbytes for part in held) >= size:
-            ready = len(held)
-        elif ready and sum(part.nbytes for part in held[ready:]) >= size // 2:
-            joined, held, ready = Sets.joined(held[:ready]), held[ready:], 0
-            yield joined
-    if held:
-        joined, held = Sets.joined(held), []
-        yield joined
+class Findings:
+    """The union of what the chunks found. All of them keep to one order of the items."""
 
+    def __init__(self, limit: int, run: Run) -> None:
+        self._limit, self._run = limit, run
+        self.trie, self.ranking = Trie.empty(0, run), Ranking.of(np.zeros(0, np.int32), 0)
+        # The most baskets that can hold a set which no chunk found.
+        self.unseen = 0
 
-def _interleaved_on_disk(chunks: Iterable[Sets], n_chunks: int, run: Run) -> Iterator[Sets]:
-    """As `_interleaved`, through a temporary file that the system removes whatever happens."""
-    places: list[list[int]] = [[] for _ in range(n_chunks)]
-    try:
-        with tempfile.TemporaryFile() as file:
-            dealt = 0
-            for chunk in chunks:
-                for number, hand in enumerate(_interleaved(chunk, n_chunks, run), dealt):
-                    places[number % n_chunks].append(file.tell())
-                    for array in hand:
-                        np.save(file, array)
-                dealt += chunk.n
-            for starts in places:
-                hands = []
-                for start in starts:
-                    file.seek(start)
-                    hands.append(Sets(np.load(file), np.load(file)))
-                yield Sets.joined(hands)
-    except OSError as error:
-        raise MiningError(
-            f"SON could not write to {tempfile.gettempdir()}: {error.strerror or error}. "
-            "Free some space, set TMPDIR, or use --algorithm toivonen."
-        ) from error
+    def rank(self, counts: Array, anchors: Array | None) -> None:
+        """Give new items their places. They are taken to be rarer than those met before."""
+        if len(counts) > (known := self.ranking.n):
+            new = known + Ranking.by_count(counts[known:], 0).ids
+            self.ranking = Ranking.of(np.append(new, self.ranking.ids), len(counts), anchors)
+
+    def add(self, found: Trie, local_count: int) -> None:
+        self.trie = union(self.trie, found, self.ranking, self._run)
+        self.unseen += local_count - 1
+        if self.trie.n > self._limit:
+            raise TooManyItemsets(self._limit)

@@ -8,7 +8,7 @@ import numpy as np
 
 from fim_magics.algorithms.trace.recorder import Recorder
 from fim_magics.data.baskets import Source
-from fim_magics.data.sets import Sets
+from fim_magics.data.sets import Sets, count_items
 from fim_magics.errors import LimitError, MiningError
 from fim_magics.options.declarations import Options
 from fim_magics.options.thresholds import Amount
@@ -17,6 +17,8 @@ from fim_magics.runtime.run import Run
 
 Kind = Literal["all", "closed", "maximal"]
 ANY_SIZE = 2**30
+# With no more items than this, each choice that is free is made as a textbook would make it.
+FEW_ITEMS = 26
 _BYTES_AN_ITEMSET = 64
 
 
@@ -36,12 +38,15 @@ class Task:
     options: Options = field(default_factory=Options)
     recorder: Recorder = field(default_factory=Recorder)
     is_part: bool = False
+    # The most sets to hold on the way to fewer closed or maximal ones.
+    room: int = 2**31
+    # Whether the findings are wanted as a trie, to be counted in other baskets.
+    as_trie: bool = False
 
-    def local(self, min_count: int, limit: int) -> "Task":
+    def local(self, min_count: int, limit: int, *, as_trie: bool = False) -> "Task":
         """The same search within a part of the baskets, off the record."""
-        return replace(
-            self, support=Amount(min_count), limit=limit, is_part=True, recorder=Recorder()
-        )
+        local = replace(self, support=Amount(min_count), limit=limit, recorder=Recorder())
+        return replace(local, is_part=True, as_trie=as_trie)
 
 
 class TooManyItemsets(LimitError):
@@ -133,13 +138,6 @@ class Scanner:
         return Sets.joined(chunks)
 
     def _count_items(self, chunk: Sets, before: Array) -> Array:
-        n_items = self.n_items
-        counts = np.zeros(n_items, np.int64)
-        counts[: len(before)] = before
-
-        def count(start: int, end: int) -> Array:
-            return Sets(chunk.offsets, chunk.items[start:end]).item_counts(n_items)
-
-        for part in self.run.map_ranges(count, len(chunk.items)):
-            counts += part
+        counts = count_items(chunk, self.n_items, self.run)
+        counts[: len(before)] += before
         return counts

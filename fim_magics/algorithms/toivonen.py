@@ -1,110 +1,101 @@
-"""Toivonen: count a sample's itemsets and their negative border; go again if the border fails.
+"""Toivonen: mine a sample, and check in one pass that it missed nothing. If it did, try again.
 
-The negative border has the sets that the sample lacks although it has all their subsets. If any
-frequent set was missed, then one in the border was. With the sample's own sets, the border is
-exactly what Apriori would make as candidates from them.
+The sample is mined at a lowered threshold, here by Eclat. The negative border has each set that
+is not frequent in the sample although all its subsets are. A pass counts the sample's sets and the
+border. If any frequent set was missed, then one in the border was too. So if none there is
+frequent, the answer is whole.
+
+Toivonen, "Sampling large databases for association rules", VLDB 1996.
+
+>>> import fim_magics as fm
+>>> baskets = fm.parse_baskets("{a,b,c} {a,b,d} {a,b} {a,c,d} {b,c} {a,e} {a,b,e} {c,d}")
+>>> sample = {"sample_baskets": [1, 2, 4, 5], "sample_support": 2}
+>>> result = fm.mine(baskets, support=3, algorithm="toivonen", **sample)
+>>> result.counters["border"], result.counters["tries"]  # the border is e, bd, cd and abc
+(4, 1)
 """
 
-from itertools import combinations
-from typing import Any
+from itertools import count
 
 import numpy as np
 
-from fim_magics.algorithms.kernels.candidates import KEPT, Join, unrelated
-from fim_magics.algorithms.kernels.counting import SetCounter
+from fim_magics.algorithms.kernels.border import with_border
+from fim_magics.algorithms.kernels.candidates import unrelated
+from fim_magics.algorithms.kernels.counting import TrieCounter
 from fim_magics.algorithms.kernels.occurrences import occurrences_of
-from fim_magics.algorithms.kernels.ordering import lexical_order, sorted_within
 from fim_magics.algorithms.kernels.pairs import PairCounter
-from fim_magics.algorithms.kernels.set_index import build_index, rows_of
-from fim_magics.algorithms.sample import Sample, mine_sample
+from fim_magics.algorithms.kernels.trie import Trie, patterns_at
+from fim_magics.algorithms.sample import Sample, mine_all_baskets, mine_sample
+from fim_magics.algorithms.sizing import risk_of_try
 from fim_magics.algorithms.task import Scanner, Task
-from fim_magics.data.sets import Patterns, Sets
+from fim_magics.algorithms.trace.parts import record_border
+from fim_magics.data.sets import Patterns
 from fim_magics.errors import LimitError
 from fim_magics.runtime.compile import Array
-from fim_magics.runtime.run import Run
 
-# Only a file can fail so often: in memory, the sample doubles until it is all the baskets.
+# Only a file can fail so often: in memory, the sample grows until it is all the baskets.
 _MOST_STREAMED_TRIES = 12
 
 
 def mine(scanner: Scanner, task: Task) -> Patterns:
-    size, attempt = 0, 0
-    while not (scanner.streamed and attempt == _MOST_STREAMED_TRIES):
-        attempt += 1
-        sample = mine_sample(scanner, task, attempt, size)
-        if (frequent := _try(scanner, task, sample)) is not None:
-            return frequent
-        size = sample.size
-    raise LimitError(
-        f"Toivonen failed {attempt} times with the largest sample that fits, {size:,} baskets. "
-        "Try --algorithm pcy."
-    )
+    sample = None
+    for attempt in count(1):
+        sample = mine_sample(scanner, task, risk_of_try(attempt), sample)  # pass 1
+        if sample is None:
+            break
+        candidates, in_border = negative_border(sample, scanner, task)
+        counts, pairs = count_support(candidates, sample, scanner, task)  # pass 2
+        is_frequent = counts >= min(task.support.count(scanner.n_baskets), 2**31 - 1)
+        n_missed = int(np.count_nonzero(is_frequent & in_border))
+        n_missed += missed_items_and_pairs(candidates, is_frequent, pairs, sample, scanner, task)
+        record_border(
+            scanner, task, sample.ranking, (candidates, counts, in_border), pairs, n_missed
+        )
+        if not n_missed:
+            return patterns_at(candidates, counts, is_frequent, scanner.run)
+        if scanner.streamed and attempt == _MOST_STREAMED_TRIES:
+            raise LimitError(
+                f"Toivonen failed {attempt} times with the largest sample that fits, "
+                f"{sample.size:,} baskets. Try --algorithm pcy."
+            )
+        del candidates, in_border, counts, pairs  # the next try needs their memory
+    task.recorder.add(border=0)
+    return mine_all_baskets(scanner, task)
 
 
-def _try(scanner: Scanner, task: Task, sample: Sample) -> Patterns | None:
-    run, recorder, ranking = scanner.run, task.recorder, sample.ranking
-    ancestors = ranking.ranked_ancestors(task.ancestors)
-    larger = _larger_candidates(sample, ancestors, task.max_size, run)
+def negative_border(sample: Sample, scanner: Scanner, task: Task) -> tuple[Trie, Array]:
+    """The sample's sets with those of the border, and a mask of the latter.
+
+    The border's items and pairs are not listed: they are any that the sample lacks.
+    """
+    scanner.run.progress.report("Finding the negative border")
+    return with_border(sample.itemsets, sample.ranking, task, scanner.run)
+
+
+def count_support(
+    candidates: Trie, sample: Sample, scanner: Scanner, task: Task
+) -> tuple[Array, PairCounter]:
+    """One pass counts the candidates, and every pair of the sample's frequent items."""
+    run, ranking = scanner.run, sample.ranking
+    counter = TrieCounter(candidates, ranking, run)
     pairs = PairCounter(ranking, scanner.n_baskets, None, run)
-    counter = SetCounter.of_ranks(larger, ranking, run)
     for chunk in scanner.scan("counting the sample's itemsets and their border"):
+        columns = occurrences_of(chunk, ranking.ranks, ranking.n, run)
+        counter.add(columns)
         if task.max_size > 1:
-            columns = occurrences_of(chunk, ranking.ranks, ranking.n, run)
             pairs.add(columns, chunk.n)
-            counter.add(columns)
-            del columns
-
-    # A frequent item that is no anchor is no answer, but the sample must not have missed it.
-    items = np.flatnonzero(ranking.ranks < ranking.n_first)
-
-    def counted(least: int) -> Patterns:
-        rows, counts = pairs.at_least(least)
-        valid, larger_counts = unrelated(rows, ancestors), counter.counts()
-        singles = Patterns(Sets.of_rows(items[:, None]), scanner.item_counts[items])
-        kept = larger_counts >= least
-        return Patterns.joined([
-            singles.take(singles.counts >= least),
-            ranking.unranked(Sets.of_rows(rows[valid]), counts[valid]),
-            ranking.unranked(larger.take(kept), larger_counts[kept]),
-        ])  # fmt: skip
-
-    frequent, found = counted(task.support.count(scanner.n_baskets)), sample.patterns
-    index = build_index(found.sets, scanner.n_items, run)
-    missed = frequent.take(rows_of(index, found.sets, frequent.sets, run) < 0)
-    n_counted = len(items) + (pairs.n_possible if task.max_size > 1 else 0) + larger.n
-
-    def details() -> dict[str, Any]:
-        every = np.array(list(combinations(range(ranking.n), 2))[: pairs.n_possible], np.int32)
-        every = every.reshape(-1, 2)[: len(every) if task.max_size > 1 else 0]
-        every = every[unrelated(every, ancestors)]
-        never_met = recorder.itemsets(Sets.of_rows(ranking.ids[every]))
-        counts = recorder.counted(counted(0))
-        counts |= {pair: 0 for pair in never_met if pair not in counts}
-        inside = recorder.counted(found)
-        border = sorted((itemset for itemset in counts if itemset not in inside), key=len)
-        return {
-            "counts": {itemset: counts[itemset] for itemset in inside},
-            "border": {itemset: counts[itemset] for itemset in border},
-            "missed": recorder.itemsets(missed.sets),
-        }
-
-    recorder.add(candidates=n_counted, border=n_counted - found.n)
-    recorder.hold(pairs.nbytes + counter.nbytes)
-    recorder.step(
-        "border", details, attempt=recorder.counters["tries"], counted=n_counted,
-        border=n_counted - found.n, missed=missed.n, success=not missed.n,
-    )  # fmt: skip
-    return None if missed.n else frequent
+        del columns
+    task.recorder.hold(pairs.nbytes + counter.nbytes)
+    return counter.counts, pairs
 
 
-def _larger_candidates(sample: Sample, ancestors: Array | None, max_size: int, run: Run) -> Sets:
-    """The sample's sets of three items or more, and the border's, as ranks."""
-    sets = run.call(lambda: sorted_within(sample.patterns.sets.recoded(sample.ranking.ranks)))
-    order = lexical_order(sets, run)
-    sizes = sets.sizes()[order]
-    levels = []
-    for size in range(2, min(sizes.max(initial=0) + 1, max_size)):
-        level = run.call(sets.take, order[sizes == size]).items.reshape(-1, size)
-        join = Join(level, sample.ranking, run)
-        levels.append(Sets.of_rows(join.rows(join.verdicts(ancestors) == KEPT)))
-    return run.call(Sets.joined, levels)
+def missed_items_and_pairs(
+    candidates: Trie, is_frequent: Array, pairs: PairCounter, sample: Sample, scanner: Scanner,
+    task: Task,
+) -> int:  # fmt: skip
+    """How many frequent items and pairs the sample lacks."""
+    min_count, ranking = task.support.count(scanner.n_baskets), sample.ranking
+    n_items = np.count_nonzero((scanner.item_counts >= min_count) & (ranking.ranks < 0))
+    frequent_pairs, _ = pairs.at_least(min_count)
+    n_pairs = unrelated(frequent_pairs, ranking.ranked_ancestors(task.ancestors)).sum()
+    return int(n_items + n_pairs - np.count_nonzero(is_frequent & (candidates.depths == 1)))

@@ -4,9 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fim_magics.algorithms.kernels.ordering import LOW_HALF, lexical_order, sorted_within
+from fim_magics.algorithms.kernels.ordering import LOW_HALF
+from fim_magics.algorithms.kernels.ranking import Ranking
+from fim_magics.algorithms.kernels.trie import subtree_ends, trie_of
 from fim_magics.data.sets import RuleRows, Sets, offsets_of
-from fim_magics.runtime.compile import Array, inline, kernel
+from fim_magics.runtime.compile import Array, inline, kernel, kernel_of
 from fim_magics.runtime.intrinsics import atomic_load, unsigned
 from fim_magics.runtime.run import Run, each
 from fim_magics.store.store import Store
@@ -48,22 +50,16 @@ class Recommender:
         self._rules, offered = rules.take(is_wanted), offered[is_wanted]
         rules = self._rules
         rows, antecedent_of = run.call(lambda: np.unique(rules.antecedent, return_inverse=True))
-        by_rarity = np.argsort(item_counts).astype(np.int32)
-        paths = sorted_within(store.sets.take(rows).recoded(np.argsort(by_rarity)))
-        order = lexical_order(paths, run)
-        paths = paths.take(order)
-
-        item, subtree_end, open_nodes = np.empty((3, len(paths.items) + 1), np.int32)
-        root_of, node_of = np.full(len(labels), -1, np.int32), np.empty(paths.n, np.int64)
-        paths = Sets(paths.offsets, by_rarity[paths.items])
-        n_nodes = _plant(paths, item, subtree_end, open_nodes, root_of, node_of)
-        offer_nodes = node_of[np.argsort(order)][antecedent_of]
+        trie, node_of = trie_of(store.sets.take(rows), Ranking.by_count(item_counts, 0), run)
+        root_of, roots = np.full(len(labels), -1, np.int32), np.flatnonzero(trie.depths == 0)
+        root_of[trie.items[roots]] = roots
+        n_nodes, offer_nodes = trie.n, node_of.astype(np.int64)[antecedent_of]
         ranks = np.sort(offer_nodes << 32 | np.arange(rules.n)) & LOW_HALF
         n_offers = np.bincount(offered, minlength=len(labels))
         popularity = np.argsort(np.argsort(-n_offers))
         self._tree = _Tree(
-            item[:n_nodes].copy(),
-            subtree_end[:n_nodes].copy(),
+            trie.items,
+            subtree_ends(trie, run),
             root_of,
             offsets_of(np.bincount(offer_nodes, minlength=n_nodes)),
             ranks << 32 | offered[ranks],
@@ -82,7 +78,17 @@ class Recommender:
 
         def work(positions: Array) -> None:
             marks, held = np.zeros(n_items, np.uint8), np.empty(n_items, np.int32)
-            _recommend(self._tree, self._absences, baskets, positions, marks, held, best, run.stop)
+            _recommend(
+                self._tree,
+                self._absences,
+                baskets,
+                positions,
+                marks,
+                held,
+                best.ravel(),
+                best.shape[1],
+                run.stop,
+            )
 
         run.progress.report("Recommending")
         jobs = min(run.jobs, baskets.n)
@@ -90,27 +96,6 @@ class Recommender:
         each(work, shares, (baskets.n - 1) * self._rules.n, run)
         offers, owners = best[best < _NO_OFFER], np.nonzero(best < _NO_OFFER)[0]
         return owners, offers & LOW_HALF, self._rules.take(offers >> 32)
-
-
-@kernel
-def _plant(
-    paths: Sets, item: Array, subtree_end: Array, open_nodes: Array, root_of: Array, node_of: Array
-) -> int:
-    """Build the tree from distinct paths in lexical order. Returns the number of nodes."""
-    n_nodes = depth = 0
-    for path in range(len(node_of)):
-        start = paths.offsets[path]
-        size, shared = paths.offsets[path + 1] - start, 0
-        while shared < min(depth, size) and item[open_nodes[shared]] == paths.items[start + shared]:
-            shared += 1
-        for depth in range(shared, size):
-            item[n_nodes], open_nodes[depth] = paths.items[start + depth], n_nodes
-            n_nodes += 1
-        depth = size
-        for level in range(depth):
-            subtree_end[open_nodes[level]] = n_nodes
-        root_of[paths.items[start]], node_of[path] = open_nodes[0], n_nodes - 1
-    return n_nodes
 
 
 @kernel
@@ -149,7 +134,7 @@ def _admit(best: Array, offer: int) -> None:
         best[unsigned(hole)] = offer
 
 
-@kernel
+@kernel_of(lambda tree, _, __, positions, *___: len(positions) * (20 + len(tree.item)))
 def _recommend(
     tree: _Tree,
     absences: Array,
@@ -158,6 +143,7 @@ def _recommend(
     marks: Array,
     held: Array,
     best: Array,
+    k: int,
     stop: Array,
 ) -> None:
     for basket in positions:
@@ -173,7 +159,7 @@ def _recommend(
             else:
                 marks[item], held[n_held] = _HELD, item
                 n_held += 1
-        held_bits, own = 0, best[basket]
+        held_bits, own = 0, best[basket * k : (basket + 1) * k]
         for item in held[:n_held]:
             held_bits |= tree.bit_of[item]
         for item in held[:n_held]:

@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from fim_magics.algorithms import son
+from fim_magics.algorithms import chunking, son
+from fim_magics.algorithms.kernels.trie import Trie, patterns_at, trie_of
 from fim_magics.algorithms.task import Scanner, Task, TooManyItemsets, room_for_itemsets
-from fim_magics.algorithms.trace.recorder import Recorder
+from fim_magics.algorithms.trace.parts import record_chunk
 from fim_magics.cluster.spreading import spread
 from fim_magics.cluster.work import Job, LocalFindings, Narrow, ids_in, numbered
 from fim_magics.data.baskets import Baskets, Source
@@ -58,7 +59,7 @@ class Cluster(Scanner):
         with self._connected() as client:
             for slack in _SLACKS:
                 n_baskets = self.source.estimate()[0]
-                share = slack * son.share_of(task.support, n_baskets)
+                share = slack * chunking.share_of(task.support, n_baskets)
                 mined = self._first_pass(client, (local, share), task.support.count(n_baskets))
                 if sum(piece.local_count - 1 for piece in mined) < task.support.count(
                     self.n_baskets
@@ -68,10 +69,9 @@ class Cluster(Scanner):
                 if len(mined) == 1 and task.limit <= local.limit:
                     raise TooManyItemsets(task.limit)
                 raise LimitError("The pieces find more itemsets than --memory holds.")
-        candidates = self._union(mined, task.recorder)
-        return son.verified(
-            Patterns(candidates, self.count(candidates)), self.n_baskets, task, self.run
-        )
+        run, candidates = self.run, self._union(mined, task)
+        sets = patterns_at(candidates, candidates.depths, np.ones(candidates.n, bool), run).sets
+        return son.remove_false_positives(candidates, self.count(sets).astype(np.int32), self, task)
 
     def _connected(self) -> AbstractContextManager[Any]:
         first = self.source.dataset.sources[0] if isinstance(self.source, Stream) else None
@@ -85,7 +85,7 @@ class Cluster(Scanner):
         n_baskets, n_entries = self.source.estimate()
         to_fit = ceil((8 * n_baskets + 4 * n_entries) / min(memory // 16 + 1, _LARGEST_PIECE))
         to_share = _PIECES_A_THREAD * sum(worker["nthreads"] for worker in workers)
-        n_pieces = max(to_fit, min(to_share, min_count // son.SOUND_LOCAL_COUNT), 1)
+        n_pieces = max(to_fit, min(to_share, min_count // chunking.SOUND_LOCAL_COUNT), 1)
         return Job(memory, labels, self.narrow), n_pieces
 
     def _first_pass(
@@ -113,11 +113,11 @@ class Cluster(Scanner):
         self.settle(self.source.estimate()[0], self.item_counts)
         return mined
 
-    def _union(self, mined: list[LocalFindings], recorder: Recorder) -> Sets:
-        findings = son.Findings(room_for_itemsets(self.run) // 4)
+    def _union(self, mined: list[LocalFindings], task: Task) -> Trie:
+        findings = son.Findings(room_for_itemsets(self.run) // 4, self.run)
+        findings.rank(self.item_counts, task.anchors)
         for piece in mined:
-            findings.add(piece.sets, piece.local_count, self.n_items, self.run)
-            son.record_chunk(
-                recorder, findings, "pieces", piece.n_baskets, piece.local_count, piece.sets.n
-            )
-        return findings.sets
+            findings.add(trie_of(piece.sets, findings.ranking, self.run)[0], piece.local_count)
+            totals = (piece.n_baskets, piece.local_count, piece.sets.n, findings.trie.n)
+            record_chunk(task.recorder, "pieces", *totals)
+        return findings.trie

@@ -10,6 +10,7 @@ import numpy as np
 
 from fim_magics.algorithms import eclat
 from fim_magics.algorithms.kernels.counting import count_sets
+from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.algorithms.task import Task, room_for_itemsets
 from fim_magics.data.baskets import Baskets
 from fim_magics.data.labels import Labels
@@ -70,7 +71,8 @@ class Job:
             task = replace(task, limit=min(task.limit, room_for_itemsets(run) // 4))
             while True:
                 try:
-                    found = eclat.search(baskets.sets, counts, local_count, task, run).patterns()
+                    ranking = Ranking.by_count(counts, local_count, task.anchors)
+                    found = eclat.search(baskets.sets, ranking, local_count, task, run).patterns()
                     return LocalFindings(len(baskets), labels, counts, found.sets, local_count)
                 except LimitError:
                     if local_count > len(baskets):

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fim_magics.runtime.compile import Array, kernel
-from fim_magics.runtime.intrinsics import unsigned
+from fim_magics.runtime.compile import Array, inline, kernel, kernel_of
+from fim_magics.runtime.intrinsics import BLOCK_ITEMS, copy_block, prefetch, unsigned
+from fim_magics.runtime.run import Run
 
 
 class Sets(NamedTuple):
@@ -151,19 +152,68 @@ class RuleRows(NamedTuple):
         return RuleRows(self.whole[rows], self.antecedent[rows], self.consequent[rows])
 
 
+def count_items(sets: Sets, n_items: int, run: Run) -> Array:
+    """`Sets.item_counts`, on all threads."""
+
+    def count(start: int, end: int) -> Array:
+        return Sets(sets.offsets, sets.items[start:end]).item_counts(n_items)
+
+    return np.asarray(sum(run.map_ranges(count, len(sets.items))))
+
+
+def taken(sets: Sets, rows: Array, run: Run) -> Sets:
+    """`Sets.take`, on all threads."""
+    rows, what = np.require(rows, np.int64, ["C", "W"]), "the items of the sets"
+    offsets = run.zeros(len(rows) + 1, np.int64, what)
+    run.map_ranges(lambda a, b: _measure_rows(sets, rows[a:b], offsets[a + 1 : b + 1]), len(rows))
+    np.cumsum(offsets, out=offsets)
+    items = run.empty(offsets[-1], np.int32, what)
+    run.map_ranges(
+        lambda a, b: _copy_rows(sets, rows[a:b], items[offsets[a] : offsets[b]]), len(rows)
+    )
+    return Sets(offsets, items)
+
+
+def gathered_values(values: Array, rows: Array, run: Run) -> Array:
+    """`values[rows]`, on all threads."""
+    own = np.empty(len(rows), values.dtype)
+    run.map_ranges(lambda a, b: values.take(rows[a:b], out=own[a:b], mode="wrap"), len(rows))
+    return own
+
+
 def offsets_of(sizes: Array) -> Array:
     offsets = np.zeros(len(sizes) + 1, np.int64)
     np.cumsum(sizes, out=offsets[1:])
     return offsets
 
 
-@kernel
+@inline
+def copy_items(target: Array, to: int, room: int, source: Array, start: int, size: int) -> None:
+    """Copy whole blocks, where they end within the source and before `room` in the target."""
+    padded = (size + BLOCK_ITEMS - 1) // BLOCK_ITEMS * BLOCK_ITEMS
+    if to + padded <= room and start + padded <= len(source):
+        for at in range(0, padded, BLOCK_ITEMS):
+            copy_block(target, to + at, source, start + at)
+    else:
+        for at in range(size):
+            target[unsigned(to + at)] = source[unsigned(start + at)]
+
+
+@kernel_of(lambda _, rows, __: len(rows))
+def _measure_rows(sets: Sets, rows: Array, sizes: Array) -> None:
+    for at in range(len(rows)):
+        sizes[at] = sets.offsets[unsigned(rows[at] + 1)] - sets.offsets[unsigned(rows[at])]
+
+
+@kernel_of(lambda _, rows, items: 4 * len(rows) + len(items) // 4)
 def _copy_rows(sets: Sets, rows: Array, items: Array) -> None:
     end = 0
-    for row in rows:
-        for at in range(sets.offsets[row], sets.offsets[row + 1]):
-            items[unsigned(end)] = sets.items[unsigned(at)]
-            end += 1
+    for at in range(len(rows)):
+        prefetch(sets.offsets, rows[min(at + 16, len(rows) - 1)])
+        prefetch(sets.items, sets.offsets[rows[min(at + 8, len(rows) - 1)]])
+        start, size = sets.offsets[rows[at]], sets.offsets[rows[at] + 1] - sets.offsets[rows[at]]
+        copy_items(items, end, len(items), sets.items, start, size)
+        end += size
 
 
 @kernel

@@ -8,7 +8,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from fim_magics.algorithms.registry import CHOICES, algorithms_taking
-from fim_magics.errors import MiningError, did_you_mean
+from fim_magics.errors import MiningError, counted, did_you_mean
 from fim_magics.options import parsers
 from fim_magics.options.thresholds import Amount, Ratio, Support
 
@@ -97,6 +97,7 @@ def _object(stage: Stage, metavar: str, help: str, **more: Any) -> Any:
     return _option(stage, metavar, parsers.snapshot, help, **more)
 
 
+_Hash = Callable[[Any, Any], int]
 _SIDES = Stage.CONSTRAIN | Stage.SPLIT
 _HIGHER, _LOWER = operator.ge, operator.le
 _MORE, _FEWER = operator.ge, operator.le
@@ -132,10 +133,14 @@ class Options:
         Stage.METHOD, tuple(CHOICES), "The algorithm to run. Default: auto.", default="auto",
         short="-a",
     )
-    buckets: int | None = _count(Stage.METHOD, "N", "Buckets in a hash table.")
-    hash: Callable[[Any, Any], int] | None = _option(
-        Stage.METHOD, "$FUNCTION", parsers.function,
-        "A function of two items whose value, modulo the buckets, is their bucket.",
+    buckets: int | tuple[int, ...] | None = _option(
+        Stage.METHOD, "N", parsers.one_or_more(parsers.whole(1, 2**31 - 1)),
+        "Buckets in a hash table. Repeat it for the second table.", repeats=True,
+    )
+    hash: _Hash | tuple[_Hash, ...] | None = _option(
+        Stage.METHOD, "$FUNCTION", parsers.one_or_more(parsers.function),
+        "A function of two items whose value, modulo the buckets, is their bucket. Repeat it for "
+        "the second table.", repeats=True,
     )
     order: tuple[object, ...] = _repeated(
         Stage.METHOD, "ITEM", "The order of equally frequent items in the tree."
@@ -307,6 +312,14 @@ class Options:
                 raise MiningError(
                     f"{flag_of(name)} has no meaning for the algorithm {self.algorithm}. "
                     f"Remove it, or use --algorithm {' or '.join(allowed)}."
+                )
+        n_tables = CHOICES[self.algorithm].hash_tables
+        for name in ("buckets", "hash"):
+            if isinstance(values := given.get(name), tuple) and len(values) > n_tables:
+                advice = "Remove one, or use --algorithm multistage or multihash."
+                raise MiningError(
+                    f"{flag_of(name)} is given {len(values)} times, and {self.algorithm} has "
+                    f"{counted(n_tables, 'hash table')}. {advice if n_tables == 1 else 'Keep two.'}"
                 )
         for first, second in _CLASHES:
             if first in given and second in given:

@@ -73,6 +73,16 @@ def several(value: object, flag: str) -> tuple[object, ...]:
     return (value,)
 
 
+def one_or_more(parse_one: Parser) -> Parser:
+    """One value stays as it is, and several make a tuple."""
+
+    def parse(value: object, flag: str) -> object:
+        values = tuple(parse_one(own, flag) for own in several(value, flag) or [value])
+        return values[0] if len(values) == 1 else values
+
+    return parse
+
+
 def positions(value: object, flag: str) -> tuple[int, ...]:
     parts = value.replace(",", " ").split() if isinstance(value, str) else several(value, flag)
     return tuple(sorted({whole(1)(part, flag) for part in parts}))

@@ -7,7 +7,7 @@ file is read in about three quarters of the time that it takes with Arrow's `dic
 import numpy as np
 
 from fim_magics.runtime.compile import Array, kernel
-from fim_magics.runtime.intrinsics import prefetch, unsigned, word_at
+from fim_magics.runtime.intrinsics import prefetch, unsigned, word_at, wrapped
 
 _MIXER = 0x2545F4914F6CDD1D
 _FIRST_SLOTS = 1 << 15
@@ -64,15 +64,15 @@ def _number_integers(values: Array, least: int, table: Array, codes: Array, firs
 def _make_keys(offsets: Array, data: Array, keys: Array) -> None:
     """Up to seven bytes are packed with their length. More are hashed, to a negative key."""
     for piece in range(len(offsets) - 1):
-        start = np.int64(offsets[unsigned(piece)])
+        start = offsets[unsigned(piece)] + 0
         size = offsets[unsigned(piece + 1)] - start
-        key = np.int64(0)
+        key = 0
         if size > 7:
             key = size
             for at in range(start, start + size - 8, 8):
-                key = (key ^ word_at(data, at)) * _MIXER
+                key = wrapped((key ^ word_at(data, at)) * _MIXER)
                 key ^= (key >> 32) & 0xFFFFFFFF
-            key = (key ^ word_at(data, start + size - 8)) * _MIXER
+            key = wrapped((key ^ word_at(data, start + size - 8)) * _MIXER)
             key = (key ^ ((key >> 32) & 0xFFFFFFFF)) | (-1 << 63)
         else:
             if start + 8 <= len(data):

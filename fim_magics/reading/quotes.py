@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from fim_magics.reading.arrow_text import numbers
 from fim_magics.runtime.compile import Array, kernel
-from fim_magics.runtime.intrinsics import unsigned, word_at
+from fim_magics.runtime.intrinsics import unsigned, word_at, wrapped
 
 _ONES = 0x0101010101010101
 _LOW_BITS = 0x7F7F7F7F7F7F7F7F
@@ -70,7 +70,7 @@ def _pair_quotes(data: Array, quote: int, sep: int, spans: Array) -> int:
     while at < len(data) and found < len(spans):
         while at + 8 < len(data):  # skip eight bytes at a time while none is a quote
             unlike = word_at(data, at) ^ (quote * _ONES)
-            if ~(((unlike & _LOW_BITS) + _LOW_BITS) | unlike | _LOW_BITS):
+            if ~wrapped(((unlike & _LOW_BITS) + _LOW_BITS) | unlike | _LOW_BITS):
                 break
             at += 8
         while at + 1 < len(data) and data[unsigned(at)] != quote:

@@ -4,9 +4,8 @@ import codecs
 import os
 import secrets
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +19,8 @@ from fim_magics.runtime.run import Run, collector_paused
 
 FilePath = str | os.PathLike[str]
 _CHUNK = 1 << 16
+# As numbers, as cells and as a line, with room for the buffers that grow.
+_BYTES_A_CSV_ROW = 4096
 
 
 def arrow_of(values: Array) -> pa.Array:
@@ -75,20 +76,23 @@ def csv_cells(sets: Sets, labels: Labels) -> pa.Array:
 
 
 def write_csv(
-    path: FilePath, inputs: Sequence[Path], batches: Iterator[pa.Table], run: Run
+    path: FilePath, inputs: Sequence[Path], batch: Callable[[slice], pa.Table], n: int, run: Run
 ) -> None:
+    """`batch` gives some of the `n` rows. Each thread makes a batch, and its text."""
     from pyarrow import csv
 
-    def as_text(numbered: tuple[int, pa.Table]) -> pa.Buffer:
-        text = pa.BufferOutputStream()
-        csv.write_csv(numbered[1], text, csv.WriteOptions(include_header=numbered[0] == 0))
+    def as_text(start: int) -> pa.Buffer:
+        text, rows = pa.BufferOutputStream(), batch(slice(start, start + step))
+        csv.write_csv(rows, text, csv.WriteOptions(include_header=start == 0))
         return text.getvalue()
 
-    numbered = enumerate(batches)
+    step = min(max(run.free // (_BYTES_A_CSV_ROW * run.jobs), 256), _CHUNK)
+    starts = range(0, max(n, 1), step)
     with replacing(path, inputs) as draft, pa.output_stream(str(draft)) as file:
         file.write(codecs.BOM_UTF8)  # or Excel reads accents in a local code page
-        while texts := run.map(as_text, islice(numbered, run.jobs)):
-            for text in texts:
+        for at in range(0, len(starts), run.jobs):
+            run.progress.report("Writing CSV", at / len(starts))
+            for text in run.map(as_text, starts[at : at + run.jobs]):
                 file.write(text)
 
 

@@ -5,7 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from fim_magics.data.sets import Patterns, Sets
+from fim_magics.data.sets import Patterns, Sets, gathered_values, taken
+from fim_magics.options import parsers
 from fim_magics.options.declarations import Options, Stage
 from fim_magics.results.table import Table
 from fim_magics.rules.measures import Measure
@@ -13,7 +14,7 @@ from fim_magics.rules.redundancy import generator_mask
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 from fim_magics.store.attributes import customers_of
-from fim_magics.store.order import Key, label_ranks
+from fim_magics.store.order import Key, label_ranks, natural_order
 from fim_magics.store.selection import Selection
 
 
@@ -29,6 +30,8 @@ class Itemsets(Table):
         super().__init__(selection)
         # None stands for all that were mined, so that they are never listed or copied.
         self._subset = None if selection.chosen is None else selection.rows
+        # Left by `_in_order`: sets whose items are in label order, and each row's place there.
+        self._labelled: tuple[Sets, Array] | None = None
 
     def __len__(self) -> int:
         return self._selection.store.mined.patterns.n if self._subset is None else len(self._subset)
@@ -58,12 +61,22 @@ class Itemsets(Table):
 
     def _take(self, positions: Array | slice) -> Self:
         table = self._for_other_rows()
+        table._labelled = self._labelled and (self._labelled[0], self._labelled[1][positions])
         if self._subset is None and isinstance(positions, np.ndarray) and positions.dtype != bool:
             table._subset = positions
         elif self._subset is None and isinstance(positions, slice):
             table._subset = np.arange(*positions.indices(len(self)))
         else:
             table._subset = self._rows[positions]
+        return table
+
+    def _in_order(self, ordered: bool, run: Run) -> Self:
+        if self.sorted_by != self._NATURAL_ORDER or not parsers.switch(ordered, "ordered"):
+            return super()._in_order(ordered, run)
+        run.progress.report("Sorting")
+        sets, order = natural_order(self.patterns, self.labels, run)
+        table = self._take(order)
+        table._labelled = sets, order
         return table
 
     def _filtered(self, options: Options, run: Run) -> Self:
@@ -73,13 +86,18 @@ class Itemsets(Table):
         return {"itemsets": self._rows}
 
     def _sets(self, in_label_order: bool, run: Run) -> dict[str, Sets]:
+        if self._labelled:
+            return {"itemsets": taken(*self._labelled, run)}
         if self._subset is None and not in_label_order:
             return {"itemsets": self.patterns.sets}
         return super()._sets(in_label_order, run)
 
     def _measured(self, measures: Sequence[Measure], run: Run) -> dict[str, Array]:
         store = self._selection.store
-        counts = store.mined.patterns.counts[slice(None) if self._subset is None else self._subset]
+        counts = store.mined.patterns.counts
+        counts = (
+            counts.view() if self._subset is None else gathered_values(counts, self._subset, run)
+        )
         counts.flags.writeable = self._subset is not None
 
         def support() -> Array:

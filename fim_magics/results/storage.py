@@ -54,6 +54,7 @@ def write_store(store: Store, path: FilePath) -> None:
         customers = np.append(np.full(n_items, -1), customers_so_far(store))
         columns["customers"] = pa.array(customers, mask=customers < 0)
     facts = {name: getattr(mined, name) for name in _FACTS} | {
+        "counters": dict(mined.counters),
         "version": VERSION,
         "rows": n_of_kind,
         "description": store.origin.description,

@@ -1,7 +1,8 @@
 """What itemsets and rules have in common: order, pages, filters and export."""
 
+import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -10,7 +11,7 @@ import pyarrow as pa
 
 from fim_magics import showable
 from fim_magics.data.labels import Labels
-from fim_magics.data.sets import Sets
+from fim_magics.data.sets import Sets, taken
 from fim_magics.errors import MiningError
 from fim_magics.options import parsers
 from fim_magics.options.declarations import Options, Stage, flag_of, names_in
@@ -18,7 +19,7 @@ from fim_magics.results import export
 from fim_magics.results.export import FilePath
 from fim_magics.rules.measures import MEASURES, Measure, measure_named
 from fim_magics.runtime.compile import Array
-from fim_magics.runtime.run import Run, each
+from fim_magics.runtime.run import Run
 from fim_magics.store.attributes import has_customers, require_customers
 from fim_magics.store.order import Key, by_label, window
 from fim_magics.store.selection import Selection
@@ -28,8 +29,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MeasureNames = Iterable[str] | str | None
-
-_CSV_ROWS = 1 << 16
 
 
 class MinedData(showable.Showable):
@@ -190,8 +189,21 @@ class Table(MinedData, ABC):
                 {name: export.label_lists(s, self.labels) for name, s in sets.items()}, chosen, run
             )
 
-    def to_pandas(self, *, measures: MeasureNames = None, ordered: bool = True) -> "pd.DataFrame":
-        """A frame with mlxtend's column names and frozensets. `measures` adds columns."""
+    def to_pandas(
+        self, *, measures: MeasureNames = None, ordered: bool = True, dtype_backend: str = "numpy"
+    ) -> "pd.DataFrame":
+        """A frame with mlxtend's column names and frozensets. `measures` adds columns.
+
+        With `dtype_backend="pyarrow"` it wraps `to_arrow()`, so items are lists and cost no object.
+        """
+        if parsers.one_of(("numpy", "pyarrow"))(dtype_backend, "dtype_backend") == "pyarrow":
+            import pandas as pd
+
+            table = self.to_arrow(measures=measures, ordered=ordered)
+            columns = zip(table.column_names, table.columns, strict=True)
+            return pd.DataFrame(
+                {n: pd.arrays.ArrowExtensionArray(c) for n, c in columns}, copy=False
+            )
         chosen = self._with_defaults(measures)
         with Run(self.options) as run:
             return self._in_order(ordered, run)._frame(chosen, run)
@@ -201,17 +213,20 @@ class Table(MinedData, ABC):
         chosen = self._with_defaults(measures)
         labels = export.csv_labels(self.labels)
 
-        def batches(table: Self, run: Run) -> Iterator[pa.Table]:
-            for first in range(0, max(len(table), 1), _CSV_ROWS):
-                run.progress.report("Writing CSV", first / max(len(table), 1))
-                rows = table._take(slice(first, first + _CSV_ROWS))
-                sets = rows._sets(True, run)
-                cells = {name: export.csv_cells(s, labels) for name, s in sets.items()}
-                yield rows._arrow(cells, chosen, run)
-
         with Run(self.options) as run:
+            # A measure may add to the store, so only one thread measures at a time.
+            table, measuring = self._in_order(True, run), threading.Lock()
+
+            def batch(rows: slice) -> pa.Table:
+                some = table._take(rows)
+                sets, positions = some._distinct_sets()
+                cells = export.csv_cells(by_label(sets, self.labels, run)[0], labels)
+                columns = {name: cells.take(at) for name, at in positions.items()}
+                with measuring:
+                    return some._arrow(columns, chosen, run)
+
             inputs = self._selection.store.origin.recipe.files
-            export.write_csv(path, inputs, batches(self._in_order(True, run), run), run)
+            export.write_csv(path, inputs, batch, len(self), run)
 
     def plot(self, kind: str | None = None) -> "Figure":
         """A matplotlib figure: `items`, `scatter`, `graph`, `matrix` or `thresholds`."""
@@ -293,11 +308,8 @@ class Table(MinedData, ABC):
         sets, columns = self._selection.store.sets, self._item_columns()
         if in_label_order:
             sets, columns = self._distinct_sets()
-            sets, old_ids = by_label(sets, self.labels, run)
-            sets = Sets(sets.offsets, old_ids[sets.items])
-        mean_bytes = sets.nbytes / (sets.n + 1)
-        run.require(len(columns) * len(self) * mean_bytes, "the table's items")
-        return dict(zip(columns, each(sets.take, columns.values(), len(self), run), strict=True))
+            sets, _ = by_label(sets, self.labels, run)
+        return {name: taken(sets, rows, run) for name, rows in columns.items()}
 
     def _laid_out(self, items: Mapping[str, Any], measures: Mapping[str, Any]) -> dict[str, Any]:
         return {**items, **measures}

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from fim_magics.runtime.compile import Array, inline, kernel
+from fim_magics.runtime.compile import Array, inline, kernel_of
 
 # Rounding must not decide a tie, since the threshold is inclusive.
 _SLACK = 1e-10
@@ -33,7 +33,7 @@ def _log_choose(n: float, k: float) -> float:
     return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
 
 
-@kernel
+@kernel_of(lambda both, *_: 50 * len(both))
 def _log_upper_tails(
     both: Array, antecedent: Array, consequent: Array, n: float, logs: Array
 ) -> None:

@@ -14,8 +14,8 @@ import numpy as np
 from fim_magics.algorithms.kernels.set_index import expect
 from fim_magics.data.sets import RuleRows, Sets
 from fim_magics.options.declarations import Options
-from fim_magics.runtime.compile import Array, kernel
-from fim_magics.runtime.intrinsics import atomic_load, unsigned
+from fim_magics.runtime.compile import Array, kernel_of
+from fim_magics.runtime.intrinsics import atomic_load, should_compile, unsigned
 from fim_magics.runtime.run import Run, each
 from fim_magics.store.store import Store
 from fim_magics.store.subsets import (
@@ -92,17 +92,18 @@ def splits(
                 for lookup, (start, end), out in zip(rounds.lookups, spans, found, strict=False)
             ]
             outcomes = each(
-                lambda task: _split(*task, np.empty((3, longest + 1), np.int64), run.stop),
+                lambda task: _split(*task, tuple(np.empty((3, longest + 1), np.int64)), run.stop),
                 tasks,
                 len(rows) << min(longest, 32),
                 run,
             )
-            n_done, n_found, n_dropped = zip(*outcomes, strict=True)
+            n_done, n_found, n_dropped, is_full = zip(*outcomes, strict=True)
             batch = RuleRows.joined(
                 [RuleRows(*out[:, :n]) for out, n in zip(found, n_found, strict=True)]
             )
             n_made, n_waiting = n_made + batch.n, n_waiting + sum(n_dropped)
-            outgrown = 0 in n_done  # one itemset alone has more rules than there is room for
+            # One itemset alone may have more rules than there is room for.
+            outgrown = (0, True) in zip(n_done, is_full, strict=True)
             if max(n_made + n_waiting, outgrown * room) > effort:
                 raise TooManyRules
             room = 4 * room if outgrown else max(room, ample)
@@ -147,18 +148,18 @@ def _refuse_runaway(store: Store, rows: Array, form: RuleForm, effort: float, ru
                 raise TooManyRules
 
 
-@kernel
+@kernel_of(lambda _, __, rows, *___: 50 * len(rows), compile_seconds=1)
 def _split(
     lookup: SubsetLookup,
     form: RuleForm,
     rows: Array,
     unfinished: Array,
     found: RuleRows,
-    scratch: Array,
+    scratch: tuple[Array, ...],
     stop: Array,
-) -> tuple[int, int, int]:
-    """Returns the itemsets done, the rules written, and the rules of unfinished itemsets."""
-    movable, rest_of, path = scratch[0], scratch[1], scratch[2]
+) -> tuple[int, int, int, bool]:
+    """Returns the itemsets done, the rules written, those of unfinished itemsets, and if full."""
+    movable, rest_of, path = scratch
     item_keys, side_of = lookup.by_key.item_keys, lookup.side_of
     n_found = n_dropped = 0
     for done in range(len(rows)):
@@ -189,7 +190,7 @@ def _split(
         fewest = size - form.max_lhs
         depth = at = 0
         while fewest <= form.max_rhs:
-            cut_short = atomic_load(stop) != 0 or n_found == len(found.whole)
+            cut_short = atomic_load(stop) != 0 or n_found == len(found.whole) or should_compile()
             if cut_short:
                 break
             if at < n_movable and depth < form.max_rhs and depth + n_movable - at >= fewest:
@@ -226,9 +227,9 @@ def _split(
 
         place(lookup, whole, NEITHER)
         if cut_short:
-            return done, n_before, n_dropped
+            return done, n_before, n_dropped, n_found == len(found.whole)
         if missed:
             unfinished[done] = True
             n_dropped += n_found - n_before
             n_found = n_before
-    return len(rows), n_found, n_dropped
+    return len(rows), n_found, n_dropped, False

@@ -6,7 +6,7 @@ import numpy as np
 
 from fim_magics.data.sets import RuleRows
 from fim_magics.errors import LimitError
-from fim_magics.runtime.compile import Array, kernel
+from fim_magics.runtime.compile import Array, kernel_of
 from fim_magics.runtime.intrinsics import atomic_load, unsigned
 from fim_magics.runtime.run import Run
 from fim_magics.store.store import Store
@@ -83,7 +83,14 @@ def _search(store: Store, rules: RuleRows, any_match: bool, run: Run, purpose: s
     return best
 
 
-@kernel
+def _n_subsets(lookup: SubsetLookup, rows: Array) -> float:
+    return float(np.exp2(np.minimum(lookup.offsets[rows + 1] - lookup.offsets[rows], 64)).sum())
+
+
+@kernel_of(
+    lambda lookup, positions, _, rules, *__: 16 * _n_subsets(lookup, rules.antecedent[positions]),
+    compile_seconds=1,
+)
 def _find_simpler(
     lookup: SubsetLookup,
     positions: Array,
@@ -151,7 +158,7 @@ def _find_simpler(
         unfinished[rule] = missed and not reached
 
 
-@kernel
+@kernel_of(lambda lookup, *_: 8 * len(lookup.items))
 def _mark_generators(
     lookup: SubsetLookup,
     positions: Array,

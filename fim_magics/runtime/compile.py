@@ -1,69 +1,144 @@
-"""The one compile policy.
+"""Kernels: one source, which is interpreted while the work is small and compiled once it is not.
 
 A kernel is serial, releases the GIL and cannot allocate: its caller hands it every array. That
 keeps memory within the job's budget, and reference counting out of the loops.
+
+Compiling a kernel takes about a second, and a textbook's baskets need a millisecond without it. So
+each kernel is interpreted until that has cost about what compiling would.
 """
 
-import re
+import os
 import sys
-import zlib
+import threading
+import time
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
-from pathlib import Path
-from typing import Any, TypeVar, cast
+from dataclasses import dataclass
+from functools import partial, update_wrapper
+from typing import Any, Protocol, TypeVar, cast
 
-import numba
-from numba.core.caching import FunctionCache
+import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Numba's undocumented names are used in this module alone: `_nrt`, the two `no_…_wrapper` options,
-# `FunctionCache` and a dispatcher's `_cache`. Its tests fail if they change.
-_POLICY = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_COMPILED_CODE = re.compile(rb"^@(kernel|inline|_operation)$", re.M)
+# "always" compiles every kernel at its first call, and "never" none.
+POLICY = os.environ.get("FIM_MAGICS_COMPILE", "auto")
+# What the interpreter takes for a step; then what it takes to import Numba, to load a kernel from
+# its cache, and to compile one.
+_STEP_SECONDS = 4e-7
+_IMPORT_SECONDS, _LOAD_SECONDS, _COMPILE_SECONDS = 1.0, 0.02, 0.4
+
+# The functions that kernels call. `jit` gives each its compiled form.
+INLINED: list[Any] = []
+OPERATIONS: list[Any] = []
+_JIT = "fim_magics.runtime.jit"
+_deadline = threading.local()
 
 
-def kernel(function: Function) -> Function:
-    """Compile a function that Python calls, and keep the machine code on disk."""
-    # Numba's cache watches only the function's own file, so its name carries the rest.
-    function.__qualname__ += f"_{_fingerprint():08x}"
-    compiled = numba.njit(**_POLICY)(function)
-    with suppress(RuntimeError):  # no writable cache folder: compile in each process
-        compiled._cache = _LenientCache(function)
-    return cast(Function, compiled)
+class _Decorator(Protocol):
+    def __call__(self, function: Function) -> Function: ...
 
 
 def inline(function: Function) -> Function:
-    """Compile a function that only kernels call. It is inlined, so its arguments are free."""
-    compiled = numba.njit(**_POLICY, no_cpython_wrapper=True, forceinline=True)(function)
-    return cast(Function, compiled)
+    """Mark a function that only kernels call. It is inlined, so its arguments are free."""
+    INLINED.append(function)
+    return function
 
 
-class _LenientCache(FunctionCache):  # type: ignore[misc]
-    """Numba's cache, where a damaged file or a full disk costs a compile rather than the run."""
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
-            return super().load_overload(signature, context)
-        except Exception:  # unpickling a damaged file can raise anything
-            with suppress(OSError):
-                self.flush()
-            return None
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        with suppress(Exception):
-            super().save_overload(signature, compiled)
+def operation(function: Function) -> Function:
+    OPERATIONS.append(function)
+    return function
 
 
-@cache
-def _fingerprint() -> int:
-    """A checksum of the compile policy, and of every module that has compiled code."""
-    checksum = zlib.crc32(f"{_POLICY}{numba.config.BOUNDSCHECK}".encode())
-    folders = sys.modules["fim_magics"].__path__
-    for path in sorted(p for folder in folders for p in Path(folder).rglob("*.py")):
-        if _COMPILED_CODE.search(source := path.read_bytes().replace(b"\r", b"")):
-            checksum = zlib.crc32(source, checksum)
-    return checksum
+def kernel(function: Function) -> Function:
+    """Mark a function that Python calls, and whose work is linear in its longest array."""
+    return cast(Function, Kernel(function, _longest, _COMPILE_SECONDS))
+
+
+def kernel_of(steps: Callable[..., Any], compile_seconds: float = _COMPILE_SECONDS) -> _Decorator:
+    """As `kernel`, with a function of the same arguments that tells about how many steps it takes.
+
+    A kernel that cannot tell gives the fewest, and asks `should_compile()` as it goes.
+    """
+    return cast(_Decorator, partial(Kernel, steps=steps, compile_seconds=compile_seconds))
+
+
+def has_outgrown_interpreter() -> bool:
+    return bool(time.thread_time() > _deadline.at)
+
+
+@dataclass
+class _Variant:
+    """A kernel with some arguments None, which is compiled apart."""
+
+    spent: float = 0.0
+    is_compiled: bool = False
+
+
+class Kernel:
+    """Decides at each call whether to interpret."""
+
+    # Over all kernels: the seconds spent in the interpreter, and the variants that have left it.
+    spent, n_compiled = 0.0, 0
+
+    def __init__(
+        self, function: Callable[..., Any], steps: Callable[..., Any], compile_seconds: float
+    ) -> None:
+        update_wrapper(self, function)
+        self.function, self._steps, self._compile_seconds = function, steps, compile_seconds
+        self._variants: dict[tuple[bool, ...], _Variant] = {}
+        self._dispatcher: Any = None
+
+    def __call__(self, *args: Any) -> Any:
+        shape = tuple([arg is None for arg in args])
+        variant = self._variants.get(shape) or self._variants.setdefault(shape, _Variant())
+        if POLICY == "never":
+            return self._interpret(args, variant, np.inf)
+        if POLICY != "always" and not variant.is_compiled:
+            expected = _STEP_SECONDS * self._steps(*args)
+            left = _IMPORT_SECONDS - Kernel.spent if _JIT not in sys.modules else 0
+            if expected >= left:
+                left = (
+                    _LOAD_SECONDS if self._is_cached() else self._compile_seconds
+                ) - variant.spent
+            if expected < left:
+                return self._interpret(args, variant, left)
+        Kernel.n_compiled += not variant.is_compiled
+        variant.is_compiled = True
+        return self._compiled()(*args)
+
+    def _interpret(self, args: tuple[Any, ...], variant: _Variant, allowed: float) -> Any:
+        start = time.thread_time()
+        _deadline.at = start + allowed
+        outcome = self.function(*map(_viewed, args))
+        seconds = time.thread_time() - start
+        variant.spent += seconds
+        Kernel.spent += seconds
+        return outcome
+
+    def _compiled(self) -> Any:
+        from fim_magics.runtime import jit
+
+        if self._dispatcher is None:
+            self._dispatcher = jit.compiled(self.function)
+        return self._dispatcher
+
+    def _is_cached(self) -> bool:
+        from fim_magics.runtime import jit
+
+        return jit.is_cached(self._compiled())
+
+
+def _longest(*args: Any) -> int:
+    sizes = (_longest(*a) if isinstance(a, tuple) else getattr(a, "size", 0) for a in args)
+    return max(sizes, default=0)
+
+
+def _viewed(value: Any) -> Any:
+    """A memoryview gives Python's numbers, which are quicker than NumPy's and never overflow."""
+    if isinstance(value, np.ndarray):
+        return (value if value.flags.aligned else value.copy()).data  # as one from Dask may not be
+    if isinstance(value, tuple):
+        return tuple.__new__(type(value), map(_viewed, value))
+    return value.item() if isinstance(value, np.generic) else value

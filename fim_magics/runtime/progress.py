@@ -19,6 +19,8 @@ from fim_magics.runtime.notebook import (
 
 _DELAY_SECONDS = 0.5
 _REDRAW_SECONDS = 0.1
+# Set while a kernel is being compiled, on any thread.
+COMPILING = threading.Event()
 
 
 class Bar(Protocol):
@@ -49,7 +51,6 @@ class Progress:
     def __init__(self) -> None:
         self.phase = "Working"
         self.share = 0.0
-        self.compiling = False
         self._owner = threading.get_ident()
         self._bar = _chosen_bar.get()
         # A chosen bar spans several runs, so it decides for itself when to appear.
@@ -69,14 +70,14 @@ class Progress:
 
     def draw(self) -> None:
         now = time.monotonic()
-        slow = self.compiling or now >= self._due
+        slow = COMPILING.is_set() or now >= self._due
         if not slow or now < self._next_draw or threading.get_ident() != self._owner:
             return
         self._next_draw = now + _REDRAW_SECONDS
         owner = self._outer or self
         if owner._bar is None:
             owner._bar = _NotebookBar() if in_notebook() else _TerminalBar()
-        phase = "Compiling (first use only)" if self.compiling else self.phase
+        phase = "Compiling (first use only)" if COMPILING.is_set() else self.phase
         owner._bar.show(phase, min(self.share, 1.0))
 
     def open(self) -> None:
@@ -87,6 +88,11 @@ class Progress:
         _current.reset(self._token)
         if self._bar is not None:
             self._bar.close()
+
+
+def draw_current() -> None:
+    if progress := _current.get():
+        progress.draw()
 
 
 def bar_html(phase: str, share: float) -> str:

@@ -13,7 +13,6 @@ from types import TracebackType
 from typing import Any, Self, TypeVar
 
 import numpy as np
-from numba.core import event
 from numpy.typing import DTypeLike
 
 from fim_magics.errors import LimitError, shorten_traceback
@@ -58,18 +57,14 @@ class Run:
         # How many times this job has read a streamed source through.
         self.reads = 0
         self._held: dict[int, int] = {}
-        self._notice = _CompileNotice(self.progress)
 
     def __enter__(self) -> Self:
         self.progress.open()
-        event.register("numba:compile", self._notice)
         return self
 
     def __exit__(
         self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
-        event.unregister("numba:compile", self._notice)
-        self._notice.close()
         self.progress.close()
         if isinstance(error, KeyboardInterrupt):
             shorten_traceback(error)
@@ -130,11 +125,6 @@ class Run:
         bounds = [size * part // parts for part in range(parts + 1)]
         return self.map(lambda span: work(*span), pairwise(bounds))
 
-    def map_in_turn(self, work: Callable[[int, int], Outcome], size: int) -> list[Outcome]:
-        """As `map_ranges`, for slices that must be done one after another."""
-        starts = range(0, size, _LARGEST_SLICE // 2)
-        return [work(start, min(start + starts.step, size)) for start in starts]
-
     @property
     def free(self) -> int:
         """Bytes of the budget that no live array holds."""
@@ -168,33 +158,6 @@ class Run:
         self._held[id(array)] = size
         weakref.finalize(array, self._held.pop, id(array))
         return array
-
-
-class _CompileNotice(event.Listener):  # type: ignore[misc]
-    """Says that Numba is compiling, and rests the garbage collector, which would slow it."""
-
-    def __init__(self, progress: Progress) -> None:
-        self._progress = progress
-        self._depth = 0
-        self._paused = False
-
-    def on_start(self, _: object) -> None:
-        self._depth += 1
-        if self._depth == 1:
-            self._progress.compiling, self._paused = True, gc.isenabled()
-            gc.disable()
-            self._progress.draw()
-
-    def on_end(self, _: object) -> None:
-        self._depth = max(self._depth - 1, 0)
-        if not self._depth:
-            self.close()
-
-    def close(self) -> None:
-        self._progress.compiling = False
-        if self._paused:
-            self._paused = False
-            gc.enable()
 
 
 _FEW_STEPS = 1 << 16

@@ -1,5 +1,6 @@
 """One search from start to end: settle the support, find the itemsets, word any refusal."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from fim_magics.algorithms.kernels.counting import count_sets
 from fim_magics.algorithms.registry import ALGORITHMS
-from fim_magics.algorithms.task import ANY_SIZE, Scanner
+from fim_magics.algorithms.task import ANY_SIZE, FEW_ITEMS, Scanner
 from fim_magics.algorithms.trace.recorder import TooMuchToShow, Trace
 from fim_magics.cluster import Cluster
 from fim_magics.data.baskets import Baskets, Source
@@ -38,12 +39,12 @@ class Mined:
     algorithm: str
     passes: int
     exact: bool
-    counters: dict[str, int]
+    counters: Mapping[str, int]
     trace: Trace | None
 
 
 # Up to these sizes, `--explain` shows every step.
-_EXPLAINED_BASKETS, _EXPLAINED_ITEMS, _EXPLAINED_ITEMSETS = 40, 26, 300
+_EXPLAINED_BASKETS, _EXPLAINED_ITEMS, _EXPLAINED_ITEMSETS = 40, FEW_ITEMS, 300
 
 
 def search(source: Source, options: Options, run: Run) -> Mined:
@@ -108,7 +109,9 @@ def _mined(
         patterns = patterns.take(patterns.counts >= min_count)
     if patterns.n > options.limit:
         raise LimitError(f"--top gives {patterns.n:,} itemsets, more than --limit. Raise --limit.")
-    exact = ALGORITHMS[found.algorithm].exact
+    tallies = found.task.recorder.counters
+    saw_all = tallies["sample_baskets"] == census.n_baskets and tallies["sample_count"] <= min_count
+    exact = ALGORITHMS[found.algorithm].exact or saw_all
     return Mined(
         patterns=patterns,
         labels=labels,
@@ -120,12 +123,14 @@ def _mined(
         algorithm=found.algorithm,
         passes=passes,
         exact=exact,
-        counters=dict(found.task.recorder.counters),
-        trace=_trace_of(searcher.census, found, patterns, passes) if options.explain else None,
+        counters=found.task.recorder.totals(),
+        trace=_trace_of(searcher.census, found, patterns, passes, exact)
+        if options.explain
+        else None,
     )
 
 
-def _trace_of(census: Scanner, found: Found, patterns: Patterns, passes: int) -> Trace:
+def _trace_of(census: Scanner, found: Found, patterns: Patterns, passes: int, exact: bool) -> Trace:
     task, recorder = found.task, found.task.recorder
     options = task.options
     by_size = options.support and options.support.by_size
@@ -158,6 +163,10 @@ def _trace_of(census: Scanner, found: Found, patterns: Patterns, passes: int) ->
         filters=tuple(filters),
     )
     recorder.step(
-        "result", lambda: {"counts": recorder.counted(patterns)}, itemsets=patterns.n, passes=passes
+        "result",
+        lambda: {"counts": recorder.counted(patterns)},
+        itemsets=patterns.n,
+        passes=passes,
+        exact=exact,
     )
     return Trace(found.algorithm, (*opening.steps, *recorder.steps))

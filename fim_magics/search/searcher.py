@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import cast
 
-from fim_magics.algorithms import son
+from fim_magics.algorithms import chunking
 from fim_magics.algorithms.kernels import lattice
 from fim_magics.algorithms.registry import ALGORITHMS
 from fim_magics.algorithms.task import ANY_SIZE, Scanner, Task, TooManyItemsets, room_for_itemsets
@@ -18,6 +18,7 @@ from fim_magics.options.thresholds import Amount
 from fim_magics.reading.stream import Stream
 from fim_magics.runtime.run import Run
 from fim_magics.search.constraints import ConstrainedSource, ItemConstraints, size_range, wanted
+from fim_magics.search.twins import Twins
 
 _FIRST_BUDGET = 1 << 18
 # FP-Growth beats Eclat where the frequent items average this many baskets, and this share of all.
@@ -126,12 +127,12 @@ class Searcher:
         A direct search cannot stop at a size, since it needs the large sets to judge the small.
         Listing can. Either may be the one that explodes, so they take turns on a rising budget.
         """
-        direct = replace(task, max_size=ANY_SIZE)
+        direct = replace(task, max_size=ANY_SIZE, room=room)
         if task.max_size == ANY_SIZE:
-            return self._run_algorithm(name, direct)
+            return self._mine_directly(name, direct)
         budget, passes = min(_FIRST_BUDGET, room), self._scanner.passes
         while True:
-            for search, plan in ((self._list_and_sift, task), (self._run_algorithm, direct)):
+            for search, plan in ((self._list_and_sift, task), (self._mine_directly, direct)):
                 self._scanner.passes = passes
                 try:
                     return search(name, replace(plan, limit=budget))
@@ -140,12 +141,23 @@ class Searcher:
                         raise
             budget = min(8 * budget, room)
 
-    def _run_algorithm(self, name: str, task: Task) -> Patterns:
+    def _mine_directly(self, name: str, task: Task) -> Patterns:
+        scanner, run = self._scanner, self.run
+        twins = None if self.streamed else Twins.of(scanner.source, task, run)
+        if twins is None:
+            return self._run_algorithm(name, task)
+        fewer = Scanner(twins.baskets, run, streamed=False)
+        patterns = self._run_algorithm(name, replace(task, min_size=1), fewer)
+        scanner.passes += fewer.passes
+        scanner.n_baskets = fewer.n_baskets
+        return twins.restored(patterns, run)
+
+    def _run_algorithm(self, name: str, task: Task, scanner: Scanner | None = None) -> Patterns:
         if self.cluster:
             return self.cluster.son(task)
         module, function = ALGORITHMS[name].function.split(".")
         mine = getattr(import_module(f"fim_magics.algorithms.{module}"), function)
-        return cast(Patterns, mine(self._scanner, task))
+        return cast(Patterns, mine(scanner or self._scanner, task))
 
     def _list_and_sift(self, name: str, task: Task) -> Patterns:
         listing = replace(task, kind="all", max_size=min(task.max_size + 1, ANY_SIZE))
@@ -158,8 +170,12 @@ def _fastest(scanner: Scanner, task: Task) -> str:
     """What `auto` stands for: the fastest exact algorithm for this data and memory."""
     n_baskets, n_entries = scanner.source.estimate()
     if scanner.streamed:
-        n_chunks = max(1, (8 * n_baskets + 4 * n_entries) / son.chunk_bytes(scanner.run))
-        return "son" if task.support.count(n_baskets) / n_chunks >= son.SOUND_LOCAL_COUNT else "pcy"
+        n_chunks = max(1, (8 * n_baskets + 4 * n_entries) / chunking.chunk_bytes(scanner.run))
+        return (
+            "son"
+            if task.support.count(n_baskets) / n_chunks >= chunking.SOUND_LOCAL_COUNT
+            else "pcy"
+        )
     if n_baskets < _DENSE_COUNT:
         return "eclat"
     if not scanner.counted:

@@ -119,10 +119,20 @@ class _Trials:
                 Searcher(part, self._options, searcher.run), self._options, 2 * self._wanted
             )
             return int(local * census.n_baskets / max(len(part), 1))
-        counts = census.item_counts
-        return (
-            cut_count(counts, min(2 * isqrt(self._wanted), len(counts))) // 4 if len(counts) else 1
-        )
+        counts = np.sort(census.item_counts)[::-1][: 2 * isqrt(self._wanted)]
+        if not len(counts):
+            return 1
+        # The first suits sparse data, in which items attract each other; the second, dense data.
+        by_chance = _share_if_independent(counts / census.n_baskets, min(self._wanted, 5000))
+        return max(int(counts[-1]) // 4, int(by_chance * census.n_baskets))
+
+
+def _share_if_independent(shares: Array, k: int) -> float:
+    """The support of the k-th most frequent set, if items with these supports were independent."""
+    best = np.ones(1)
+    for share in shares[:200].tolist():
+        best = np.sort(np.concatenate([best, best * share]))[-k - 1 :]
+    return float(best[0])
 
 
 # Enough to be useful, and few enough to find within a second.

@@ -6,8 +6,8 @@ from fim_magics.data.baskets import Baskets
 from fim_magics.data.sets import Sets, transposed
 from fim_magics.errors import MiningError
 from fim_magics.reading.arrow_text import encoded, whole
-from fim_magics.runtime.compile import Array, kernel
-from fim_magics.runtime.intrinsics import atomic_load, fetch_add, lowest_bit, unsigned
+from fim_magics.runtime.compile import Array, kernel_of
+from fim_magics.runtime.intrinsics import atomic_load, fetch_add, lowest_bit, unsigned, wrapped
 from fim_magics.runtime.run import Run
 from fim_magics.store.store import Store
 
@@ -76,14 +76,18 @@ def count_distinct(baskets: Baskets, attribute: str, itemsets: Sets, run: Run) -
     next_item = np.zeros(1, np.int64)
 
     def work(_: int) -> None:
-        bits = run.zeros((len(used) + 1, _BLOCK_WORDS), np.uint64, "the itemsets' baskets")
+        bits = run.zeros((len(used) + 1, _BLOCK_WORDS), np.int64, "the itemsets' baskets")
         _count(contents, value_of, holders, itemsets, groups, next_item, bits, seen, run.stop)
 
     run.map(work, range(run.jobs))
     return seen[:, 0]
 
 
-@kernel
+@kernel_of(
+    lambda contents, _, __, sets, *___: (
+        len(contents.items) * (8 + sets.n // 64) + 32 * len(sets.items)
+    )
+)
 def _count(
     contents: Sets,
     value_of: Array,
@@ -95,7 +99,7 @@ def _count(
     seen: Array,
     stop: Array,
 ) -> None:
-    common = bits[len(bits) - 1]
+    common = len(bits) - 1
     while True:
         rarest = fetch_add(next_item, 1)
         if rarest >= len(bits) - 1:
@@ -109,25 +113,25 @@ def _count(
                 basket = holders.items[unsigned(first + held)]
                 for at in range(contents.offsets[basket], contents.offsets[basket + 1]):
                     item = unsigned(contents.items[unsigned(at)])
-                    bits[item, unsigned(held >> 6)] |= unsigned(1) << unsigned(held & 63)
+                    bits[item, unsigned(held >> 6)] |= wrapped(1 << (held & 63))
 
             for member in range(groups.offsets[rarest], groups.offsets[rarest + 1]):
                 if atomic_load(stop):
                     return
                 row = groups.items[unsigned(member)]
                 for word in range(_BLOCK_WORDS):
-                    common[word] = bits[unsigned(rarest), word]
+                    bits[common, word] = bits[unsigned(rarest), word]
                 for at in range(itemsets.offsets[row], itemsets.offsets[row + 1]):
                     for word in range(_BLOCK_WORDS):
-                        common[word] &= bits[unsigned(itemsets.items[unsigned(at)]), word]
+                        bits[common, word] &= bits[unsigned(itemsets.items[unsigned(at)]), word]
                 total, latest = seen[row, 0], seen[row, 1]
                 for word in range(_BLOCK_WORDS):
-                    left = common[word]
+                    left = bits[common, word]
                     while left:
                         basket = holders.items[unsigned(first + 64 * word + lowest_bit(left))]
                         total += value_of[unsigned(basket)] != latest
                         latest = value_of[unsigned(basket)]
-                        left &= left - unsigned(1)
+                        left &= wrapped(left - 1)
                 seen[row, 0], seen[row, 1] = total, latest
 
             for held in range(n_held):

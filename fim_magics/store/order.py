@@ -5,9 +5,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from fim_magics.algorithms.kernels.ordering import lexical_order, sorted_within
+from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.data.labels import Labels
-from fim_magics.data.sets import Sets
-from fim_magics.runtime.compile import Array
+from fim_magics.data.sets import Patterns, Sets, count_items
+from fim_magics.runtime.compile import Array, kernel
+from fim_magics.runtime.intrinsics import unsigned
 from fim_magics.runtime.run import Run, once
 from fim_magics.store.store import Store
 
@@ -78,6 +80,26 @@ def _dense_ranks(rising: Array) -> Array:
     return ranks
 
 
+def natural_order(patterns: Patterns, labels: Labels, run: Run) -> tuple[Sets, Array]:
+    """The sets `by_label`; and their order by falling count, then by size, then by labels."""
+    sets, counts = patterns
+    run.require(32 * sets.n, "a sort")
+    labelled, ranking = by_label(sets, labels, run)
+    most, leading = int(counts.max(initial=0)), np.empty(sets.n, np.int64)
+    longest = int(sets.sizes().max(initial=0))
+    run.map_ranges(lambda a, b: _lead(patterns, most, longest + 1, a, b, leading), sets.n)
+    return labelled, lexical_order(labelled, ranking, run, leading)
+
+
+@kernel
+def _lead(
+    patterns: Patterns, most: int, n_sizes: int, start: int, end: int, leading: Array
+) -> None:
+    for row in range(start, end):
+        size = patterns.sets.offsets[unsigned(row + 1)] - patterns.sets.offsets[unsigned(row)]
+        leading[unsigned(row)] = (most - patterns.counts[unsigned(row)]) * n_sizes + size
+
+
 def label_ranks(store: Store, rows: Array, run: Run) -> Array:
     """Numbers that order these rows' sets by their labels."""
     known, labels = store.known, store.mined.labels
@@ -92,14 +114,14 @@ def label_ranks(store: Store, rows: Array, run: Run) -> Array:
 
 def _ranks(sets: Sets, labels: Labels, run: Run) -> Array:
     ranks = np.empty(sets.n, np.int32)
-    ranks[lexical_order(by_label(sets, labels, run)[0], run)] = np.arange(sets.n, dtype=np.int32)
+    ranks[lexical_order(*by_label(sets, labels, run), run)] = np.arange(sets.n, dtype=np.int32)
     return ranks
 
 
-def by_label(sets: Sets, labels: Labels, run: Run) -> tuple[Sets, Array]:
-    """The sets sorted within, under new ids in label order, and the old id of each new one."""
-    used = np.flatnonzero(sets.item_counts(len(labels)))
-    old_ids = used[labels.order(used)].astype(np.int32)
-    new_ids = np.empty(len(labels), np.int32)
-    new_ids[old_ids] = np.arange(len(old_ids))
-    return once(len(sets.items), run, lambda: sorted_within(sets.recoded(new_ids))), old_ids
+def by_label(sets: Sets, labels: Labels, run: Run) -> tuple[Sets, Ranking]:
+    """The sets with their items in label order, and that order."""
+    if len(labels) <= _FEW:  # ordering them all costs less than finding those in use
+        ranking = Ranking.by_label(labels, np.arange(len(labels)))
+    else:
+        ranking = Ranking.by_label(labels, np.flatnonzero(count_items(sets, len(labels), run)))
+    return sorted_within(sets, ranking, run), ranking

@@ -1,6 +1,7 @@
 """Verify a result against mlxtend, with plain Python for the options that it lacks."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -11,7 +12,7 @@ import numpy as np
 
 from fim_magics.data.baskets import Baskets, Source
 from fim_magics.data.sets import Sets
-from fim_magics.errors import LimitError, MiningError
+from fim_magics.errors import LimitError, MiningError, counted
 from fim_magics.options.declarations import Options, Stage, flag_of
 from fim_magics.options.thresholds import Ratio
 from fim_magics.results.itemsets import Itemsets
@@ -59,11 +60,23 @@ class Check:
     def __str__(self) -> str:
         if self.declined:
             return f"Not checked against mlxtend: {self.declined}"
-        scope = f"{self.n_itemsets:,} itemsets, {self.n_rules:,} rules and their measures"
-        scope += f" (before {', '.join(self.unchecked)})" if self.unchecked else ""
+        before = f" (before {', '.join(self.unchecked)})" if self.unchecked else ""
         if self.differences:
-            return f"mlxtend differs on {scope}. Differences: {len(self.differences):,}."
-        return f"mlxtend agrees on {scope}."
+            return f"mlxtend differs{before}: {'; '.join(self._kinds_of_difference())}."
+        scope = f"{self.n_itemsets:,} itemsets, {self.n_rules:,} rules and their measures"
+        return f"mlxtend agrees on {scope}{before}."
+
+    def _kinds_of_difference(self) -> Iterator[str]:
+        kinds = {
+            "only mlxtend has": [d for d in self.differences if d.ours is None],
+            "mlxtend lacks": [d for d in self.differences if d.theirs is None],
+            "values differ for": [d for d in self.differences if None not in (d.ours, d.theirs)],
+        }
+        for kind, differences in kinds.items():
+            patterns = {d.pattern for d in differences}
+            nouns = Counter("rule" if "} → {" in pattern else "itemset" for pattern in patterns)
+            if nouns:
+                yield f"{kind} {' and '.join(counted(nouns[noun], noun) for noun in sorted(nouns))}"
 
 
 def unchecked(options: Options) -> list[str]:

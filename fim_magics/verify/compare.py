@@ -5,13 +5,13 @@ from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numba.core import event
 
 from fim_magics.algorithms.kernels.set_index import build_index, rows_of
 from fim_magics.algorithms.registry import ALGORITHMS, algorithms_taking
 from fim_magics.data.sets import Patterns
 from fim_magics.errors import MiningError
 from fim_magics.options.declarations import Options
+from fim_magics.runtime.compile import Kernel
 from fim_magics.runtime.run import Run
 from fim_magics.search.job import Mined
 from fim_magics.store.selection import Selection
@@ -83,12 +83,12 @@ def compare(selection: Selection) -> Comparison:
 def _timed(store: Store, options: Options) -> tuple[Mined, float]:
     """A run that had to compile or load a kernel is made again, so that its time is fair."""
     for _ in range(2):
-        loads: list[float] = []
-        with Run(options) as run, event.install_timer("numba:compiler_lock", loads.append):
+        n_compiled = Kernel.n_compiled
+        with Run(options) as run:
             start = time.perf_counter()
             mined = store.search(options, run, "--compare")
             seconds = time.perf_counter() - start
-        if not loads:
+        if n_compiled == Kernel.n_compiled:
             break
     return mined, seconds
 

@@ -6,13 +6,23 @@ from functools import cache
 import pandas as pd
 import pytest
 from helpers import oracle
-from helpers.mining import EIGHT, EXACT, LESKOVEC, basket_lists, letters, mined, random_baskets
+from helpers.mining import (
+    EIGHT,
+    EXACT,
+    LESKOVEC,
+    basket_lists,
+    counts_of,
+    letters,
+    mined,
+    random_baskets,
+)
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from mlxtend.frequent_patterns import fpgrowth
 from mlxtend.preprocessing import TransactionEncoder
 
 import fim_magics as fm
+from fim_magics.search import twins
 
 every_algorithm = pytest.mark.parametrize("algorithm", EXACT)
 KINDS = [{}, {"closed": True}, {"maximal": True}]
@@ -20,6 +30,7 @@ KINDS = [{}, {"closed": True}, {"maximal": True}]
 
 @every_algorithm
 @given(basket_lists, st.integers(1, 6), st.sampled_from(KINDS), st.sampled_from([1, 3]))
+@pytest.mark.usefixtures("both_ways")
 def test_equals_brute_force(algorithm, baskets, support, kind, jobs):
     found = mined(baskets, support=support, algorithm=algorithm, jobs=jobs, **kind)
     assert found == oracle.itemsets(baskets, support, **kind)
@@ -27,6 +38,7 @@ def test_equals_brute_force(algorithm, baskets, support, kind, jobs):
 
 @every_algorithm
 @given(basket_lists, st.data())
+@pytest.mark.usefixtures("both_ways")
 def test_constraints_equal_brute_force(algorithm, baskets, data):
     items = st.lists(st.sampled_from(sorted(set().union(*baskets))), min_size=1, max_size=3)
     sizes = st.integers(1, 4)
@@ -43,6 +55,7 @@ def test_constraints_equal_brute_force(algorithm, baskets, data):
 @given(
     basket_lists, st.dictionaries(st.integers(1, 4), st.integers(1, 5), min_size=2), st.booleans()
 )
+@pytest.mark.usefixtures("both_ways")
 def test_support_by_size(algorithm, baskets, support, closed):
     found = mined(baskets, algorithm=algorithm, support=support, closed=closed)
     assert found == oracle.itemsets(baskets, support, closed=closed)
@@ -50,6 +63,7 @@ def test_support_by_size(algorithm, baskets, support, closed):
 
 @pytest.mark.parametrize("algorithm", ["toivonen", "sample"])
 @given(basket_lists, st.integers(1, 6), st.integers(1, 12), st.integers(1, 4), st.integers(0, 9))
+@pytest.mark.usefixtures("both_ways")
 def test_a_poor_sample_never_gives_a_wrong_itemset(algorithm, baskets, support, size, low, seed):
     options = {"sample": size, "sample_support": low, "seed": seed}
     found = mined(baskets, support=support, algorithm=algorithm, **options)
@@ -58,6 +72,7 @@ def test_a_poor_sample_never_gives_a_wrong_itemset(algorithm, baskets, support, 
 
 
 @given(basket_lists, st.integers(1, 6), st.integers(1, 30))
+@pytest.mark.usefixtures("both_ways")
 def test_son_with_any_number_of_chunks(baskets, support, chunks):
     found = mined(baskets, support=support, algorithm="son", chunks=chunks)
     assert found == oracle.frequent(baskets, support)
@@ -77,6 +92,7 @@ def mlxtend_case(seed, n_baskets, n_items, size, count):
 @pytest.mark.parametrize(
     "shape", [(1, 3000, 400, 20, 8), (2, 1500, 20, 30, 120)], ids=["sparse", "dense"]
 )
+@pytest.mark.usefixtures("compiled")
 def test_equals_mlxtend(algorithm, shape):
     baskets, expected = mlxtend_case(*shape)
     assert len(expected) > 2000
@@ -85,6 +101,7 @@ def test_equals_mlxtend(algorithm, shape):
 
 @pytest.mark.parametrize("algorithm", ["eclat", "fpgrowth"])
 @pytest.mark.parametrize("kind", KINDS, ids=str)
+@pytest.mark.usefixtures("compiled")
 def test_working_arrays_that_must_grow_change_nothing(algorithm, kind):
     baskets = random_baskets(3, 4000, 150, 24)
     tight = mined(baskets, support=12, algorithm=algorithm, memory="12MB", jobs=8, **kind)
@@ -92,6 +109,7 @@ def test_working_arrays_that_must_grow_change_nothing(algorithm, kind):
 
 
 @every_algorithm
+@pytest.mark.usefixtures("both_ways")
 def test_textbook_answers(algorithm):
     found = mined(letters(LESKOVEC), support=3, algorithm=algorithm)
     expected = {"m": 5, "c": 5, "b": 6, "j": 4, "mb": 4, "bc": 4, "cj": 3}
@@ -101,6 +119,7 @@ def test_textbook_answers(algorithm):
 
 
 @every_algorithm
+@pytest.mark.usefixtures("both_ways")
 def test_the_boundary_is_inclusive(algorithm):
     baskets = letters(["ab"] * 7 + ["c"] * 18)
     for support in (0.28, "0.28", "28%", 7):
@@ -109,12 +128,14 @@ def test_the_boundary_is_inclusive(algorithm):
 
 
 @every_algorithm
+@pytest.mark.usefixtures("both_ways")
 def test_empty_baskets_count_and_an_item_in_every_basket_is_kept(algorithm):
     assert mined([[], ["a"], [], []], support=0.5, algorithm=algorithm) == {}
     assert mined([["a"], ["a", "b"]], support=1.0, algorithm=algorithm) == {frozenset("a"): 2}
 
 
 @pytest.mark.parametrize("number", range(5))
+@pytest.mark.usefixtures("compiled")
 def test_fimi_files(shared_data, number):
     case = json.loads((shared_data / "expected.json").read_text())[number]
     baskets = fm.read_baskets(shared_data / case["file"])
@@ -133,7 +154,36 @@ def test_fimi_files(shared_data, number):
 
 
 @every_algorithm
+@pytest.mark.usefixtures("compiled")
 def test_groceries(shared_data, algorithm):
     path = shared_data / "wild" / "groceries.csv"
     result = fm.mine(path, support=10, confidence=0.5, algorithm=algorithm)
     assert (len(result.itemsets), len(result.rules)) == (13_492, 5_829)
+
+
+@pytest.mark.usefixtures("both_ways")
+@given(basket_lists.filter(lambda baskets: len(baskets) > 5), st.integers(4, 9))
+def test_son_has_two_chunks_by_default(baskets, support):
+    result = fm.mine(baskets, support=support, algorithm="son")
+    assert result.counters["chunks"] == 2
+    assert counts_of(result) == oracle.frequent(baskets, support)
+
+
+@pytest.mark.usefixtures("both_ways")
+@pytest.mark.parametrize("kind", KINDS, ids=str)
+@pytest.mark.parametrize("n_items", [9, 70])
+def test_equal_baskets_are_merged_for_the_tree(kind, n_items):
+    baskets = fm.read_baskets(random_baskets(0, 150, n_items, 6) * 30)
+    found = mined(baskets, support=30, algorithm="fpgrowth", jobs=3, **kind)
+    assert found == mined(baskets, support=30, algorithm="eclat", **kind)
+
+
+@pytest.mark.parametrize("algorithm", ["eclat", "fpgrowth"])
+@given(basket_lists, st.integers(1, 4), st.sampled_from(KINDS[1:]), st.data())
+def test_twins_change_no_closed_set(monkeypatch, algorithm, baskets, support, kind, data):
+    monkeypatch.setattr(twins, "_LARGE_BASKET", 0)
+    baskets = [[*basket, *(item.upper() for item in basket if item in "ab")] for basket in baskets]
+    item = st.lists(st.sampled_from(sorted(set().union(*baskets))), min_size=1, max_size=2)
+    optional = {"min_size": st.integers(2, 4), "rhs": item, "contains": item}
+    options = data.draw(st.fixed_dictionaries({}, optional=optional)) | kind | {"support": support}
+    assert mined(baskets, algorithm=algorithm, **options) == oracle.itemsets(baskets, **options)

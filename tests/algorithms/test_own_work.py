@@ -1,9 +1,21 @@
 """Each name runs that algorithm: its counters and steps are its own."""
 
 import pytest
-from helpers.mining import EIGHT, EXACT, counts_of, letters, mined, random_baskets, words
+from helpers.mining import (
+    EIGHT,
+    EXACT,
+    basket_lists,
+    counts_of,
+    letters,
+    mined,
+    random_baskets,
+    words,
+)
+from hypothesis import given
+from hypothesis import strategies as st
 
 import fim_magics as fm
+from fim_magics.algorithms import chunking, eclat
 
 
 def explained(algorithm, baskets=EIGHT, support=3, **options):
@@ -25,7 +37,7 @@ def test_apriori_joins_prunes_and_counts_level_by_level():
     assert words(triples.details["joined"]) == {"abc", "abd", "abe", "acd", "ace", "ade"}
     assert words(triples.details["counts"]) == {"abc", "acd"}
     assert triples.details["pruned"]["a", "b", "d"] == ("b", "d")
-    assert (result.passes, result.counters["candidates"]) == (3, 12)
+    assert (result.passes, result.counters["candidates"]) == (3, 17)
 
 
 def test_apriori_keeps_rare_pairs_as_triples():
@@ -78,11 +90,7 @@ def test_fpgrowth_builds_the_tree_of_the_paper():
     han = ["facdgimp", "abcflmo", "bfhjo", "bcksp", "afcelpmn"]
     result = explained("fpgrowth", han, order=list("fcabmp"))
     assert steps(result, "item_order")[0].details["order"] == list("fcabmp")
-    assert (result.passes, result.counters["tree_nodes"], result.counters["candidates"]) == (
-        2,
-        11,
-        0,
-    )
+    assert (result.passes, result.counters["tree_nodes"]) == (2, 11)
     conditional = {step.details["suffix"]: step.details for step in steps(result, "conditional")}
     assert sorted(conditional["p",]["base"]) == [(tuple("cb"), 1), (tuple("fcam"), 2)]
     assert [(node["item"], node["count"]) for node in conditional["p",]["nodes"]] == [("c", 3)]
@@ -159,3 +167,76 @@ def test_a_chunk_that_finds_too_much_to_show_is_explained_by_totals():
     result = explained("son", ["abcdefghijklm", "ab", "ab"], support=3, chunks=3)
     assert steps(result, "chunk")[0].totals["found"] == 2**13 - 1
     assert not any(step.details for step in result.trace.steps)
+
+
+def sets_on_show(trace):
+    """The sets whose counts the steps give; under Toivonen, once for each try."""
+    shown = []
+    for step in trace.steps:
+        details = step.details
+        if step.kind in ("level", "verify", "border", "item_order"):
+            shown += [*details["counts"], *details.get("border", ())]
+        elif step.kind == "basket_sets":
+            shown += trace.steps[0].details["items"]
+        elif step.kind == "intersect":
+            shown += details["tried"]
+        elif step.kind == "conditional":
+            shown += {item for path, _ in details["base"] for item in path}
+    return shown
+
+
+@pytest.mark.parametrize("algorithm", EXACT)
+@given(basket_lists, st.integers(1, 5))
+def test_candidates_are_the_sets_that_the_steps_count(algorithm, baskets, support):
+    result = explained(algorithm, baskets, support)
+    plain = fm.mine(baskets, support=support, algorithm=algorithm)
+    assert result.counters["candidates"] == plain.counters["candidates"]
+    if result.counters.get("sample_baskets") != len(baskets):
+        assert result.counters["candidates"] == len(sets_on_show(result.trace))
+
+
+@pytest.mark.parametrize("algorithm", ["pcy", "multistage", "multihash"])
+def test_one_bucket_saves_nothing(algorithm):
+    baskets = fm.read_baskets(random_baskets(0, 2000, 500, 6))
+    hashed = fm.mine(baskets, support=5, algorithm=algorithm, buckets=1).counters
+    plain = fm.mine(baskets, support=5, algorithm="apriori").counters
+    assert (hashed["candidates"], hashed["pruned"]) == (plain["candidates"], plain["pruned"])
+
+
+@pytest.mark.parametrize("algorithm", ["apriori", "pcy"])
+def test_a_runaway_is_foreseen_with_no_other_search(monkeypatch, algorithm):
+    monkeypatch.setattr(eclat, "search", None)
+    monkeypatch.setattr("fim_magics.search.job.advised", lambda error, *_: error)
+    with pytest.raises(fm.LimitError, match="more than 50,000,000"):
+        fm.mine([range(100)] * 2, support=2, algorithm=algorithm)
+
+
+@pytest.mark.parametrize("name", ["groceries.csv", "store_data.csv"])
+@pytest.mark.parametrize("support", ["0.5%", "2%", "10%"])
+def test_toivonen_really_samples(shared_data, name, support):
+    baskets = fm.read_baskets(shared_data / "wild" / name)
+    expected, n_quick = mined(baskets, support=support), 0
+    for seed in range(20):
+        result = fm.mine(baskets, support=support, algorithm="toivonen", seed=seed, explain=True)
+        sizes = [step.totals["baskets"] / len(baskets) for step in steps(result, "sample")]
+        assert counts_of(result) == expected
+        assert sizes[0] <= 0.5
+        n_quick += len(sizes) <= 2 and sizes[-1] <= 0.6
+    assert n_quick >= 18
+
+
+@pytest.mark.parametrize("algorithm", ["toivonen", "sample"])
+def test_a_count_too_small_to_sample_is_said_to_take_all_the_baskets(algorithm):
+    baskets = random_baskets(0, 500, 40, 6)
+    result = fm.mine(baskets, support=3, algorithm=algorithm)
+    assert str(result).splitlines()[0].endswith(", on all the baskets")
+    assert result.exact
+    assert counts_of(result) == mined(baskets, support=3)
+
+
+def test_son_reports_a_cut_that_it_gave_up(monkeypatch):
+    monkeypatch.setattr(chunking, "_TOLERATED", 3)
+    result = explained("son")
+    assert (result.counters["abandoned_cuts"], result.counters["chunks"]) == (1, 1)
+    assert "SON, in one chunk" in str(result)
+    assert "The interleaved chunks were given up" in str(result)

@@ -133,7 +133,7 @@ def test_an_empty_table_exports_its_columns(table, tmp_path):
 
 @pytest.mark.parametrize("name", ["t.csv", "t.csv.gz"])
 def test_csv_holds_every_row_in_order(table, name, tmp_path, monkeypatch):
-    monkeypatch.setattr("fim_magics.results.table._CSV_ROWS", 4)
+    monkeypatch.setattr("fim_magics.results.export._CHUNK", 4)
     table = table.sort("support", ascending=True)
     table.to_csv(tmp_path / name, measures="size")
     frame = table.to_pandas(measures="size")
@@ -201,3 +201,26 @@ def test_misuse_gets_a_clear_error(misuse, message):
 def test_item_mask_marks_the_items_in_the_rows(table):
     table = table.filter(exclude=["a", "e"])
     assert sorted(table.labels.objects[table.item_mask()]) == ["b", "c", "d"]
+
+
+@pytest.mark.usefixtures("both_ways")
+@pytest.mark.parametrize("n_items", [12, 3000])
+def test_many_tied_itemsets_come_in_the_natural_order(n_items):
+    random = np.random.default_rng(0)
+    baskets = [random.choice(n_items, 10, replace=False).tolist() for _ in range(3)]
+    itemsets = fm.mine(baskets, support=1).itemsets
+    rows = [
+        (-r["count"], len(r["itemsets"]), r["itemsets"]) for r in itemsets.to_arrow().to_pylist()
+    ]
+    assert rows == sorted((count, size, sorted(items)) for count, size, items in rows)
+    assert [list(row["itemsets"]) for row in itemsets.page(700, 710)] == [
+        r[2] for r in rows[700:710]
+    ]
+
+
+def test_a_frame_can_keep_arrow_s_columns():
+    result = fm.mine(BASKETS, support=2)
+    for table in (result.itemsets, result.rules):
+        frame = table.to_pandas(dtype_backend="pyarrow")
+        assert frame.to_dict("records") == table.to_arrow().to_pylist()
+        assert all(str(kind).endswith("[pyarrow]") for kind in frame.dtypes)

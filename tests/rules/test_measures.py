@@ -41,6 +41,7 @@ def test_every_table_of_a_few_baskets_edge_cases_included(n):
 
 @given(brute.basket_lists())
 @settings(max_examples=25)
+@pytest.mark.usefixtures("both_ways")
 def test_a_table_gives_every_measure(baskets):
     rules = fm.mine(baskets, support=2, confidence="1/3").rules
     expected = brute.rules(baskets, support=2, confidence="1/3")

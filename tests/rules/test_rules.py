@@ -28,6 +28,7 @@ def test_the_worked_example():
 
 
 @given(brute.basket_lists(), st.integers(1, 3), st.fractions(0, 1, max_denominator=6))
+@pytest.mark.usefixtures("both_ways")
 def test_rules_are_all_the_splits_that_reach_the_confidence(baskets, support, confidence):
     options = {"support": support, "confidence": confidence}
     assert listed(fm.mine(baskets, **options).rules) == listed_rules(

@@ -1,5 +1,6 @@
 """The compile cache across processes, and the thread pool across a fork."""
 
+import inspect
 import os
 import subprocess
 import sys
@@ -13,7 +14,8 @@ import pytest
 from numba.core.caching import FunctionCache
 
 import fim_magics as fm
-from fim_magics.runtime.compile import kernel
+from fim_magics.runtime import jit
+from fim_magics.runtime.compile import Kernel, kernel
 
 
 def python(code, folder, **environment):
@@ -21,7 +23,7 @@ def python(code, folder, **environment):
     done = subprocess.run(
         command,
         cwd=folder,
-        env=os.environ | environment,
+        env=os.environ | {"FIM_MAGICS_COMPILE": "always"} | environment,
         capture_output=True,
         text=True,
         timeout=300,
@@ -143,7 +145,7 @@ def test_kernels_run_with_a_full_cache_folder(two_modules, tmp_path):
     assert python(code, tmp_path, NUMBA_CACHE_DIR=str(tmp_path / "cache")) == "5"
 
 
-def test_numba_still_heeds_its_private_names():
+def test_numba_still_heeds_its_private_names(compiled):
     @kernel
     def allocating():
         return np.zeros(3).sum()
@@ -157,10 +159,11 @@ def test_numba_still_heeds_its_private_names():
 
 def test_the_cache_key_covers_every_tuple_that_a_kernel_takes():
     modules = [import_module(found.name) for found in walk_packages(fm.__path__, "fim_magics.")]
-    kernels = [v.py_func for m in modules for v in vars(m).values() if hasattr(v, "py_func")]
+    kernels = [v.function for m in modules for v in vars(m).values() if isinstance(v, Kernel)]
     tuples = {t for k in kernels for t in k.__annotations__.values() if hasattr(t, "_fields")}
     assert len(tuples) > 10
-    assert {t.__module__ for t in tuples} <= {k.__module__ for k in kernels}
+    for module in {t.__module__ for t in tuples}:
+        assert jit._COMPILED_CODE.search(inspect.getsource(sys.modules[module]).encode())
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
@@ -182,3 +185,30 @@ def test_forked_children_agree_on_a_streamed_long_file(tmp_path):
             print(pool.map_async(total, range(12)).get(60) == [wanted] * 12)
     """
     assert python(code, tmp_path) == "True"
+
+
+def test_a_textbook_s_baskets_need_no_compiler(tmp_path):
+    code = """
+        import sys
+        import fim_magics as fm
+        from fim_magics.algorithms.registry import ALGORITHMS
+
+        baskets = fm.parse_baskets("{a,b,c} {a,b,d} {a,b} {a,c,d} {b,c} {a,e} {a,b,e} {c,d}")
+        for name in ALGORITHMS:
+            str(fm.mine(baskets, algorithm=name, explain=True, closed=True, non_redundant=True))
+        print("numba" in sys.modules)
+    """
+    assert python(code, tmp_path, FIM_MAGICS_COMPILE="auto") == "False"
+
+
+def test_a_job_that_outgrows_the_interpreter_goes_on_compiled(tmp_path):
+    code = """
+        import sys
+        import fim_magics as fm
+
+        baskets = [[item for item in range(21) if item != missing] for missing in range(21)]
+        print(len(fm.mine(baskets, support=1).itemsets), "numba" in sys.modules)
+        print(len(fm.mine([range(14)], support=1).rules))
+    """
+    found = python(code, tmp_path, FIM_MAGICS_COMPILE="auto").split()
+    assert found == [str(2**21 - 2), "True", str(3**14 - 2**15 + 1)]

@@ -92,3 +92,9 @@ def test_several_threads_can_mine_at_once():
         found = list(pool.map(lambda name: mined(baskets, support=10, algorithm=name), EXACT))
     assert len(found[0]) > 1000
     assert all(each == found[0] for each in found)
+
+
+@pytest.mark.parametrize("kind", ["closed", "maximal"])
+def test_two_huge_equal_baskets_fit_in_little_memory(kind):
+    result = fm.mine([range(20_000)] * 2, support=2, memory="64MB", **{kind: True})
+    assert result.itemsets.column("size").tolist() == [20_000]

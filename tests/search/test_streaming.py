@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fim_magics as fm
-from fim_magics.algorithms import son as chunking
+from fim_magics.algorithms import chunking
 from fim_magics.data.sets import Sets
 from fim_magics.reading import stream
 

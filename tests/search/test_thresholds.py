@@ -1,5 +1,6 @@
 from fractions import Fraction
 
+import numpy as np
 import pytest
 from helpers import oracle
 from helpers.mining import EIGHT, EXACT, basket_lists, counts_of, letters, mined, random_baskets
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 
 import fim_magics as fm
 from fim_magics.options.thresholds import Amount, Ratio, Support
+from fim_magics.search.searcher import Searcher
 
 
 @pytest.mark.parametrize(
@@ -87,3 +89,12 @@ def test_top_keeps_every_tie_and_resolves_to_a_count():
 def test_bad_options_are_refused_by_name(options, message):
     with pytest.raises(fm.MiningError, match=message):
         fm.mine(letters(EIGHT), **options)
+
+
+@pytest.mark.parametrize("kind", [{}, {"closed": True}, {"maximal": True}], ids=str)
+def test_the_automatic_support_of_dense_data_takes_few_trials(monkeypatch, kind):
+    tried, find = [], Searcher.find
+    monkeypatch.setattr(Searcher, "find", lambda *a, **k: tried.append(a[1].value) or find(*a, **k))
+    result = fm.mine(np.random.default_rng(0).random((40, 4000)) < 0.5, **kind)
+    assert len(tried) <= 5
+    assert min(tried) > 0.8 * result.min_count

@@ -95,7 +95,7 @@ def test_compare_reports_each_algorithms_own_work():
     assert (runs["pcy"].passes, runs["pcy"].candidates, runs["pcy"].counter_bytes) == (
         result.passes, result.counters["candidates"], result.counters["counter_bytes"],
     )  # fmt: skip
-    assert runs["fpgrowth"].candidates == 0 < runs["apriori"].candidates
+    assert (runs["fpgrowth"].candidates, runs["apriori"].candidates) == (15, 17)
     assert list(result.comparison.to_pandas()["algorithm"]) == list(runs)
 
 
@@ -115,3 +115,14 @@ def test_compare_notices_a_disagreement_and_a_refusal(monkeypatch):
 def test_neither_runs_unasked():
     result = fm.mine(BASKETS)
     assert (result.check, result.comparison) == (None, None)
+
+
+def test_a_check_says_what_is_missing_on_which_side_and_gets_its_tab():
+    sample = {"algorithm": "sample", "sample_baskets": "1,2,3,7", "sample_support": 2}
+    explorer = fm.mine(BASKETS, support=4, confidence=0.6, check=True, **sample).explore()
+    assert explorer.result.check.differences[0].pattern == "{c}"
+    assert str(explorer.result.check) == "mlxtend differs: only mlxtend has 1 itemset."
+    explorer.support = 5
+    assert "Check" not in explorer._builders
+    explorer.support = 3
+    assert "Check" in explorer._builders

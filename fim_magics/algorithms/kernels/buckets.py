@@ -1,23 +1,19 @@
 """PCY's hash tables: pairs counted by bucket, and the bitmaps of the frequent buckets."""
 
-from collections.abc import Callable
-from itertools import combinations
-from numbers import Integral
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.algorithms.kernels.set_index import scrambled
-from fim_magics.data.labels import Labels
 from fim_magics.data.sets import Sets
-from fim_magics.errors import MiningError, brief
-from fim_magics.runtime.compile import Array, inline, kernel
-from fim_magics.runtime.intrinsics import atomic_load, unsigned
-from fim_magics.runtime.run import Run
+from fim_magics.runtime.compile import Array, inline, kernel_of
+from fim_magics.runtime.intrinsics import atomic_load, unsigned, wrapped
+from fim_magics.runtime.run import Run, each
 
 # Hashing is quadratic in a basket. A larger one is instead taken to hit every bucket once.
 LARGEST_HASHED = 1000
-_MOST_CUSTOM_ITEMS = 2000
 _FULL = 2**31 - 1
 _WHAT = "the hash buckets"
 
@@ -25,19 +21,18 @@ _WHAT = "the hash buckets"
 class Hashes(NamedTuple):
     """A hash function for each row of `keys`, and a bitmap for each of the first few."""
 
-    n_buckets: int
+    n_buckets: Array
+    # A pair's hash is the sum of its items' keys.
     keys: Array
-    # The user's own first function, as a table of buckets by two ids; else empty.
-    custom: Array
+    # For the first few functions instead: the bucket of each pair, by its two ids.
+    listed: Array
     bitmaps: Array
 
     @classmethod
-    def of(cls, n_tables: int = 0, n_buckets: int = 1) -> "Hashes":
-        keys, bitmaps = (
-            np.zeros((n_tables, 0), np.uint32),
-            np.zeros((0, -(-n_buckets // 8)), np.uint8),
-        )
-        return cls(n_buckets, keys, np.zeros((0, 0), np.int32), bitmaps)
+    def of(cls, n_buckets: Sequence[int]) -> "Hashes":
+        keys, listed = np.zeros((len(n_buckets), 0), np.uint32), np.zeros((0, 0, 0), np.int32)
+        bitmaps = np.zeros((0, -(-max(n_buckets, default=1) // 8)), np.uint8)
+        return cls(np.array(n_buckets, np.int64), keys, listed, bitmaps)
 
     def covering(self, n_items: int) -> "Hashes":
         """The same functions, for this many items."""
@@ -46,28 +41,17 @@ class Hashes(NamedTuple):
         keys = [scrambled(n_items, table + 1) >> 32 for table in range(len(self.keys))]
         return self._replace(keys=np.array(keys).astype(np.uint32))
 
-    def with_function(self, function: Callable[[Any, Any], int], labels: Labels) -> "Hashes":
-        if len(labels) > _MOST_CUSTOM_ITEMS:
-            raise MiningError(
-                f"--hash is called for every pair, so it takes up to {_MOST_CUSTOM_ITEMS:,} items, "
-                f"not {len(labels):,}. Remove it to use the built-in hash."
-            )
-        custom = np.zeros((len(labels), len(labels)), np.int32)
-        for first, second in combinations(labels.order(np.arange(len(labels))), 2):
-            value = _hash_value(function, labels.objects[first], labels.objects[second])
-            custom[first, second] = custom[second, first] = value % self.n_buckets
-        return self._replace(custom=custom)
-
     def with_bitmap(self, frequent: Array) -> "Hashes":
         bitmap = np.packbits(frequent, bitorder="little")
+        bitmap = np.pad(bitmap, (0, self.bitmaps.shape[1] - len(bitmap)))
         return self._replace(bitmaps=np.vstack([self.bitmaps, bitmap]))
 
 
 class BucketCounter:
     """Counts, by bucket, the pairs that pass the bitmaps made so far."""
 
-    def __init__(self, table: int, n_buckets: int, run: Run) -> None:
-        self._table, self._run = table, run
+    def __init__(self, hashes: Hashes, table: int, run: Run) -> None:
+        self._table, self._run, n_buckets = table, run, int(hashes.n_buckets[table])
         # A table for each thread, unless memory is better spent on one large table.
         copies = run.jobs if 4 * n_buckets * run.jobs < run.free // 8 else 1
         self._counts = run.zeros((copies, n_buckets), np.uint32, _WHAT)
@@ -92,35 +76,28 @@ class BucketCounter:
         return total
 
 
-def buckets_of(pairs: Array, hashes: Hashes, table: int) -> Array:
-    """The bucket of each pair of ids; -1 where an earlier bitmap stops it."""
+def buckets_of(pairs: Array, hashes: Hashes, table: int, n_bitmaps: int) -> Array:
+    """The bucket of each pair of ids; -1 where one of the first `n_bitmaps` stops it."""
     found = np.empty(len(pairs), np.int64)
-    _find_buckets(pairs, hashes._replace(bitmaps=hashes.bitmaps[:table]), table, found)
+    _find_buckets(pairs, hashes._replace(bitmaps=hashes.bitmaps[:n_bitmaps]), table, found)
     return found
 
 
-def _hash_value(function: Callable[[Any, Any], int], first: object, second: object) -> int:
-    call = f"--hash({brief(first)}, {brief(second)})"
-    try:
-        value = function(first, second)
-    except Exception as error:
-        raise MiningError(
-            f"{call} raised {type(error).__name__}: {error}. Typed items are text; use int(item)."
-        ) from error
-    if not isinstance(value, Integral):
-        raise MiningError(f"{call} gave {brief(value)}. It must give a whole number.")
-    return int(value)
+def count_passing(hashes: Hashes, ranking: Ranking, run: Run) -> int:
+    """How many pairs of ranked items, in some basket or not, may start a set and pass."""
+    shares = [np.arange(first, ranking.n_first, run.jobs) for first in range(run.jobs)]
+    steps = ranking.n_first * ranking.n
+    return sum(
+        each(lambda own: _count_passing(hashes, own, ranking.ids, run.stop), shares, steps, run)
+    )
 
 
 @inline
 def _bucket(hashes: Hashes, table: int, first: int, second: int) -> Any:
-    if table == 0 and len(hashes.custom) > 0:
-        return hashes.custom[first, second]
-    mixed = (
-        np.int64(hashes.keys[table, unsigned(first)] + hashes.keys[table, unsigned(second)])
-        & 0xFFFFFFFF
-    )
-    return mixed * hashes.n_buckets >> 32
+    if table < len(hashes.listed):
+        return hashes.listed[table, first, second]
+    mixed = hashes.keys[table, unsigned(first)] + hashes.keys[table, unsigned(second)]
+    return (wrapped(mixed) & 0xFFFFFFFF) * hashes.n_buckets[table] >> 32
 
 
 @inline
@@ -132,7 +109,7 @@ def passes_bitmaps(hashes: Hashes, first: int, second: int) -> Any:
     return passes
 
 
-@kernel
+@kernel_of(lambda chunk, *_: 4 * np.square(chunk.sizes()).sum())
 def _hash_pairs(
     chunk: Sets, start: int, end: int, hashes: Hashes, table: int, counts: Array, stop: Array
 ) -> int:
@@ -153,9 +130,18 @@ def _hash_pairs(
     return unhashed
 
 
-@kernel
+@kernel_of(lambda pairs, *_: 8 * len(pairs))
 def _find_buckets(pairs: Array, hashes: Hashes, table: int, found: Array) -> None:
     for at in range(len(pairs)):
         first, second = pairs[at, 0], pairs[at, 1]
         passes = passes_bitmaps(hashes, first, second)
         found[at] = _bucket(hashes, table, first, second) if passes else -1
+
+
+@kernel_of(lambda _, firsts, ids, __: 4 * len(firsts) * len(ids))
+def _count_passing(hashes: Hashes, firsts: Array, ids: Array, stop: Array) -> int:
+    n = 0
+    for first in firsts:
+        for second in range(first + 1, 0 if atomic_load(stop) else len(ids)):
+            n += passes_bitmaps(hashes, ids[first], ids[unsigned(second)])
+    return n

@@ -8,7 +8,7 @@ from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.algorithms.kernels.set_index import SetIndex, build_index, row_of
 from fim_magics.algorithms.task import related
 from fim_magics.data.sets import Sets, offsets_of
-from fim_magics.runtime.compile import Array, kernel
+from fim_magics.runtime.compile import Array, inline, kernel, kernel_of
 from fim_magics.runtime.intrinsics import atomic_load, unsigned
 from fim_magics.runtime.run import Run
 
@@ -35,21 +35,35 @@ class Join:
 
             def judge(start: int, end: int) -> None:
                 start, end = np.searchsorted(self._starts, [start, end])
-                n_first = self._ranking.n_first
+                n_first, prefix = self._ranking.n_first, np.empty(level.shape[1], np.int32)
                 _judge(
-                    level, self._starts, start, end, index, n_first, ancestors, verdicts, run.stop
-                )
+                    level, self._starts, start, end, index, n_first, ancestors, prefix, verdicts,
+                    run.stop,
+                )  # fmt: skip
 
             run.map_ranges(judge, self.n_joined)
         return verdicts
 
-    def rows(self, wanted: Array) -> Array:
-        """The joined sets where the mask is true, in order."""
+    def rows(self, wanted: Array) -> tuple[Array, Array]:
+        """The joined sets where the mask is true, in order; and the row that each one extends."""
         shape = (int(np.count_nonzero(wanted)), self._level.shape[1] + 1)
         self._run.require(shape[0] * (4 * shape[1] + 32), _WHAT)
-        joined = self._run.empty(shape, np.int32, _WHAT)
-        self._run.call(_join, self._level, self._starts, wanted, joined)
-        return joined
+        joined, parents = self._run.empty(shape, np.int32, _WHAT), np.empty(shape[0], np.int32)
+        self._run.call(_join, self._level, self._starts, wanted, joined, parents)
+        return joined, parents
+
+
+@inline
+def rare_subset(index: SetIndex, key: int, prefix: Array, size: int, has_anchor: bool) -> Any:
+    """A position in the first `size` items of a set whose removal leaves a set not in the index.
+
+    KEPT if there is none. `has_anchor` says whether the set keeps an anchor without its first item:
+    a subset with none was never counted, so it says nothing.
+    """
+    for position in range(size - 1, -1 if has_anchor else 0, -1):
+        if row_of(index, key ^ index.item_keys[unsigned(prefix[position])]) < 0:
+            return position
+    return KEPT
 
 
 def unrelated(pairs: Array, ancestors: Array | None) -> Array:
@@ -73,7 +87,7 @@ def _count_partners(level: Array, partners: Array) -> None:
                 run_length = 0
 
 
-@kernel
+@kernel_of(lambda level, starts, *_: 4 * level.shape[1] * starts[-1])
 def _judge(
     level: Array,
     starts: Array,
@@ -82,6 +96,7 @@ def _judge(
     index: SetIndex,
     n_first: int,
     ancestors: Any,
+    prefix: Array,
     verdicts: Array,
     stop: Array,
 ) -> None:
@@ -89,22 +104,19 @@ def _judge(
     for row in range(first_row, end_row):
         if atomic_load(stop):
             return
-        # A subset with no anchor was never counted, so it says nothing.
-        lowest = 0 if level[row, 1] < n_first else 1
+        for position in range(last):
+            prefix[position] = level[row, position]
         for at in range(starts[row], starts[row + 1]):
             item = level[unsigned(row + 1 + at - starts[row]), last]
             key = index.keys[row] ^ index.item_keys[unsigned(item)]
-            verdict = RELATED if related(ancestors, level[row, last], item) else KEPT
-            position = lowest
-            while verdict == KEPT and position < last:
-                if row_of(index, key ^ index.item_keys[unsigned(level[row, position])]) < 0:
-                    verdict = position
-                position += 1
-            verdicts[unsigned(at)] = verdict
+            verdict = rare_subset(index, key, prefix, last, level[row, 1] < n_first)
+            verdicts[unsigned(at)] = (
+                RELATED if related(ancestors, level[row, last], item) else verdict
+            )
 
 
 @kernel
-def _join(level: Array, starts: Array, wanted: Array, joined: Array) -> None:
+def _join(level: Array, starts: Array, wanted: Array, joined: Array, parents: Array) -> None:
     size, n = level.shape[1], 0
     for row in range(len(level)):
         for at in range(starts[row], starts[row + 1]):
@@ -112,4 +124,5 @@ def _join(level: Array, starts: Array, wanted: Array, joined: Array) -> None:
                 for position in range(size):
                     joined[unsigned(n), position] = level[row, position]
                 joined[unsigned(n), size] = level[unsigned(row + 1 + at - starts[row]), size - 1]
+                parents[unsigned(n)] = row
                 n += 1

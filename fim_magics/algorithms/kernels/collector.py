@@ -11,12 +11,17 @@ import numpy as np
 from fim_magics.algorithms.kernels import repository as repo
 from fim_magics.algorithms.kernels.repository import HEADER
 from fim_magics.runtime.compile import Array, inline
-from fim_magics.runtime.intrinsics import atomic_load, fetch_add, unsigned
+from fim_magics.runtime.intrinsics import atomic_load, fetch_add, should_compile, unsigned
 
 # What to do after a node.
-DESCEND, SKIP, RECORDS_FULL, REPOSITORY_FULL, SCRATCH_FULL, HALT = range(6)
-# Cells of `Collector.state`. The first four are also the columns of `Goal.spans`.
-END, SETS, ITEMS, START, UNSHARED, FINISHED, WORK, MORE_WORK = range(8)
+DESCEND, SKIP, RECORDS_FULL, REPOSITORY_FULL, SCRATCH_FULL, TOO_SLOW, HALT = range(7)
+# What is kept for each first item, in `Collector.state` and then in `Goal.spans`: the start and end
+# of its records; the sets that they stand for, and their items; the larger sets that were counted,
+# and those that were frequent; and FP-Growth's conditional trees, and their nodes.
+START, END, SETS, ITEMS, COUNTED, PASSED, TREES, TREE_NODES = range(8)
+N_COLUMNS = 8
+# Further cells of `Collector.state`: the sets not yet in `Goal.found`, and the first items done.
+UNSHARED, FINISHED = range(N_COLUMNS, N_COLUMNS + 2)
 # Rows of the log: (NODE, depth, item, count), (TRIED, item, count), (IN_BASE, path, item, count)
 # and (IN_TREE, node, parent, item, count).
 NODE, TRIED, IN_BASE, IN_TREE = range(4)
@@ -31,9 +36,12 @@ class Goal(NamedTuple):
     min_size: int
     max_size: int
     limit: int
+    # Whether to visit every set, in the order of the ranks, so that the records make a trie.
+    as_trie: bool
+    # Whether to set perfect extensions aside, and not search them.
+    absorbs: bool
     # The count of sets found by all threads.
     found: Array
-    # For each first item: the end of its records, its sets, their items, and its records' start.
     spans: Array
     stop: Array
 
@@ -51,14 +59,15 @@ class Collector(NamedTuple):
     @classmethod
     def of(cls, records: Array, n_ranks: int) -> "Collector":
         path, ends, finished = np.zeros((3, n_ranks + 2), np.int64)
-        return cls(records, path, ends, finished, np.zeros(MORE_WORK + 1, np.int64))
+        return cls(records, path, ends, finished, np.zeros(FINISHED + 1, np.int64))
 
 
 @inline
 def begin(found: Collector, repository: Any) -> None:
     """Start on a first item."""
     found.state[START] = found.state[END]
-    found.state[SETS] = found.state[ITEMS] = found.state[UNSHARED] = 0
+    for cell in range(SETS, UNSHARED + 1):
+        found.state[cell] = 0
     if repository is not None:
         repo.forget(repository)
 
@@ -72,7 +81,7 @@ def finish(found: Collector, goal: Goal, first: int, outcome: int) -> bool:
         found.state[END] = found.state[START]
         return False
     fetch_add(goal.found, found.state[UNSHARED])
-    for column in range(START + 1):
+    for column in range(N_COLUMNS):
         goal.spans[first, column] = found.state[column]
     found.finished[found.state[FINISHED]] = first
     found.state[FINISHED] += 1
@@ -93,6 +102,12 @@ def add_perfect(found: Collector, depth: int, item: int) -> None:
 
 
 @inline
+def tally(found: Collector, n_counted: int, n_passed: int) -> None:
+    found.state[COUNTED] += n_counted
+    found.state[PASSED] += n_passed
+
+
+@inline
 def is_new(found: Collector, repository: Any, depth: int, count: int, fingerprint: int) -> Any:
     """False when the node just pushed can lead to no closed set that is not known already."""
     size = found.ends[unsigned(depth + 1)]
@@ -106,6 +121,11 @@ def settle(
     """Record the current node, whose frequent extensions are `tail`, and say what to do next."""
     size, state = found.ends[unsigned(depth + 1)], found.state
     if atomic_load(goal.stop):
+        return HALT
+    if should_compile():
+        return TOO_SLOW
+    if goal.as_trie and 1 << min(depth, 40) > goal.limit:  # this set's subsets are too many
+        fetch_add(goal.found, goal.limit + 1)
         return HALT
     if size + len(tail) < goal.min_size:
         return SKIP

@@ -1,11 +1,10 @@
-"""Count given itemsets in baskets: the kernel of every pass after the pairs."""
+"""Count given itemsets in baskets, by walking their trie as Eclat's search would."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fim_magics.algorithms.kernels.occurrences import OccurrenceLists, occurrences_of
-from fim_magics.algorithms.kernels.ordering import lexical_order, sorted_within
 from fim_magics.algorithms.kernels.projection import (
     Projection,
     count_in_rows,
@@ -19,95 +18,84 @@ from fim_magics.algorithms.kernels.projection import (
 )
 from fim_magics.algorithms.kernels.queue import NOTHING, Queue, take
 from fim_magics.algorithms.kernels.ranking import Ranking
+from fim_magics.algorithms.kernels.trie import Trie, subtree_ends, trie_of
 from fim_magics.data.baskets import Source
 from fim_magics.data.sets import Sets
-from fim_magics.runtime.compile import Array, inline, kernel
+from fim_magics.runtime.compile import Array, inline, kernel_of
 from fim_magics.runtime.intrinsics import atomic_load, intersect, unsigned
 from fim_magics.runtime.run import Run
+
+# With fewer nodes below it, a node's children are always counted by intersecting.
+_FEW_NODES = 8
 
 
 def count_sets(source: Source, sets: Sets, run: Run) -> Array:
     """In one pass, how many baskets hold each of these non-empty sets."""
-    counter = SetCounter.of_ids(sets, len(source.labels), run)
+    # Items in few of the sets are taken to be the rare ones.
+    ranking = Ranking.by_count(run.call(sets.item_counts, len(source.labels)), 1)
+    trie, nodes = trie_of(sets, ranking, run)
+    counter = TrieCounter(trie, ranking, run)
     for chunk in source.scan(run):
         counter.add_chunk(chunk)
-    return counter.counts()
+    return counter.counts[nodes].astype(np.int64)
 
 
-class SetCounter:
-    """Counts sets of ranks, each rising, that come grouped by first item and then by size.
+class _Nodes(NamedTuple):
+    """A trie with what a walk needs: ranks by item, roots by rank, and its nodes' counts."""
 
-    Sets that share a prefix share its intersections when they are next to each other.
-    """
+    items: Array
+    depths: Array
+    ends: Array
+    counts: Array
+    ranks: Array
+    roots: Array
 
-    def __init__(self, sets: Sets, ranking: Ranking, run: Run, order: Array | None = None) -> None:
-        self._sets, self._ranking, self._run, self._order = sets, ranking, run, order
-        self._counts = run.zeros(sets.n, np.int64, "candidate counts")
-        self._groups = np.searchsorted(sets.items[sets.offsets[:-1]], np.arange(ranking.n + 1))
-        self._ranks = np.full(len(ranking.ranks), -1, np.int32)
-        used = ranking.ids[sets.item_counts(ranking.n) > 0]
-        self._ranks[used] = ranking.ranks[used]
 
-    @classmethod
-    def of_ids(cls, sets: Sets, n_items: int, run: Run) -> "SetCounter":
-        """For sets of ids in any order. Items in few of them are taken to be the rare ones."""
-        ranking = Ranking.by_count(run.call(sets.item_counts, n_items), 1)
-        return cls.of_ranks(run.call(sets.recoded, ranking.ranks), ranking, run)
+class TrieCounter:
+    """Counts the set of every node. `ranking` is the one that the trie's paths follow."""
 
-    @classmethod
-    def of_ranks(cls, sets: Sets, ranking: Ranking, run: Run) -> "SetCounter":
-        run.require(2 * sets.nbytes + 32 * sets.n, "the candidates")
-        sets = run.call(sorted_within, sets)
-        order = lexical_order(sets, run)
-
-        def arrange() -> tuple[Sets, Array]:
-            groups = sets.items[sets.offsets[:-1]].astype(np.int64) << 32 | sets.sizes()
-            grouped = order[np.argsort(groups[order], kind="stable")]
-            return sets.take(grouped), grouped
-
-        arranged, grouped = run.call(arrange)
-        return cls(arranged, ranking, run, grouped)
+    def __init__(self, trie: Trie, ranking: Ranking, run: Run) -> None:
+        self._ranking, self._run = ranking, run
+        self.counts = run.zeros(trie.n, np.int32, "candidate counts")
+        roots, tops = np.full(ranking.n, -1), np.flatnonzero(trie.depths == 0)
+        roots[ranking.ranks[trie.items[tops]]] = tops
+        self._nodes = _Nodes(*trie, subtree_ends(trie, run), self.counts, ranking.ranks, roots)
 
     @property
     def nbytes(self) -> int:
-        return self._sets.nbytes + self._counts.nbytes
-
-    def counts(self) -> Array:
-        """The counts so far, in the order that the sets were given."""
-        if self._order is None:
-            return self._counts
-        counts = np.empty_like(self._counts)
-        counts[self._order] = self._counts
-        return counts
+        return 4 * self.counts.nbytes
 
     def add_chunk(self, chunk: Sets) -> None:
-        if self._sets.n:
-            self.add(occurrences_of(chunk, self._ranks, self._ranking.n, self._run))
+        if len(self.counts):
+            self.add(occurrences_of(chunk, self._ranking.ranks, self._ranking.n, self._run))
 
     def add(self, columns: OccurrenceLists) -> None:
-        run = self._run
-        queue = Queue.largest_first(np.flatnonzero(np.diff(self._groups)), columns.work, run)
+        run, nodes = self._run, self._nodes
+        firsts, work = np.flatnonzero(nodes.roots >= 0), columns.work.copy()
+        n_nodes = nodes.ends[nodes.roots[firsts]] - nodes.roots[firsts]
+        work[firsts] += n_nodes * (4 + np.diff(columns.starts)[firsts] // 512)
+        queue = Queue.largest_first(firsts, work, run)
 
-        def work() -> None:
+        def count() -> None:
             projection = Projection.sized_for(columns, queue.firsts, run)
             used = np.empty(self._ranking.n + 1, np.int64)
             first, n_words = NOTHING, 1 << 13
             while n_words:
                 bits = empty_bitsets(2 * n_words, run)
-                first, n_words = _count(
-                    columns, self._sets, self._groups, self._counts, projection, bits, used, queue,
-                    first,
-                )  # fmt: skip
+                first, n_words = _count(columns, nodes, projection, bits, used, queue, first)
 
-        queue.serve(work, run.jobs, run)
+        queue.serve(count, run.jobs, run)
 
 
-@kernel
+@kernel_of(
+    lambda columns, nodes, *_: (
+        2 * columns.work.sum() + len(nodes.items) * (16 + len(columns.rows) // 2048)
+    ),
+    compile_seconds=1.5,
+)
 def _count(
     columns: OccurrenceLists,
-    sets: Sets,
-    groups: Array,
-    counts: Array,
+    nodes: _Nodes,
     projection: Projection,
     bits: Array,
     used: Array,
@@ -115,34 +103,24 @@ def _count(
     unfinished: int,
 ) -> tuple[int, int]:
     """Returns an item whose bitsets did not fit, with the words it needs; or (NOTHING, 0)."""
-    offsets, items = sets
     first = unfinished if unfinished != NOTHING else take(queue)
     while first != NOTHING:
-        start, end = groups[first], groups[first + 1]
-        longer = start
-        while longer < end and offsets[longer + 1] - offsets[longer] <= 2:
-            longer += 1
-        n_used = 0
-        for row in range(longer, end):
-            for at in range(offsets[row] + 1, offsets[row + 1]):
-                if projection.local[unsigned(items[unsigned(at)])] < 0:
-                    projection.local[unsigned(items[unsigned(at)])] = n_used
-                    used[n_used] = items[unsigned(at)]
-                    n_used += 1
-        n_holders = columns.starts[first + 1] - columns.starts[first]
-        needed = (n_used + offsets[end] - offsets[end - 1]) * words_for(n_holders)
+        root, n_holders = nodes.roots[first], columns.starts[first + 1] - columns.starts[first]
+        n_used, deepest = _number_bitsets(nodes, root, projection.local, used)
+        needed = (n_used + deepest + 1) * words_for(n_holders)
         if needed <= len(bits):
             n = project(columns, first, projection)
-            for row in range(start, longer):
-                last = items[offsets[row + 1] - 1]
-                counts[row] += n_holders if last == first else projection.tally[last]
-            drain(
-                projection.tally, projection.entries, n, first, len(used) - 1, 2**32, used[n_used:]
-            )
-            if longer < end:
+            nodes.counts[root] += n_holders
+            pair = root + 1
+            while pair < nodes.ends[root]:
+                nodes.counts[pair] += projection.tally[nodes.ranks[nodes.items[pair]]]
+                pair = nodes.ends[pair]
+            tally = projection.tally
+            drain(tally, projection.entries, n, first, len(tally), 2**32, used[n_used:])
+            if n_used:
                 n_rows = narrow(projection, n)
                 set_bits(projection, n_rows, bits, n_used)
-                _count_longer(sets, longer, end, counts, projection, n_rows, bits, n_used, queue)
+                _count_longer(nodes, root, projection, n_rows, bits, n_used, queue.stop)
         for at in range(n_used):
             projection.local[used[at]] = -1
         if needed > len(bits):
@@ -152,64 +130,74 @@ def _count(
 
 
 @inline
-def _count_longer(
-    sets: Sets,
-    row: int,
-    end: int,
-    counts: Array,
-    projection: Projection,
-    n_rows: int,
-    bits: Array,
-    n_used: int,
-    queue: Queue,
-) -> None:
-    """Bitset `n_used + k` holds the rows of the current set's items up to position k."""
-    offsets, items = sets
-    local, walked = projection.local, projection.walked
-    words = words_for(n_rows)
-    before = -1
-    while row < end and not atomic_load(queue.stop):
-        start, last = offsets[row], offsets[row + 1] - offsets[row] - 1
-        siblings = row + 1
-        while siblings < end and _shared(sets, row, siblings) >= last:
-            if offsets[siblings + 1] - offsets[siblings] != last + 1:
-                break
-            siblings += 1
-        known = min(_shared(sets, before, row), last - 1) if before >= 0 else 1
-        if before >= 0:
-            known = min(known, offsets[before + 1] - offsets[before] - 1)
-        count = 0
-        for position in range(known, last):
-            item = local[items[start + position]]
-            prefix = n_used + position - 1 if position > 1 else item
-            count = intersect(bits, prefix, item, n_used + position, words)
-        prefix = n_used + last - 1
-        if walking_pays(projection, n_rows, count, siblings - row):
-            for sibling in range(row, siblings):
-                walked[
-                    unsigned(local[unsigned(items[unsigned(offsets[unsigned(sibling)] + last)])])
-                ] = 0
-            count_in_rows(projection, bits, prefix, words)
-            for sibling in range(row, siblings):
-                counts[sibling] += walked[
-                    unsigned(local[unsigned(items[unsigned(offsets[unsigned(sibling)] + last)])])
-                ]
-        else:
-            for sibling in range(row, siblings):
-                item = local[unsigned(items[unsigned(offsets[unsigned(sibling)] + last)])]
-                counts[unsigned(sibling)] += intersect(bits, prefix, item, prefix + 1, words)
-        before, row = row, siblings
+def _number_bitsets(nodes: _Nodes, root: int, local: Array, used: Array) -> tuple[Any, Any]:
+    """A bitset for each item in a set of three or more. Returns how many, and the depth reached."""
+    n_used = deepest = 0
+    for node in range(root + 1, nodes.ends[root]):
+        depth = nodes.depths[unsigned(node)]
+        rank = nodes.ranks[unsigned(nodes.items[unsigned(node)])]
+        deepest = max(deepest, depth)
+        if local[unsigned(rank)] < 0 and (depth > 1 or nodes.ends[unsigned(node)] > node + 1):
+            local[unsigned(rank)], used[n_used] = n_used, rank
+            n_used += 1
+    return n_used, deepest
 
 
 @inline
-def _shared(sets: Sets, earlier: int, later: int) -> Any:
-    """How many leading items two sets share, where the later one is no shorter."""
-    start, other = sets.offsets[unsigned(earlier)], sets.offsets[unsigned(later)]
-    size = sets.offsets[unsigned(earlier + 1)] - start
-    shared = 0
-    while (
-        shared < size
-        and sets.items[unsigned(start + shared)] == sets.items[unsigned(other + shared)]
-    ):
-        shared += 1
-    return shared
+def _number_of(nodes: _Nodes, node: int, projection: Projection) -> Any:
+    return projection.local[unsigned(nodes.ranks[unsigned(nodes.items[unsigned(node)])])]
+
+
+@inline
+def _count_longer(
+    nodes: _Nodes, root: int, projection: Projection, n_rows: int, bits: Array, n_used: int,
+    stop: Array,
+) -> None:  # fmt: skip
+    """Bitset `n_used + d` holds the rows of the current path, down to depth d."""
+    words, node, end = words_for(n_rows), root + 1, nodes.ends[root]
+    # A bit for each depth at which the current siblings have their counts already.
+    counted = 1 << 1
+    while node < end and not atomic_load(stop):
+        depth, after = nodes.depths[unsigned(node)], nodes.ends[unsigned(node)] + 0
+        is_counted = counted >> min(depth, 62) & 1
+        if is_counted and after == node + 1:
+            node += 1
+            continue
+        item = _number_of(nodes, node, projection)
+        parent = n_used + depth - 1 if depth > 1 else item
+        count = intersect(bits, parent, item, n_used + depth, words)
+        nodes.counts[unsigned(node)] += 0 if is_counted else count
+        counted &= ~(2 << min(depth, 61))
+        if (
+            after - node > _FEW_NODES
+            and depth < 60
+            and _count_children_in_rows(
+                nodes, node, count, projection, n_rows, bits, n_used + depth
+            )
+        ):
+            counted |= 2 << depth
+        node = node + 1 if count else after
+
+
+@inline
+def _count_children_in_rows(
+    nodes: _Nodes, node: int, count: int, projection: Projection, n_rows: int, bits: Array,
+    bitset: int,
+) -> bool:  # fmt: skip
+    """If a node has few rows and many children, count those by reading the rows. Says if it did."""
+    end = nodes.ends[unsigned(node)]
+    if not walking_pays(projection, n_rows, count, end - node):
+        return False
+    n_children, child = 0, node + 1
+    while child < end:
+        projection.walked[unsigned(_number_of(nodes, child, projection))] = 0
+        n_children, child = n_children + 1, nodes.ends[unsigned(child)] + 0
+    if not walking_pays(projection, n_rows, count, n_children):
+        return False
+    count_in_rows(projection, bits, bitset, words_for(n_rows))
+    child = node + 1
+    while child < end:
+        number = _number_of(nodes, child, projection)
+        nodes.counts[unsigned(child)] += projection.walked[unsigned(number)]
+        child = nodes.ends[unsigned(child)] + 0
+    return True

@@ -7,11 +7,12 @@ import numpy as np
 
 from fim_magics.algorithms.kernels import collector
 from fim_magics.algorithms.kernels.collector import NODE, Collector, Goal
-from fim_magics.algorithms.kernels.expansion import Page, expand
+from fim_magics.algorithms.kernels.expansion import Page, as_trie, expand
 from fim_magics.algorithms.kernels.lattice import uncovered_mask
 from fim_magics.algorithms.kernels.queue import NOTHING, Queue
 from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.algorithms.kernels.repository import Repository
+from fim_magics.algorithms.kernels.trie import Trie
 from fim_magics.algorithms.task import Task, TooManyItemsets, room_for_itemsets
 from fim_magics.data.sets import Patterns, Sets
 from fim_magics.errors import LimitError
@@ -51,23 +52,38 @@ class Search:
         if task.kind != "all":
             # Before the sifting, a set can show up once for each of its items.
             longest = min(int(engine.baskets.sizes().max(initial=1)), ranking.n_first)
-            limit = min(limit * longest, room_for_itemsets(run))
-        spans = np.zeros((ranking.n_first, collector.START + 1), np.int64)
-        self._goal = Goal(
-            min_count, task.min_size, task.max_size, limit, np.zeros(1, np.int64), spans, run.stop
-        )
-        firsts = np.arange(ranking.n_first)
+            limit = min(limit * longest, task.room, room_for_itemsets(run))
         self.log = np.zeros((_LOG_ROWS, 5), np.int64) if task.recorder.detailed else None
+        absorbs = self._ancestors is None and self.log is None and not task.as_trie
+        spans = np.zeros((ranking.n_first, collector.N_COLUMNS), np.int64)
+        self._goal = Goal(
+            min_count, task.min_size, task.max_size, limit, task.as_trie, absorbs,
+            np.zeros(1, np.int64), spans, run.stop,
+        )  # fmt: skip
+        firsts = np.arange(ranking.n_first)
         if self.log is None:
             self._queue, jobs = Queue.largest_first(firsts, engine.work, run), run.jobs
         else:
             self._queue, jobs = Queue.of(firsts, run), 1
         self._pages: list[Page] = []
-        self.work, self.more_work = np.sum(
-            self._queue.serve(self._work, jobs, run, shown=not task.is_part), axis=0
-        )
+        self._queue.serve(self._work, jobs, run, shown=not task.is_part)
         if self._goal.found[0] > limit:
             raise TooManyItemsets(min(limit, task.limit))
+
+    def total(self, column: int) -> int:
+        """One of the collector's tallies, over all the first items."""
+        return int(self._goal.spans[:, column].sum())
+
+    @property
+    def n_candidates(self) -> int:
+        """Every item, each larger set found too rare, and each found or known to be frequent."""
+        n_passed = self.total(collector.PASSED)
+        n_frequent = max(n_passed, self.total(collector.SETS) - self.ranking.n_first)
+        return len(self.ranking.ranks) + self.total(collector.COUNTED) - n_passed + n_frequent
+
+    def trie(self) -> tuple[Trie, Array]:
+        """The trie of a task that asked for one, and the count of each node."""
+        return as_trie(self._pages, self._goal, self.ranking.ids, self._run)
 
     def patterns(self) -> Patterns:
         kind, run = self._task.kind, self._run
@@ -81,7 +97,7 @@ class Search:
         kept = uncovered_mask(patterns, kind == "closed", len(self.ranking.ranks), run)
         return run.call(patterns.take, kept)
 
-    def _work(self) -> Array:
+    def _work(self) -> None:
         run, engine, n_ranks = self._run, self._engine, self.ranking.n
         cells = max(min(1 << 22, run.memory // (128 * run.jobs)), 1 << 8)
         scale, capacity = 1, 1 << (cells >> 7).bit_length()
@@ -99,7 +115,7 @@ class Search:
                 self._pages.append(Page(found.records, done))
             found.state[collector.FINISHED] = 0
             if first == NOTHING or outcome == collector.HALT:
-                return found.state[collector.WORK :]
+                return
             if self.log is not None:
                 rows = self.log[logged + 1 : self.log[0, 0] + 1]
                 self.log[0, 0] = (
@@ -112,7 +128,7 @@ class Search:
             elif outcome == collector.REPOSITORY_FULL:
                 capacity *= _GROWTH
                 repository = self._repository(capacity)
-            else:
+            elif outcome == collector.RECORDS_FULL:
                 if found.state[collector.END] < cells // 2:
                     cells *= _GROWTH
                 if cells > _MOST_RECORD_CELLS:

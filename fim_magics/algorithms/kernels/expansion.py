@@ -1,4 +1,4 @@
-"""Write out every itemset that a search's records stand for."""
+"""Write out what a search's records stand for: every itemset, or their trie."""
 
 from typing import NamedTuple
 
@@ -6,10 +6,11 @@ import numpy as np
 
 from fim_magics.algorithms.kernels.collector import END, ITEMS, SETS, START, Goal
 from fim_magics.algorithms.kernels.repository import HEADER
-from fim_magics.data.sets import Patterns, Sets, offsets_of
-from fim_magics.runtime.compile import Array, kernel
-from fim_magics.runtime.intrinsics import BLOCK_ITEMS, atomic_load, copy_block, unsigned
-from fim_magics.runtime.run import Run
+from fim_magics.algorithms.kernels.trie import WHAT, Trie
+from fim_magics.data.sets import Patterns, Sets, copy_items, offsets_of
+from fim_magics.runtime.compile import Array, kernel_of
+from fim_magics.runtime.intrinsics import BLOCK_ITEMS, atomic_load, unsigned
+from fim_magics.runtime.run import Run, each
 
 _SETS_A_CALL = 1 << 16
 
@@ -44,7 +45,28 @@ def expand(pages: list[Page], goal: Goal, whole: bool, ids: Array, run: Run) -> 
     return patterns
 
 
-@kernel
+def as_trie(pages: list[Page], goal: Goal, ids: Array, run: Run) -> tuple[Trie, Array]:
+    """For a search that kept to the ranks, and so has a record a set: the trie, and its counts."""
+    nodes = offsets_of(goal.spans[:, SETS])
+    trie, counts = Trie.empty(nodes[-1], run), run.empty(nodes[-1], np.int32, WHAT)
+    each(lambda page: _copy_nodes(page, goal, ids, nodes, trie, counts), pages, trie.n, run)
+    return trie, counts
+
+
+@kernel_of(lambda page, goal, *_: goal.spans[page.firsts, SETS].sum() * 2)
+def _copy_nodes(
+    page: Page, goal: Goal, ids: Array, nodes: Array, trie: Trie, counts: Array
+) -> None:
+    for first in page.firsts:
+        at = goal.spans[first, START]
+        for node in range(nodes[first], nodes[first + 1]):
+            trie.depths[unsigned(node)] = page.records[unsigned(at)]
+            trie.items[unsigned(node)] = ids[unsigned(page.records[unsigned(at + 1)])]
+            counts[unsigned(node)] = page.records[unsigned(at + 2)]
+            at += HEADER
+
+
+@kernel_of(lambda page, goal, *_: goal.spans[page.firsts, ITEMS].sum() * 4)
 def _expand(
     page: Page,
     goal: Goal,
@@ -76,13 +98,7 @@ def _expand(
             # Walk the subsets of the extensions depth first, so each differs little from the last.
             while not atomic_load(goal.stop):
                 if size >= least:
-                    blocks = (size + BLOCK_ITEMS - 1) // BLOCK_ITEMS
-                    if end + blocks * BLOCK_ITEMS <= room:
-                        for block in range(blocks):
-                            copy_block(out, end + block * BLOCK_ITEMS, current, block * BLOCK_ITEMS)
-                    else:
-                        for position in range(size):
-                            out[unsigned(end + position)] = current[position]
+                    copy_items(out, end, room, current, 0, size)
                     end += size
                     patterns.sets.offsets[unsigned(row + 1)], patterns.counts[unsigned(row)] = (
                         end,

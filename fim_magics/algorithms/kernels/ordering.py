@@ -1,14 +1,21 @@
 """Sorting: items within sets, and sets among themselves."""
 
+from itertools import pairwise
+from typing import Any, NamedTuple
+
 import numpy as np
 
+from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.data.sets import Sets
-from fim_magics.runtime.compile import Array, inline, kernel
-from fim_magics.runtime.intrinsics import atomic_load, unsigned
-from fim_magics.runtime.run import Run
+from fim_magics.runtime.compile import Array, inline, kernel, kernel_of
+from fim_magics.runtime.intrinsics import BLOCK_ITEMS, count_below, prefetch, unsigned
+from fim_magics.runtime.run import Run, each, once
 
 LOW_HALF = 0xFFFFFFFF
-_FEW = 24
+# NumPy sorts more keys than this faster than a kernel does.
+_MANY = 192
+_SHARES = 8
+_WHAT = "a sort"
 
 
 @inline
@@ -28,70 +35,140 @@ def sort_range(values: Array, start: int, end: int) -> None:
         gap //= 3
 
 
-def sorted_within(sets: Sets) -> Sets:
-    """The same sets, each with its ids rising."""
-    ordered = Sets(sets.offsets, sets.items.copy())
-    _sort_each(ordered)
-    return ordered
+def sorted_within(sets: Sets, ranking: Ranking, run: Run) -> Sets:
+    """The same sets, each with its items by rising rank."""
+    items = run.empty(len(sets.items) + BLOCK_ITEMS, np.int32, _WHAT)
+
+    def sort(start: int, end: int) -> None:
+        block = np.zeros(BLOCK_ITEMS, np.int32)
+        _sort_each(sets, ranking.ranks, ranking.ids, start, end, block, items)
+
+    run.map_ranges(sort, sets.n)
+    return Sets(sets.offsets, items[: len(sets.items)])
 
 
-def lexical_order(sets: Sets, run: Run) -> Array:
-    """The positions that order the sets item by item, a prefix first. Equal sets keep order."""
-    order = np.arange(sets.n)
-    keys = run.empty(sets.n, np.int64, "a sort")
-    pending = run.empty((sets.n // 2 + 1, 3), np.int32, "a sort")
-    slots = np.empty(int(sets.items.max(initial=0)) + 3, np.int64)
-    run.call(_radix_sort, sets, order, keys, pending, slots, run.stop)
-    return order
+class _Packing(NamedTuple):
+    """A sort key is one integer: the ranks of some of a set's items, and below them its row."""
+
+    sets: Sets
+    ranks: Array
+    rank_bits: int
+    row_bits: int
 
 
-@kernel
-def _sort_each(sets: Sets) -> None:
-    for row in range(len(sets.offsets) - 1):
-        sort_range(sets.items, sets.offsets[row], sets.offsets[row + 1])
+def lexical_order(sets: Sets, ranking: Ranking, run: Run, leading: Array | None = None) -> Array:
+    """The positions that order sets item by item, a prefix first. Equal sets keep their order.
+
+    The sets are `sorted_within`. Any `leading` numbers come before the items, and are overwritten.
+    One sort of the keys settles most rows. Those that tie get keys from their next items.
+    """
+    packing = _Packing(sets, ranking.ranks, max(ranking.n.bit_length(), 1), sets.n.bit_length())
+    keys = run.zeros(sets.n, np.int64, _WHAT) if leading is None else leading
+    room = 63 - packing.row_bits
+    if int(keys.max(initial=0)).bit_length() > room:
+        keys = np.unique(keys, return_inverse=True)[1]
+    n_packed = (room - int(keys.max(initial=0)).bit_length()) // packing.rank_bits
+    run.map_ranges(lambda start, end: _pack(packing, n_packed, start, end, keys), sets.n)
+    once(sets.n, run, keys.sort)
+
+    # A thread's share must not end among ties.
+    ends = keys[
+        [sets.n * share // _SHARES for share in range(1, _SHARES)] if sets.n > _MANY else []
+    ]
+    bounds = np.unique([0, *np.searchsorted(keys, ends & -(1 << packing.row_bits)), sets.n])
+    shares = [keys[start:end] for start, end in pairwise(bounds.tolist())]
+    each(lambda share: _settle_ties(packing, n_packed, share, run), shares, sets.n, run)
+    return keys
 
 
-@kernel
-def _radix_sort(
-    sets: Sets, order: Array, keys: Array, pending: Array, slots: Array, stop: Array
+def _settle_ties(packing: _Packing, depth: int, keys: Array, run: Run) -> None:
+    """Finish the sort of keys that hold `depth` items each, and leave just their rows."""
+    n_packed = (63 - packing.row_bits) // packing.rank_bits
+    spans, scratch = np.array([[0, len(keys)]]), np.empty(_MANY, np.int64)
+    while len(spans) and not run.stop[0]:
+        ties = np.empty((len(keys) // 2 + 1, 2), np.int64)
+        spans = ties[: _pack_ties(packing, depth, n_packed, spans, keys, ties, scratch)]
+        for start, end in spans[spans[:, 1] - spans[:, 0] > _MANY].tolist():
+            keys[start:end].sort()
+        depth += n_packed
+    keys &= (1 << packing.row_bits) - 1
+
+
+@kernel_of(lambda sets, *_: 5 * len(sets.items))
+def _sort_each(
+    sets: Sets, ranks: Array, ids: Array, first_row: int, end_row: int, block: Array, items: Array
 ) -> None:
-    """Sort by the first item, then each group of equals by the next one, and so on."""
-    pending[0, 0], pending[0, 1], pending[0, 2] = 0, len(order), 0
-    n_pending = 1
-    while n_pending > 0 and not atomic_load(stop):
-        n_pending -= 1
-        start, end, depth = pending[n_pending, 0], pending[n_pending, 1], pending[n_pending, 2]
-        highest = 0
-        for at in range(start, end):
-            row = order[unsigned(at)]
-            place = sets.offsets[unsigned(row)] + depth
-            digit = (
-                sets.items[unsigned(place)] + 1 if place < sets.offsets[unsigned(row + 1)] else 0
-            )
-            keys[unsigned(at)] = digit << 32 | row
-            highest = max(highest, digit)
-        if end - start < _FEW or highest > 16 * (end - start):
-            sort_range(keys, np.int64(start), np.int64(end))  # type: ignore[arg-type]
-            for at in range(start, end):
-                order[unsigned(at)] = keys[unsigned(at)]
+    for row in range(first_row, end_row):
+        start, end = sets.offsets[unsigned(row)], sets.offsets[unsigned(row + 1)]
+        if end - start <= BLOCK_ITEMS:  # an item's place is the number of lower ranks
+            for at in range(end - start):
+                block[at] = ranks[unsigned(sets.items[unsigned(start + at)])]
+            for at in range(end - start):
+                place = start + count_below(block, end - start, block[at])
+                items[unsigned(place)] = sets.items[unsigned(start + at)]
         else:
-            for digit in range(highest + 2):
-                slots[digit] = 0
             for at in range(start, end):
-                slots[unsigned((keys[unsigned(at)] >> 32) + 1)] += 1
-            for digit in range(highest):
-                slots[digit + 1] += slots[digit]
+                items[at] = ranks[sets.items[at]]
+            sort_range(items, start, end)
             for at in range(start, end):
-                digit = keys[unsigned(at)] >> 32
-                order[unsigned(start + slots[unsigned(digit)])] = keys[unsigned(at)]
-                slots[unsigned(digit)] += 1
-        group = start
-        for at in range(start, end):
-            digit = order[unsigned(at)] >> 32
-            order[unsigned(at)] &= LOW_HALF
-            if at + 1 == end or order[unsigned(at + 1)] >> 32 != digit:
-                if digit > 0 and at > group:
-                    pending[n_pending, 0], pending[n_pending, 1] = group, at + 1
-                    pending[n_pending, 2] = depth + 1
-                    n_pending += 1
-                group = at + 1
+                items[at] = ids[items[at]]
+
+
+@inline
+def _packed(packing: _Packing, row: int, depth: int, n_packed: int, key: int) -> Any:
+    """A key with `n_packed` more ranks, counted from 1, and the row. Past the set's end come 0s."""
+    start = packing.sets.offsets[unsigned(row)] + depth
+    n_held = max(min(packing.sets.offsets[unsigned(row + 1)] - start, n_packed), 0)
+    for at in range(start, start + n_held):
+        rank = packing.ranks[unsigned(packing.sets.items[unsigned(at)])]
+        key = key << packing.rank_bits | (rank + 1)
+    return key << (packing.rank_bits * (n_packed - n_held) + packing.row_bits) | row
+
+
+@kernel
+def _pack(packing: _Packing, n_packed: int, start: int, end: int, keys: Array) -> None:
+    for row in range(start, end):
+        keys[unsigned(row)] = _packed(packing, row, 0, n_packed, keys[unsigned(row)])
+
+
+@kernel_of(lambda packing, _, __, ___, keys, *____: 30 * len(keys))
+def _pack_ties(
+    packing: _Packing, depth: int, n_packed: int, spans: Array, keys: Array, ties: Array,
+    scratch: Array,
+) -> int:  # fmt: skip
+    """Find the runs of tied keys within some spans, key them anew, and sort the short ones."""
+    offsets, bits = packing.sets.offsets, packing.row_bits
+    n_ties, row_mask = 0, (1 << bits) - 1
+    for span in range(len(spans)):
+        start, stop = spans[span, 0], spans[span, 1]
+        while start < stop:
+            end, tied = start + 1, keys[unsigned(start)] >> bits
+            while end < stop and keys[unsigned(end)] >> bits == tied:
+                end += 1
+            if end - start > 1:
+                goes_on = 0
+                for at in range(start, end):
+                    prefetch(offsets, keys[unsigned(min(at + 16, len(keys) - 1))] & row_mask)
+                    ahead = keys[unsigned(min(at + 8, len(keys) - 1))] & row_mask
+                    prefetch(packing.sets.items, offsets[unsigned(ahead)] + depth)
+                    key = _packed(packing, keys[unsigned(at)] & row_mask, depth, n_packed, 0)
+                    keys[unsigned(at)] = key
+                    goes_on |= key >> bits
+                if end - start <= len(scratch):
+                    _sort_by_counting(keys, start, end, scratch)
+                ties[n_ties, 0], ties[n_ties, 1] = start, end
+                n_ties += goes_on != 0
+            start = end
+    return n_ties
+
+
+@inline
+def _sort_by_counting(keys: Array, start: int, end: int, scratch: Array) -> None:
+    """For a few distinct keys. It compares them all, but many at once and with no branch."""
+    for at in range(end - start):
+        scratch[at] = keys[unsigned(start + at)]
+    for at in range(end - start):
+        key, place = scratch[at], start
+        for other in range(end - start):
+            place += scratch[other] < key
+        keys[unsigned(place)] = key

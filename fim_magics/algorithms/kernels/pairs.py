@@ -11,7 +11,7 @@ from fim_magics.algorithms.kernels.ordering import LOW_HALF
 from fim_magics.algorithms.kernels.projection import Projection, drain, project
 from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.data.sets import offsets_of
-from fim_magics.runtime.compile import Array, kernel
+from fim_magics.runtime.compile import Array, kernel_of
 from fim_magics.runtime.intrinsics import atomic_load, unsigned
 from fim_magics.runtime.run import Run
 
@@ -42,12 +42,6 @@ class PairCounter:
     @property
     def nbytes(self) -> int:
         return sum(store.counts.nbytes for store in self._stores)
-
-    @property
-    def n_counted(self) -> int:
-        if self._hashes is None:
-            return self.n_possible
-        return sum(len(store.counts) for store in self._stores)
 
     def add(self, columns: OccurrenceLists, n_baskets: int) -> None:
         if not self._stores:
@@ -100,7 +94,7 @@ class _Triples:
 
     def __init__(self, start: int, widths: Array, ids: Array, hashes: Hashes | None, run: Run):
         self._firsts, self._widths = start + np.arange(len(widths)), widths
-        self._ids, self._hashes, self._run = ids, hashes or Hashes.of(), run
+        self._ids, self._hashes, self._run = ids, hashes or Hashes.of(()), run
         self.counts: Array = np.zeros((0, 3), np.int32)
 
     def add(self, columns: OccurrenceLists) -> None:
@@ -120,7 +114,7 @@ class _Triples:
         return kept[np.argsort(kept[:, 0].astype(np.int64) << 32 | kept[:, 1])]
 
 
-@kernel
+@kernel_of(lambda columns, *_: columns.work.sum() + len(columns.rows))
 def _count_in_triangle(
     columns: OccurrenceLists, start: int, rows: Array, counts: Array, stop: Array
 ) -> None:
@@ -134,7 +128,7 @@ def _count_in_triangle(
                 counts[unsigned(row + columns.rows[unsigned(entry)])] += 1
 
 
-@kernel
+@kernel_of(lambda columns, *more: 4 * (columns.work.sum() + len(columns.rows) + len(more[3])))
 def _merge_triples(
     columns: OccurrenceLists,
     firsts: Array,
@@ -160,7 +154,7 @@ def _merge_triples(
             tally[unsigned(second)] = 0
             n_old += 1
             n_new += 1
-        for at in range(drain(tally, projection.entries, n, first + 1, len(tally), 1, met)):
+        for at in range(drain(tally, projection.entries, n, first + 1, len(tally), 1, met)[0]):
             second = met[at] & LOW_HALF
             new[unsigned(n_new), 0], new[unsigned(n_new), 1], new[unsigned(n_new), 2] = (
                 first,

@@ -8,10 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fim_magics.algorithms.kernels.occurrences import TidLists
+from fim_magics.algorithms.kernels.duplicates import merged
+from fim_magics.algorithms.kernels.occurrences import TidLists, tid_lists_of
+from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.algorithms.kernels.set_index import scrambled
+from fim_magics.data.sets import Sets
 from fim_magics.runtime.compile import Array, inline, kernel
-from fim_magics.runtime.intrinsics import atomic_load, unsigned
+from fim_magics.runtime.intrinsics import atomic_load, unsigned, wrapped
 from fim_magics.runtime.run import Run
 
 PARENT, SLOT = range(2)
@@ -43,14 +46,16 @@ class Tree(NamedTuple):
     bounds: Array
 
 
-def build_tree(
-    tid_lists: TidLists, n_baskets: int, fingerprints: bool, run: Run
-) -> tuple[Tree, Array]:
-    """The tree, and the node at which each basket ends."""
+def build_tree(baskets: Sets, ranking: Ranking, fingerprints: bool, run: Run) -> tuple[Tree, Array]:
+    """The tree, and the node at which each basket ends; of many, each that `merged` leaves."""
+    baskets, weights = merged(baskets, ranking, run)
+    tid_lists, n_baskets = tid_lists_of(baskets, ranking.ranks, ranking.n, run), baskets.n
     size = len(tid_lists.baskets) + 2
     tree = Tree(Nodes.empty(size, run), np.ones(len(tid_lists.starts), np.int64))
     cursors, children = run.zeros(n_baskets, np.int32, _WHAT), run.zeros(size, np.int32, _WHAT)
-    weights = scrambled(n_baskets, 0) << 32 | 1 if fingerprints else np.ones(1, np.int64)
+    weights = np.ones(1, np.int64) if weights is None else weights
+    if fingerprints:
+        weights = scrambled(n_baskets, 0) << 32 | weights
     run.call(_build, tid_lists, tree, cursors, children, weights, run.stop)
     return tree, cursors
 
@@ -69,7 +74,7 @@ def advance(
     is_new = known < first
     child = end if is_new else known
     children[unsigned(parent)] = child
-    nodes.weights[unsigned(child)] += weight
+    nodes.weights[unsigned(child)] = wrapped(nodes.weights[unsigned(child)] + weight)
     return child, end + is_new
 
 

@@ -14,6 +14,7 @@ from fim_magics.runtime.intrinsics import (
     lowest_bit,
     prefetch,
     unsigned,
+    wrapped,
 )
 from fim_magics.runtime.run import Run
 
@@ -81,16 +82,18 @@ def drain(
 ) -> Any:
     """Clear the tallies of `start` up to `end`, which `entries[:n]` made.
 
-    Those of `least` or more go to `out` as count << 32 | item; returns how many.
+    Those of `least` or more go to `out` as count << 32 | item. Returns how many did, and how many
+    were above 0.
     """
-    n_out = 0
+    n_out = n_met = 0
     for at in range(min(n, end - start)):
         item = entries[at] if n < end - start else start + at
         count = tally[unsigned(item)] & 0xFFFFFFFF
         tally[unsigned(item)] = 0
         out[unsigned(n_out)] = count << 32 | item
         n_out += count >= least
-    return n_out
+        n_met += count > 0
+    return n_out, n_met
 
 
 @inline
@@ -107,7 +110,7 @@ def narrow(projection: Projection, n: int) -> Any:
     for at in range(n_kept):
         owner = owners[at]
         continues, goes_on = owner == before, owner == owners[at + 1]
-        n_rows += goes_on & ~continues
+        n_rows += goes_on > continues
         entries[unsigned(n)], owners[unsigned(n)] = entries[at], n_rows - 1
         n += goes_on | continues
         projection.row_starts[unsigned(n_rows)] = n
@@ -128,7 +131,7 @@ def set_bits(projection: Projection, n_rows: int, bits: Array, n_bitsets: int) -
         bits[at] = 0
     for at in range(projection.row_starts[n_rows]):
         row = projection.owners[at]
-        bits[unsigned(projection.entries[at] * words + (row >> 6))] |= 1 << (row & 63)
+        bits[unsigned(projection.entries[at] * words + (row >> 6))] |= wrapped(1 << (row & 63))
 
 
 @inline
@@ -146,7 +149,7 @@ def count_in_rows(projection: Projection, bits: Array, bitset: int, words: int) 
         word = bits[unsigned(bitset * words + at)]
         while word != 0:
             row = unsigned(at * 64 + lowest_bit(word))
-            word &= word - 1
+            word &= wrapped(word - 1)
             for entry in range(
                 projection.row_starts[row], projection.row_starts[row + unsigned(1)]
             ):

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fim_magics.data.labels import Labels
 from fim_magics.data.sets import Patterns, Sets
 from fim_magics.runtime.compile import Array
 
@@ -33,9 +34,18 @@ class Ranking(NamedTuple):
         ids = np.flatnonzero(counts >= min_count)
         return cls.of(np.sort(counts[ids] << 32 | ids) & 0xFFFFFFFF, len(counts), anchors)
 
+    @classmethod
+    def by_label(cls, labels: Labels, ids: Array, anchors: Array | None = None) -> "Ranking":
+        return cls.of(ids[labels.order(ids)], len(labels), anchors)
+
     @property
     def n(self) -> int:
         return len(self.ids)
+
+    def only(self, kept: Array) -> "Ranking":
+        """The items of a mask, in the same order."""
+        ranking = Ranking.of(self.ids[kept[self.ids]], len(self.ranks))
+        return ranking._replace(n_first=int(kept[self.ids[: self.n_first]].sum()))
 
     def ranked_ancestors(self, ancestors: Array | None) -> Array | None:
         if ancestors is None:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fim_magics.runtime.compile import Array, inline
-from fim_magics.runtime.intrinsics import unsigned
+from fim_magics.runtime.intrinsics import unsigned, wrapped
 from fim_magics.runtime.run import Run
 
 HEADER = 4
@@ -76,7 +76,7 @@ def has_closure(
 ) -> bool:
     """Whether a known set holds the path and has its count."""
     state, slots = repository.state, repository.slots
-    key = state[_KEY] = ((fingerprint ^ fingerprint >> 32) + count) * _SPREAD
+    key = state[_KEY] = wrapped(((fingerprint ^ fingerprint >> 32) + count) * _SPREAD)
     slot = key >> 32 & (len(slots) - 1)
     while slots[unsigned(slot)] > state[_BASE]:
         number = unsigned(slots[unsigned(slot)] - state[_BASE] - 1)
@@ -138,7 +138,7 @@ def _signature(items: Array, size: int) -> Any:
     signature = 0
     for at in range(size):
         signature |= 1 << (items[at] & 63)
-    return signature
+    return wrapped(signature)
 
 
 @inline

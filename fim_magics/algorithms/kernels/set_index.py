@@ -1,13 +1,14 @@
 """A hash index over itemsets. A set's key is the XOR of its items' keys, in any order."""
 
-from itertools import count
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fim_magics.data.sets import Sets
 from fim_magics.runtime.compile import Array, inline, kernel
-from fim_magics.runtime.intrinsics import prefetch, unsigned
+from fim_magics.runtime.intrinsics import claim, prefetch, unsigned
 from fim_magics.runtime.run import Run
 
 _AHEAD = 16
@@ -30,16 +31,24 @@ def scrambled(n: int, seed: int) -> Array:
 
 
 def build_index(sets: Sets, n_items: int, run: Run) -> SetIndex:
-    """Index distinct sets. Should two share a key, every key is drawn again."""
-    slots = 1 << (sets.n + sets.n // 2 + 1).bit_length()
-    for seed in count():
-        keys = run.empty(sets.n, np.int64, "an index of itemsets")
+    """Index distinct sets."""
+
+    def make_keys(index: SetIndex) -> object:
+        return run.map_ranges(lambda start, end: _make_keys(index, sets, start, end), sets.n)
+
+    return index_by(make_keys, sets.n, n_items, run)
+
+
+def index_by(make_keys: Callable[[SetIndex], object], n: int, n_items: int, run: Run) -> SetIndex:
+    """Index `n` distinct sets in any form. Should two share a key, every key is drawn again."""
+    slots = 1 << (n + n // 2 + 1).bit_length()
+    for seed in range(4):
+        keys = run.empty(n, np.int64, "an index of itemsets")
         table = run.zeros(2 * slots, np.int64, "an index of itemsets")
         index = SetIndex(scrambled(n_items, seed), keys, table)
-        if _fill(index, sets, run):
+        make_keys(index)
+        if all(run.map_ranges(partial(_insert, index), n)):
             return index
-        if seed > 2:
-            break
     raise ValueError("the sets to index are not distinct")
 
 
@@ -83,11 +92,6 @@ def _key_of(item_keys: Array, sets: Sets, row: int) -> int:
     return key
 
 
-def _fill(index: SetIndex, sets: Sets, run: Run) -> bool:
-    run.map_ranges(lambda start, end: _make_keys(index, sets, start, end), sets.n)
-    return all(run.map_in_turn(lambda start, end: _insert(index, start, end), sets.n))
-
-
 @kernel
 def _make_keys(index: SetIndex, sets: Sets, start: int, end: int) -> None:
     for row in range(start, end):
@@ -98,10 +102,14 @@ def _make_keys(index: SetIndex, sets: Sets, start: int, end: int) -> None:
 def _insert(index: SetIndex, start: int, end: int) -> bool:
     for row in range(start, end):
         expect(index, index.keys[unsigned(min(row + _AHEAD, end - 1))])
-        slot = _slot(index.table, index.keys[unsigned(row)])
-        if index.table[unsigned(slot + 1)] != 0:
+        key, mask = index.keys[unsigned(row)], len(index.table) - 2
+        slot = key & mask
+        held = claim(index.table, slot, key)
+        while held != 0 and held != key:
+            slot = (slot + 2) & mask
+            held = claim(index.table, slot, key)
+        if held == key:
             return False
-        index.table[unsigned(slot)] = index.keys[unsigned(row)]
         index.table[unsigned(slot + 1)] = row + 1
     return True
 

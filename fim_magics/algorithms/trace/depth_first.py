@@ -1,4 +1,4 @@
-"""Turn the log that a depth-first kernel wrote into the steps of a trace."""
+"""Record a depth-first search: its tallies, and the log that its kernel wrote as steps."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -6,7 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from fim_magics.algorithms.kernels.collector import IN_BASE, IN_TREE, NODE, TRIED
+from fim_magics.algorithms.kernels.collector import (
+    COUNTED,
+    IN_BASE,
+    IN_TREE,
+    NODE,
+    TREE_NODES,
+    TREES,
+    TRIED,
+)
 from fim_magics.algorithms.kernels.depth_first import Search
 from fim_magics.algorithms.kernels.ordering import LOW_HALF
 from fim_magics.algorithms.kernels.prefix_tree import Tree
@@ -15,9 +23,11 @@ from fim_magics.data.sets import Sets
 from fim_magics.runtime.compile import Array
 
 Rows = dict[int, list[list[int]]]
+_NODE_BYTES = 16
 
 
-def eclat_steps(recorder: Recorder, baskets: Sets, found: Search) -> None:
+def record_eclat(recorder: Recorder, baskets: Sets, found: Search) -> None:
+    recorder.add(candidates=found.n_candidates, intersections=found.total(COUNTED))
     ids = found.ranking.ids
 
     def holding(*items: int) -> list[int]:
@@ -44,13 +54,16 @@ def eclat_steps(recorder: Recorder, baskets: Sets, found: Search) -> None:
             prefix = tuple(map(recorder.label, path))
             details = {"prefix": prefix, "baskets": holding(*path), "tried": tried}
             recorder.step("intersect", details.copy, count=count, tried=len(tried))
-    recorder.step("searched", intersections=found.work)
+    recorder.step("searched", intersections=found.total(COUNTED))
 
 
-def fpgrowth_steps(
+def record_fpgrowth(
     recorder: Recorder, item_counts: Array, tree: Tree, basket_ends: Array, found: Search
 ) -> None:
     ids, n_nodes = found.ranking.ids, tree.bounds[0] - 1
+    work = {"conditional_trees": found.total(TREES), "conditional_nodes": found.total(TREE_NODES)}
+    recorder.add(candidates=found.n_candidates, tree_nodes=n_nodes, **work)
+    recorder.hold(_NODE_BYTES * n_nodes)
 
     def node(number: int, parent: int, rank: int, weight: int) -> dict[str, Any]:
         item = recorder.label(ids[rank])
@@ -79,7 +92,7 @@ def fpgrowth_steps(
             "nodes": [node(*row) for row in rows[IN_TREE]],
         }
         recorder.step("conditional", details.copy, count=count, nodes=len(rows[IN_TREE]))
-    recorder.step("searched", conditional_trees=found.work, conditional_nodes=found.more_work)
+    recorder.step("searched", dict, **work)
 
 
 def _nodes(found: Search) -> Iterator[tuple[list[int], int, Rows]]:

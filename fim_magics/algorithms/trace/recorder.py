@@ -1,7 +1,7 @@
 """The steps of a run as data, and the recorder that algorithms report to."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -37,11 +37,38 @@ class Trace(Showable):
     steps: tuple[Step, ...]
 
 
+class _Totals(Mapping[str, int]):
+    """A run's counters. Those that take work of their own are worked out on first reading."""
+
+    def __init__(self, known: Counter[str], later: list[Callable[[], Mapping[str, int]]]) -> None:
+        self._known, self._later = known, later
+
+    @cached_property
+    def _all(self) -> dict[str, int]:
+        totals = self._known.copy()
+        for amounts in self._later:
+            totals.update(amounts())
+        return dict(totals)
+
+    def __getitem__(self, name: str) -> int:
+        return self._all[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._all)
+
+    def __len__(self) -> int:
+        return len(self._all)
+
+    def __reduce__(self) -> tuple[type, tuple[object]]:
+        return dict, (self._all,)
+
+
 class Recorder:
     """Keeps a run's counters and the totals of its steps; given labels, their details too."""
 
     def __init__(self, labels: Labels | None = None) -> None:
         self.counters: Counter[str] = Counter(candidates=0, counter_bytes=0)
+        self._later: list[Callable[[], Mapping[str, int]]] = []
         self.steps: list[Step] = []
         self.detailed = labels is not None
         self._labels = labels or Labels([])
@@ -61,6 +88,12 @@ class Recorder:
     def add(self, **amounts: int) -> None:
         self.counters.update({name: int(amount) for name, amount in amounts.items()})
 
+    def add_later(self, amounts: Callable[[], Mapping[str, int]]) -> None:
+        self._later.append(amounts)
+
+    def totals(self) -> Mapping[str, int]:
+        return _Totals(self.counters.copy(), self._later.copy())
+
     def hold(self, counter_bytes: int) -> None:
         """Note the size of the counters now in use; the largest is reported."""
         self.counters["counter_bytes"] = max(self.counters["counter_bytes"], int(counter_bytes))
@@ -79,10 +112,13 @@ class Recorder:
     def itemsets(self, sets: Sets) -> list[Itemset]:
         return list(self.counted(Patterns(sets, np.zeros(sets.n, np.int64))))
 
+    def require_few(self, n_sets: int) -> None:
+        if n_sets > _MOST_LISTED:
+            raise TooMuchToShow
+
     def counted(self, patterns: Patterns) -> dict[Itemset, int]:
         """Itemsets with their counts, by size and then by label."""
-        if patterns.n > _MOST_LISTED:
-            raise TooMuchToShow
+        self.require_few(patterns.n)
         rows = sorted(
             zip(patterns.sets.to_lists(), patterns.counts.tolist(), strict=True),
             key=lambda row: (len(row[0]), sorted(self.places[item] for item in row[0])),

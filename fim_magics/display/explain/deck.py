@@ -28,7 +28,7 @@ def _closing(story: Story, step: Step) -> Iterator[Slide]:
         if mark.look == GOOD
     }
     marks |= {itemset: Mark(GOOD, "frequent", count) for itemset, count in counts.items()}
-    picture, answer = story.lattice(marks, rest), by_size(counts, "frequent itemsets")
+    picture, answer = story.lattice(marks, rest), by_size(counts, f"{totals.noun_of(story.trace)}s")
     printed = Printed.ALL if story.marks else Printed.TABLES
     yield Slide("The result", totals.conclusion(story.trace), picture, answer, printed)
 
@@ -44,6 +44,7 @@ _TELLERS: dict[str, Callable[[Story, Step], Iterable[Slide]]] = {
     "intersect": depth_first.intersect,
     "searched": lambda story, step: (),
     "chunk": parts.chunk,
+    "abandoned": parts.abandoned,
     "verify": parts.verify,
     "sample": parts.sample,
     "border": parts.border,

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from fim_magics.algorithms.trace.recorder import Itemset, Step
-from fim_magics.display.explain.drawing import ACTIVE, BAD, GOOD, Drawing, short
+from fim_magics.display.explain.drawing import ACTIVE, BAD, GOOD, Drawing, apart, short
 from fim_magics.display.explain.row_pictures import Holding, basket_grid
 from fim_magics.display.explain.slide import (
     Printed,
@@ -40,6 +40,7 @@ def item_order(story: Story, step: Step) -> Iterator[Slide]:
 def tree(story: Story, step: Step) -> Iterator[Slide]:
     whole, this_pass = TreePicture(step.details), story.next_pass()
     if not whole.nodes:
+        yield Slide(f"{this_pass}: build the tree", "With no frequent item, the tree stays empty.")
         return
     counts: Counter[int] = Counter()
     rows: list[list[object]] = []
@@ -108,7 +109,7 @@ def conditional(story: Story, step: Step) -> Iterator[Slide]:
     )
     picture = grown.draw({}, linked=grown.totals, root=_root(itemset))
     tables = blocks.side_by_side([sums, grown.outline()])
-    yield Slide(f"The conditional tree of {braced(itemset)}", words, picture, tables)
+    yield Slide(f"The conditional tree of {braced(itemset)}", words, picture, tables, Printed.ALL)
 
 
 def _insertion(items: list[Any], n_shared: int) -> str:
@@ -143,6 +144,8 @@ def basket_sets(story: Story, step: Step) -> Iterator[Slide]:
     order, holding = step.details["order"], step.details["baskets"]
     items = [*order, *(item for item in story.items if item in holding and item not in order)]
     counts = {item: len(holding[item]) for item in items}
+    every = {item: len(holding.get(item, ())) for item in story.items}
+    yield Slide(f"{story.next_pass()}: count the items", *story.item_counts(every), Printed.WORDS)
     words = "Each item gets the set of baskets that hold it, whose size is its count. "
     if order:
         first = "the wanted items" if story.anchors is not story.items else "the rarest"
@@ -155,20 +158,25 @@ def basket_sets(story: Story, step: Step) -> Iterator[Slide]:
     ]
     picture = story.grid({item: story.look((item,), count) for item, count in counts.items()})
     sets = table(["item", "baskets", "count", ""], rows)
-    yield Slide("Turn the baskets into basket sets", words, picture, sets)
+    yield Slide(f"{story.next_pass()}: make the basket sets", words, picture, sets, Printed.ALL)
 
 
 def intersect(story: Story, step: Step) -> Iterator[Slide]:
     prefix, held = step.details["prefix"], step.details["baskets"]
     itemset, siblings = story.itemset(*prefix), _siblings(story, prefix)
-    lines = [Holding(short(braced(itemset), 28), held, ACTIVE)]
+    names = apart(story.items)
+
+    def label(items: Itemset) -> str:
+        return f"{{{', '.join(names[item] for item in story.itemset(*items))}}}"
+
+    lines = [Holding(label(prefix), held, ACTIVE)]
     rows, others, frequent = [], [], []
     for row in step.details["tried"]:
         item, count = row["item"], row["count"]
         larger = story.itemset(*prefix, item)
         others.append(braced(story.itemset(*prefix[:-1], item)))
         lines.append(
-            Holding(f"∩ {short(others[-1], 28)}", siblings[item], story.look(larger, count))
+            Holding(f"∩ {label((*prefix[:-1], item))}", siblings[item], story.look(larger, count))
         )
         rows.append(
             [set_cell(larger), _numbers(row["baskets"]), count, story.verdict(larger, count)]
@@ -185,7 +193,7 @@ def intersect(story: Story, step: Step) -> Iterator[Slide]:
     picture = basket_grid(lines, len(story.baskets), held)
     picture.legend([(ACTIVE, "being extended"), (GOOD, "frequent"), (BAD, "dropped")])
     results = table(["itemset", "baskets", "count", ""], rows)
-    yield Slide(f"Extend {braced(itemset)}", words, picture, results)
+    yield Slide(f"Extend {braced(itemset)}", words, picture, results, Printed.ALL)
 
 
 def _siblings(story: Story, prefix: Itemset) -> dict[Any, list[int]]:

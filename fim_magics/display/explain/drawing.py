@@ -3,12 +3,13 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from fim_magics.display.static.markup import attribute, escaped, plain, svg_image
+from fim_magics.display.static.markup import attribute, escaped, plain, shortened, svg_image
 
 INK, GREEN, ORANGE, BLUE, RED = "currentColor", "#1a9e6e", "#e08600", "#3b86e0", "#e5484d"
 FONT = 13
 WIDEST = 680
 _MARGIN = 4
+_LONGEST_NAME = 40
 # A picture shrinks this far to fit, or to make room for its table, and then scrolls.
 _LEAST_SCALE = 0.78
 
@@ -46,6 +47,15 @@ def text_width(text: str, size: float = FONT) -> float:
 
 def short(label: object, width: int = 14) -> str:
     return plain(label, width)
+
+
+def apart(labels: Iterable[object], width: int = 14) -> dict[object, str]:
+    """Each label within `width`; or wider, if it would then read as another."""
+    texts = {label: plain(label) for label in labels}
+    names: dict[str, str] = {}
+    for room in (_LONGEST_NAME, 2 * width, width):
+        names |= shortened(texts.values(), min(room, _LONGEST_NAME))
+    return {label: names.get(text, short(text, _LONGEST_NAME)) for label, text in texts.items()}
 
 
 class Drawing:

@@ -10,8 +10,8 @@ from fim_magics.display.explain.drawing import (
     WIDEST,
     Drawing,
     Look,
+    apart,
     segment,
-    short,
     text_width,
 )
 from fim_magics.display.explain.slide import braced
@@ -38,7 +38,10 @@ class Lattice:
 
     def __init__(self, items: Sequence[object], met: Iterable[Itemset]) -> None:
         met = set(met)
-        self._letters = all(len(str(item)) == 1 for item in items)
+        self._names = apart(items, 12)
+        self._letters = all(len(name) == 1 for name in self._names.values())
+        # Run together, 1 and 2 would read as twelve.
+        self._between = "" if all(map(str.isalpha, self._names.values())) else ","
         self._font = 13 if self._letters else 12
         place = {item: at for at, item in enumerate(items)}
         combined = {item for itemset in met if len(itemset) > 1 for item in itemset}
@@ -81,9 +84,8 @@ class Lattice:
         return drawing
 
     def _lines(self, itemset: Itemset) -> list[str]:
-        if self._letters:
-            return ["".join(short(item) for item in itemset)]
-        return [short(item, 12) for item in itemset]
+        names = [self._names[item] for item in itemset]
+        return [self._between.join(names)] if self._letters else names
 
     def _pitch(self, row: Sequence[Itemset]) -> float:
         widths = (text_width(line, self._font) for s in row for line in self._lines(s))

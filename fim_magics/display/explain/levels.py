@@ -12,6 +12,7 @@ from fim_magics.display.explain.slide import (
     braced,
     counts_cell,
     in_line,
+    name,
     set_cell,
     so_many,
     strong,
@@ -38,18 +39,16 @@ def level(story: Story, step: Step) -> Iterator[Slide]:
         counts = {item: count for (item,), count in details["counts"].items()}
         yield Slide(f"{story.next_pass()}: count the items", *story.item_counts(counts))
         return
-    candidates = list(details["counts"])
     if size == 2 and story.steps("buckets"):
-        slide, candidates = _candidate_pairs(story, details["joined"])
-        yield slide
+        yield _candidate_pairs(story, details["joined"])
     else:
         yield _join(story, size, details["joined"])
         if size > 2:
             yield _prune(story, size, details["joined"], details["pruned"])
-    if candidates:
-        yield _count(story, step, candidates)
+    if details["counts"]:
+        yield _count(story, step)
     elif size == 2:
-        story.next_pass()
+        yield Slide(f"{story.next_pass()}: count the pairs", "There is no candidate to count.")
 
 
 def _join(story: Story, size: int, joined: list[Itemset]) -> Slide:
@@ -92,15 +91,15 @@ def _prune(story: Story, size: int, joined: list[Itemset], pruned: dict[Itemset,
     )
 
 
-def _count(story: Story, step: Step, candidates: list[Itemset]) -> Slide:
+def _count(story: Story, step: Step) -> Slide:
     size, pruned = step.totals["size"], step.details.get("pruned", {})
-    counts = {itemset: step.details["counts"].get(itemset, 0) for itemset in candidates}
+    counts = step.details["counts"]
     story.mark(counts)
     words = (
         f"One pass over the baskets counts {sets_of(size, len(counts))}, and "
         f"{so_many(step.totals['kept'], 'frequent')}."
     )
-    if unmet := len(counts) - len(step.details["counts"]):
+    if step.totals.get("store") == "triples" and (unmet := list(counts.values()).count(0)):
         words += f" No counter is spent on {counted(unmet, 'candidate')} that no basket holds."
     elif step is story.steps("level")[-1]:
         at_limit = size == story.max_size
@@ -150,6 +149,7 @@ def buckets(story: Story, step: Step) -> Iterator[Slide]:
             f"Still in that pass, a second function sends every pair to another {among}. "
             "Pairs that collide in one table may well be apart in the other."
         )
+    words += _function_words(story, step)
     rows = [[set_cell(pair), at["count"], at["bucket"]] for pair, at in met.items()]
     picture = bucket_bars(contents, story.min_count, None)
     yield Slide(title, words, picture, table(["pair", "baskets", "bucket"], rows), Printed.WORDS)
@@ -166,11 +166,22 @@ def buckets(story: Story, step: Step) -> Iterator[Slide]:
     picture = bucket_bars(contents, story.min_count, bits)
     summary = table(["bucket", "pairs", "count", "bit"], rows)
     bitmap = f"bitmap {number}" if len(story.steps("buckets")) > 1 else "a bitmap"
-    yield Slide(f"Shrink the counts to {bitmap}", words, picture, summary)
+    yield Slide(f"Shrink the counts to {bitmap}", words, picture, summary, Printed.ALL)
 
 
-def _candidate_pairs(story: Story, joined: list[Itemset]) -> tuple[Slide, list[Itemset]]:
-    """The pairs of frequent items against the bitmaps, and those that pass."""
+def _function_words(story: Story, step: Step) -> str:
+    function, n_buckets = step.details["function"], step.totals["buckets"]
+    if not function:
+        return f" A pair's bucket is the value of --hash, modulo {n_buckets}."
+    numbered = [(name(item), str(number)) for number, item in enumerate(story.items, 1)]
+    words = f" The items i < j go to bucket ({function}) mod {n_buckets}"
+    if all(label == number for label, number in numbered):
+        return f"{words}."
+    return f"{words}, where {', '.join(map(' = '.join, numbered))}."
+
+
+def _candidate_pairs(story: Story, joined: list[Itemset]) -> Slide:
+    """The pairs of frequent items against the bitmaps."""
     tables = [
         (step.details["pairs"], _frequent_buckets(story, step)) for step in story.steps("buckets")
     ]
@@ -196,7 +207,7 @@ def _candidate_pairs(story: Story, joined: list[Itemset]) -> tuple[Slide, list[I
     marks |= dict.fromkeys(passed, Mark(ACTIVE, "candidate"))
     columns = ["bucket → bit 1", "bucket → bit 2"] if both else ["bucket → bit"]
     choice = table(["pair", *columns, ""], rows)
-    return Slide("Choose the candidate pairs", words, story.lattice(marks), choice), passed
+    return Slide("Choose the candidate pairs", words, story.lattice(marks), choice)
 
 
 def _frequent_buckets(story: Story, step: Step) -> set[int]:

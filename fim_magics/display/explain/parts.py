@@ -12,6 +12,7 @@ from fim_magics.display.explain.slide import (
     are,
     braced,
     by_size,
+    item_cell,
     listed,
     set_cell,
     so_many,
@@ -28,11 +29,7 @@ _IN_SAMPLE = "frequent in the sample"
 def chunk(story: Story, step: Step) -> Iterator[Slide]:
     totals, chunks = step.totals, story.steps("chunk")
     number, size, n_baskets = totals["chunk"], totals["baskets"], len(story.baskets)
-    if totals["cut"] == "interleaved":
-        positions = range(number, n_baskets + 1, len(chunks))
-    else:
-        before = sum(earlier.totals["baskets"] for earlier in chunks[: number - 1])
-        positions = range(before + 1, before + size + 1)
+    positions = step.details["positions"]
     if len(chunks) == 1:
         words = (
             f"One chunk holds all the baskets, so its threshold is the whole {story.min_count}; "
@@ -49,6 +46,14 @@ def chunk(story: Story, step: Step) -> Iterator[Slide]:
     picture.legend([(GOOD, "frequent in this chunk"), (BAD, "too rare in it")])
     found = by_size(step.details["counts"], "frequent in this chunk")
     yield Slide(f"Pass 1: mine chunk {number} of {len(chunks)}", words, picture, found)
+
+
+def abandoned(story: Story, step: Step) -> Iterator[Slide]:
+    yield Slide("Cut the baskets anew", abandoned_words(step))
+
+
+def abandoned_words(step: Step) -> str:
+    return f"The {step.totals['cut']} chunks were given up. {step.totals['reason']}"
 
 
 def verify(story: Story, step: Step) -> Iterator[Slide]:
@@ -91,6 +96,8 @@ def sample(story: Story, step: Step) -> Iterator[Slide]:
     even = Fraction(story.min_count * size, len(story.baskets))
     if size == len(story.baskets):
         words = f"The sample is all the baskets, and it is mined at a count of {lowered}."
+        if lowered == story.min_count:
+            words += " Its counts are exact, so they need no check."
     else:
         words = (
             f"The sample is {_baskets(positions)}, whose share of the threshold is "
@@ -100,10 +107,14 @@ def sample(story: Story, step: Step) -> Iterator[Slide]:
             words += ", lowered so that a frequent set is less easily missed."
         else:
             words += "; a lower one would miss less." if lowered > 1 else "."
+    words = f"{story.next_pass()} draws the sample. {words}"
     story.marks.clear()
     picture = story.grid(story.local_looks(counts), positions)
     picture.legend([(GOOD, _IN_SAMPLE), (BAD, "too rare in it")])
-    yield Slide(_titled(story, step, "draw a sample"), words, picture)
+    drawn = table(
+        ["basket", "items"], [[at, item_cell(*story.baskets[at - 1])] for at in positions]
+    )
+    yield Slide(_titled(story, step, "draw a sample"), words, picture, drawn)
     words = f"The sample has {counted(len(counts), 'itemset')} with a count of {lowered} or more."
     marks = {itemset: Mark(ACTIVE, _IN_SAMPLE, count) for itemset, count in counts.items()}
     lattice = story.lattice(marks, "not found")
@@ -122,11 +133,11 @@ def border(story: Story, step: Step) -> Iterator[Slide]:
     marks |= dict.fromkeys(edge, Mark(BAD, "negative border"))
     sets = table(["negative border"], [[set_cell(itemset)] for itemset in edge])
     title = _titled(story, step, "find the negative border")
-    yield Slide(title, words, story.lattice(marks, "beyond the border"), sets, Printed.WORDS)
+    yield Slide(title, words, story.lattice(marks, "beyond the border"), sets, Printed.ALL)
 
     story.mark(inside | edge)
     story.marks |= {s: Mark(ALARM, "frequent in the border", edge[s]) for s in missed}
-    words = "One pass counts the sample's itemsets and the border in all the baskets. "
+    words = f"{story.next_pass()} counts the sample's itemsets and the border in all the baskets. "
     if missed:
         words += (
             f"{listed(map(braced, missed))} in the border {are(len(missed))} frequent, so a set "
@@ -152,7 +163,7 @@ def _titled(story: Story, step: Step, action: str) -> str:
 def _baskets(positions: Sequence[int]) -> str:
     if len(positions) > 2 and positions[-1] - positions[0] == len(positions) - 1:
         return f"baskets {positions[0]} to {positions[-1]}"
-    return f"basket{'s' if len(positions) > 1 else ''} {listed(positions)}"
+    return f"basket{'s' if len(positions) > 1 else ''} {listed(positions, len(positions))}"
 
 
 def _scaled(story: Story, size: int) -> str:

@@ -14,8 +14,8 @@ from fim_magics.display.explain.drawing import (
     UNUSED,
     Drawing,
     Look,
+    apart,
     segment,
-    short,
     text_width,
 )
 from fim_magics.display.explain.slide import braced
@@ -74,7 +74,9 @@ def bucket_bars(
     totals = {bucket: sum(pairs.values()) for bucket, pairs in buckets.items()}
     shown = sorted(sorted(totals, key=lambda bucket: -totals[bucket])[:_MOST_BUCKETS])
     longest = max([*totals.values(), min_count])
-    labels = {pair: _pair_lines(pair) for bucket in shown for pair in buckets[bucket]}
+    pairs = [pair for bucket in shown for pair in buckets[bucket]]
+    names = apart((item for pair in pairs for item in pair), 10)
+    labels = {pair: _pair_lines([names[item] for item in pair]) for pair in pairs}
     widest = max((text_width(line, 12) for lines in labels.values() for line in lines), default=0)
     unit = min(max(36, widest + 10), _BAR_ROOM / longest)
     height = 34 if any(len(lines) > 1 for lines in labels.values()) else 22
@@ -125,8 +127,7 @@ def bars(amounts: Sequence[tuple[str, int]]) -> Drawing:
     return drawing
 
 
-def _pair_lines(pair: Itemset) -> list[str]:
-    texts = [short(item, 10) for item in pair]
+def _pair_lines(texts: list[str]) -> list[str]:
     if all(len(text) == 1 and text.isalpha() for text in texts):
         return ["".join(texts)]
     return [",".join(texts)] if all(len(text) < 3 for text in texts) else texts

@@ -42,11 +42,11 @@ def braced(itemset: Itemset) -> str:
     return f"{{{name(*itemset)}}}"
 
 
-def listed(names: Iterable[object]) -> str:
+def listed(names: Iterable[object], most: int = _MOST_NAMED) -> str:
     """`a, b and c`, for a sentence."""
     texts = list(map(str, names))
-    if len(texts) > _MOST_NAMED:
-        texts[_MOST_NAMED - 1 :] = [f"{len(texts) - _MOST_NAMED + 1:,} more"]
+    if len(texts) > most:
+        texts[most - 1 :] = [f"{len(texts) - most + 1:,} more"]
     return " and ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
 
 

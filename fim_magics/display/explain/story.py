@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from fim_magics.algorithms.trace.recorder import Itemset, Step, Trace
-from fim_magics.display.explain.drawing import BAD, GOOD, PLAIN, UNUSED, Drawing, Look, short
+from fim_magics.display.explain.drawing import BAD, GOOD, PLAIN, UNUSED, Drawing, Look, apart
 from fim_magics.display.explain.lattice_picture import Lattice, Mark
 from fim_magics.display.explain.row_pictures import Holding, basket_grid
 from fim_magics.display.explain.slide import Slide, item_cell, listed, name, strong, table
@@ -77,8 +77,9 @@ class Story:
     ) -> Drawing:
         """The items of `looks`, in its order, against the baskets."""
         numbered = list(enumerate(self.baskets if baskets is None else baskets, 1))
+        names = apart(self.items, 20)
         rows = [
-            Holding(short(item, 20), [at for at, basket in numbered if item in basket], look)
+            Holding(names[item], [at for at, basket in numbered if item in basket], look)
             for item, look in looks.items()
         ]
         return basket_grid(rows, len(numbered), chosen)
@@ -124,9 +125,10 @@ def opening(story: Story, step: Step) -> Iterator[Slide]:
         which = f"one of {anchors}" if len(story.anchors) > 1 else anchors
         words = (
             f"Only sets that hold {which} are searched, "
-            "so baskets that cannot hold a wanted set are emptied, and counts are of those left. "
-            "Any other item that --contains demands is put back at the end."
+            "so baskets that cannot hold a wanted set are emptied, and counts are of those left."
         )
+        if "--contains" in totals["filters"]:
+            words += " Any other item that --contains demands is put back at the end."
         held = {item for basket in story.baskets for item in basket}
         picture = story.grid({item: PLAIN if item in held else UNUSED for item in story.items})
         yield Slide("Narrow the search", words, picture, _baskets_table(story.baskets))

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fim_magics.algorithms.registry import ALGORITHMS
 from fim_magics.algorithms.trace.recorder import Step, Trace
 from fim_magics.display.explain.levels import sets_of
+from fim_magics.display.explain.parts import abandoned_words
 from fim_magics.display.explain.row_pictures import bars
 from fim_magics.display.explain.slide import Printed, Slide, listed, so_many
 from fim_magics.display.static import blocks
@@ -36,12 +36,21 @@ def slides(trace: Trace) -> Iterator[Slide]:
     for phase in _phases(start, steps):
         passes += phase.reads
         said = ", ".join(f"{amount:,} {what}" for what, amount in phase.amounts.items())
-        rows.append([passes, phase.action, said])
+        rows.append([max(passes, 1), phase.action, said])
         picture = bars(list(phase.amounts.items()))
         so_far = blocks.table(["pass", "step", "totals"], rows, n_left=3)
-        yield Slide(f"Pass {passes}: {phase.action}", phase.words, picture, so_far, Printed.NOT)
+        yield Slide(
+            f"Pass {max(passes, 1)}: {phase.action}", phase.words, picture, so_far, Printed.NOT
+        )
     summary = blocks.table(["pass", "step", "totals"], rows, n_left=3)
     yield Slide("The result", conclusion(trace), None, summary)
+
+
+def noun_of(trace: Trace) -> str:
+    kinds = [
+        kind for kind in ("closed", "maximal") if f"--{kind}" in trace.steps[0].totals["filters"]
+    ]
+    return f"{kinds[0] if kinds else 'frequent'} itemset"
 
 
 def conclusion(trace: Trace) -> str:
@@ -49,19 +58,19 @@ def conclusion(trace: Trace) -> str:
     passes = f"{totals['passes']:,} pass{'' if totals['passes'] == 1 else 'es'}"
     words = f"After {passes} over the baskets"
     words += f", and {listed(filters)}," if filters else ","
-    words += f" the answer is {counted(totals['itemsets'], 'frequent itemset')}."
-    if not ALGORITHMS[trace.algorithm].exact:
+    words += f" the answer is {counted(totals['itemsets'], noun_of(trace))}."
+    if not totals["exact"]:
         words += " A frequent set that the sample lacked stays missed."
     return words
 
 
 def _phases(start: Step, steps: list[Step]) -> Iterator[Phase]:
     chunks = [step for step in steps if step.kind == "chunk"]
-    if chunks:
-        yield _chunks(chunks)
     for step in steps:
         if step.kind != "chunk":
             yield _phase(step, start)
+        elif step is chunks[0]:
+            yield _chunks(chunks)
 
 
 def _chunks(chunks: list[Step]) -> Phase:
@@ -90,7 +99,7 @@ def _phase(step: Step, start: Step) -> Phase:
             words = f"Of {sets_of(size, number)} counted, {so_many(totals['kept'], 'frequent')}."
             shown = amounts(counted="counted", frequent="kept")
             if totals["pruned"]:
-                why = "stopped by a bitmap or in no basket" if size == 2 else "pruned by a subset"
+                why = "stopped by a bitmap" if size == 2 else "pruned by a subset"
                 words = f"Of {totals['joined']:,} joined, {so_many(totals['pruned'], why)}. {words}"
                 shown = amounts(joined="joined") | shown
             action = f"{'count' if number else 'prune'} the {sets_of(size)}"
@@ -119,6 +128,9 @@ def _phase(step: Step, start: Step) -> Phase:
             words = "Each frequent set's paths make a smaller tree. No basket is read again."
             shown = amounts(nodes="conditional_nodes", conditional_trees="conditional_trees")
             return Phase(False, "mine the tree", words, shown)
+        case "abandoned":
+            shown = {"baskets": start.totals["baskets"]}
+            return Phase(False, f"give up the {totals['cut']} chunks", abandoned_words(step), shown)
         case "sample":
             words = (
                 f"A sample of {counted(totals['baskets'], 'basket')} is mined at a count of "

@@ -13,8 +13,8 @@ from fim_magics.display.explain.drawing import (
     WIDEST,
     Drawing,
     Look,
+    apart,
     segment,
-    short,
     text_width,
 )
 from fim_magics.display.explain.slide import item_cell, name
@@ -65,7 +65,8 @@ class TreePicture:
         drawing = Drawing("A prefix tree; each node has an item and a count")
         if counts is None:
             counts = {number: node.baskets for number, node in self.nodes.items()}
-        labels = {item: f"{short(item)}: {total}" for item, total in self.totals.items()}
+        names = apart(self.totals)
+        labels = {item: f"{names[item]}: {total}" for item, total in self.totals.items()}
         header = max(map(text_width, labels.values()), default=0) + 14
         # In a wide tree a node shows only its count, and the header names its row.
         wide = (max(self._columns.values()) + 2) * (header + 16) > 1.2 * WIDEST
@@ -83,9 +84,9 @@ class TreePicture:
             # A branch leaves for its own column at once, and so crosses no other node.
             elbow = segment(xs[parent], ys[parent] + _HEIGHT, x, ys[parent] + _ROW) + f"V{y}"
             drawing.lines(elbow, look.colour, *((1, 2) if number in looks else (0.55, 1)))
-            cut = wide or short(item) != str(item)
+            cut = wide or names[item] != str(item)
             drawing.box(x - width / 2, y, width, _HEIGHT, look, name(item) * cut)
-            drawing.text(x, y + _HEIGHT / 2, count if wide else f"{short(item)}: {count}", look)
+            drawing.text(x, y + _HEIGHT / 2, count if wide else f"{names[item]}: {count}", look)
         if linked or wide:
             drawing.text(header / 2, _HEIGHT / 2, "header", UNUSED, size=12)
             for item, y in rows.items():

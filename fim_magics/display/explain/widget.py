@@ -20,6 +20,7 @@ class Panel:
         self._trace: Trace | None = None
         self.slides: list[Slide] = []
         self.step = 1
+        self._chosen = "", 1
         self._previous = kit.button("‹ Previous", lambda: self.go(self.step - 1))
         self._next = kit.button("Next ›", lambda: self.go(self.step + 1))
         self._slider = kit.input(
@@ -31,12 +32,18 @@ class Panel:
         self.widget = kit.box("fim-stack fim-steps", style, controls, self._slide)
 
     def show(self, trace: Trace | None) -> None:
-        """Start on a trace, unless it is the one on show."""
+        """Take up a trace at the step that was last chosen, so that a class sees it change."""
         if trace is not None and trace is not self._trace:
             self._trace, self.slides = trace, slides_of(trace)
-            self.go(1)
+            title, step = self._chosen
+            titles = [slide.title for slide in self.slides]
+            self._draw(titles.index(title) + 1 if title in titles else step)
 
     def go(self, step: int) -> None:
+        self._draw(step)
+        self._chosen = self.slides[self.step - 1].title, self.step
+
+    def _draw(self, step: int) -> None:
         # Quick clicks can arrive before their button has been disabled.
         self.step = step = min(max(step, 1), len(self.slides))
         with self._kit.drawing():

@@ -171,6 +171,9 @@ class Explorer(LiveView):
 
     def _draw(self) -> None:
         view, result = self._view, self._view.result
+        self._builders = tabs_of(result)
+        if self._open not in self._builders:
+            self._open = self._first_tab()
         counts = {
             "Rules": " …" if view.rules is None else f" {len(view.rules):,}",
             "Itemsets": f" {len(result.itemsets):,}",

@@ -135,11 +135,12 @@ def short_names(items: Iterable[object], labels: Labels, width: int = 60) -> lis
         return texts
     by_width = _KNOWN.setdefault(labels, {})
     if width not in by_width:
-        by_width[width] = _shortened([plain(text) for text in labels.texts], width)
+        by_width[width] = shortened([plain(text) for text in labels.texts], width)
     return [by_width[width].get(text, text) for text in texts]
 
 
-def _shortened(texts: Iterable[str], width: int) -> dict[str, str]:
+def shortened(texts: Iterable[str], width: int) -> dict[str, str]:
+    """A short form of each long text that has one of its own."""
     # In sorted order, the name that shares the longest start with another is its neighbour.
     long = ["", *sorted(text for text in texts if len(text) > width), ""]
     short = {

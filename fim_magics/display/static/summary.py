@@ -22,6 +22,11 @@ INEXACT = "Mined from a sample, so some frequent itemsets may be missing. The co
 
 def result_headline(result: Result) -> str:
     algorithm = ALGORITHMS[result.algorithm].title
+    if ALGORITHMS[result.algorithm].mines_parts:
+        if result.counters.get("sample_baskets") == result.n_baskets:
+            algorithm += ", on all the baskets"
+        elif result.counters.get("chunks") == 1:
+            algorithm += ", in one chunk"
     return headline(result.description, result.n_baskets, result.n_items, algorithm)
 
 

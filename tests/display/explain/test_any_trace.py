@@ -58,9 +58,10 @@ def test_every_trace_draws(algorithm, data):
     for slide in slides:
         parsed(slide_html(slide))
         assert slide.words.endswith(".")
-    assert f"the answer is {len(result.itemsets)} frequent itemset" in slides[-1].words
-    passes = re.findall(r"^Pass (\d+)", "\n".join(slide.title for slide in slides), re.M)
-    assert all(int(number) <= result.passes for number in passes)
+    kind = next((kind for kind in ("closed", "maximal") if kind in options), "frequent")
+    assert f"the answer is {len(result.itemsets)} {kind} itemset" in slides[-1].words
+    passes = re.findall(r"Pass (\d+)", " ".join(slide.title + slide.words for slide in slides))
+    assert set(map(int, passes)) == set(range(1, result.passes + 1))
 
 
 @pytest.mark.parametrize("algorithm", NAMES)
@@ -74,7 +75,7 @@ def test_every_count_and_verdict_on_show_is_true(algorithm, baskets, support):
     for items, count, verdict in shown:
         assert int(count) == counts.get(frozenset(items.split(", ")), 0)
         assert (verdict == "frequent") == (int(count) >= support)
-    assert shown or algorithm in ("son", "sample")
+    assert shown or ALGORITHMS[algorithm].mines_parts
 
 
 @pytest.mark.parametrize("algorithm", NAMES)

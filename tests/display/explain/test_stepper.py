@@ -69,4 +69,5 @@ def test_the_explorer_explains_the_settings_on_show(result):
     explorer.confidence = 0.9
     assert "Pass 1" in page(explorer)
     explorer.support = 3
-    assert "at least 3 baskets" in page(explorer)
+    assert "Pass 1" in page(explorer)  # the step stays, so that a class can watch it change
+    assert "falls short of 3" in page(explorer)

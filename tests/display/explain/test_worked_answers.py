@@ -9,6 +9,8 @@ import fim_magics as fm
 from fim_magics.display.explain.deck import slides_of, static_block
 from fim_magics.display.explain.drawing import BAD, GOOD, UNUSED
 
+pytestmark = pytest.mark.usefixtures("both_ways")
+
 HAN = ["facdgimp", "abcflmo", "bfhjo", "bcksp", "afcelpmn"]
 
 
@@ -152,7 +154,7 @@ def test_sample_says_that_it_may_miss():
 
 def test_a_filter_is_named_and_the_sets_it_drops_are_not_called_rare():
     result = slide(traced("apriori", support=2, maximal=True), "The result")
-    assert "--maximal, the answer is 6 frequent itemsets" in result.words
+    assert "--maximal, the answer is 6 maximal itemsets" in result.words
     assert painted(result, GOOD) == {"ab", "ac", "ad", "ae", "bc", "cd"}
     assert "a" not in painted(result, BAD)
 
@@ -178,3 +180,47 @@ def test_a_part_that_finds_too_much_to_draw_gets_totals_too(algorithm, options):
     trace = traced(algorithm, ["abcdefghijklm", "ab", "ab", "c"], **options)
     assert "too much to draw" in slides_of(trace)[0].words
     assert "8,191" in str(trace)
+
+
+def test_each_table_has_its_own_function_and_buckets():
+    trace = traced("multihash", buckets=[5, 3], hash=[product, lambda i, j: ord(i)])
+    assert [row[2] for row in rows(slide(trace, "Shrink the counts to bitmap 1"))] == list("32632")
+    assert [row[2] for row in rows(slide(trace, "Shrink the counts to bitmap 2"))] == [
+        "2",
+        "10",
+        "4",
+    ]
+    with pytest.raises(fm.MiningError, match="given 2 times, and pcy has 1 hash table"):
+        traced("pcy", buckets=[5, 3])
+
+
+def test_a_built_in_function_can_be_worked_by_hand():
+    hashed = slide(traced("pcy", buckets=7), "Pass 1: hash the pairs too")
+    assert "bucket (10 × i + j) mod 7, where a = 1, b = 2" in hashed.words
+    for (i, j), _, bucket in rows(hashed):
+        assert int(bucket) == (10 * (ord(i) - 96) + ord(j) - 96) % 7
+
+
+def test_a_sample_is_listed_in_full():
+    drawn = slide(
+        traced("toivonen", EIGHT * 2, sample_baskets=range(1, 16, 2)), "Try 1: draw a sample"
+    )
+    assert "1, 3, 5, 7, 9, 11, 13 and 15" in drawn.words
+    assert rows(drawn)[1] == ["3", "a, b"]
+
+
+def test_the_lattice_keeps_names_apart():
+    names = ["organic whole milk", "organic whole meal bread"]
+    for items, labels in ((names, ["milk<", "meal"]), ("12", [">1,2<"])):
+        picture = slide(traced("apriori", [items] * 3), "The result").picture.inline()
+        texts = "".join(re.findall(r"<text[^>]*(>[^<]*<)", picture))
+        assert all(label in texts for label in labels)
+
+
+@pytest.mark.parametrize("algorithm", ["eclat", "fpgrowth", "pcy", "toivonen"])
+def test_the_worked_answer_has_pictures(algorithm):
+    assert "<img" in static_block(traced(algorithm, support=2)).html
+
+
+def test_only_the_flag_that_was_given_is_named():
+    assert "--contains" not in str(traced("apriori", rhs="b"))
