@@ -1,0 +1,63 @@
+"""A kernel may be compiled in the middle of a job, so both of its forms must do just the same."""
+
+import gc
+from copy import deepcopy
+from importlib import import_module
+from pkgutil import walk_packages
+
+import numpy as np
+import pandas as pd
+from helpers.mining import EXACT, orders, random_baskets
+
+import fim_magics as fm
+from fim_magics.reading import arrow_text
+from fim_magics.runtime import compile as kernels
+
+
+def flat(value):
+    return [leaf for part in value for leaf in flat(part)] if isinstance(value, tuple) else [value]
+
+
+def use_every_kernel(folder):
+    baskets = random_baskets(0, 200, 90, 9)
+    for algorithm in EXACT:
+        for kind in ({}, {"closed": True}, {"maximal": True}):
+            fm.mine(baskets, support=9, algorithm=algorithm, jobs=1, **kind).counters  # noqa: B018
+    fm.mine(baskets, support=30, algorithm="toivonen", sample=100, jobs=1)
+    fm.mine([[1, 2], [1, 2, 3]] * 2500, support=9, algorithm="fpgrowth", closed=True, jobs=1)
+    fm.mine([[1, 2], [1, 2, 3]], support=1, algorithm="pcy", explain=True, jobs=1)
+    fm.mine([[1, 2], [1, 2, 3]], support=1, algorithm="apriori", jobs=1)
+    frame = orders(baskets, range(200)).sample(frac=1, random_state=0)
+    options = {"basket": "order", "item": "product", "jobs": 1, "support": 3}
+    result = fm.mine(frame, customer="buyer", confidence=0.1, **options)
+    result.rules.to_arrow(measures=["fisher_p", "improvement"])
+    result.itemsets.generators().filter(contains=0).to_arrow()
+    result.recommend([0, 1])
+    long = pd.concat([frame] * 12).assign(order=lambda rows: 'the "order" ' + rows["order"])
+    long.to_csv(folder / "orders.csv", index=False)
+    fm.mine(folder / "orders.csv", memory="256KB", algorithm="pcy", **options | {"support": 50})
+
+
+def test_every_kernel_does_the_same_interpreted_and_compiled(monkeypatch, tmp_path):
+    checked = set()
+
+    def both_ways(kernel, *args):
+        copies = deepcopy(args)
+        interpreted = kernel._interpret(copies, kernels._Variant(), np.inf)
+        compiled = kernel._compiled()(*args)
+        for one, other in zip(flat((interpreted, copies)), flat((compiled, args)), strict=True):
+            if getattr(one, "dtype", None) == np.float64:
+                np.testing.assert_allclose(one, other, 1e-9, 1e-9)
+            else:
+                assert np.array_equal(one, other), kernel.__name__
+        checked.add(kernel)
+        return compiled
+
+    monkeypatch.setattr(kernels.Kernel, "__call__", both_ways)
+    monkeypatch.setattr(arrow_text, "_MANY", 100)
+    use_every_kernel(tmp_path)
+    for found in walk_packages(fm.__path__, "fim_magics."):
+        import_module(found.name)
+    every = [own for own in gc.get_objects() if type(own) is kernels.Kernel]
+    ours = {own for own in every if own.__module__.startswith("fim_magics.")}
+    assert sorted(kernel.__name__ for kernel in ours - checked) == []
