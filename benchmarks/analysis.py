@@ -12,7 +12,8 @@ from pathlib import Path
 import pandas as pd
 
 import fim_magics as fm
-from benchmarks.timing import table
+from benchmarks.datasets import SHARED
+from benchmarks.timing import PeakMemory, table
 
 LEVELS = ["product_type", "product_category", "department"]
 READING = {"basket": "basket_id", "item": "product_id", "customer": "household_id"}
@@ -89,6 +90,7 @@ def main():
             ("generators()", lambda r: r.itemsets.generators(), ""),
             ("improvement", lambda r: r.rules.column("improvement"), ""),
             ("fisher_p", lambda r: r.rules.column("fisher_p"), ""),
+            ("evidence", lambda r: r.rules.column("evidence"), "2 s"),
             ("customers", lambda r: r.rules.column("customers"), ""),
             ("evaluate() on the second half year", lambda r: r.rules.evaluate(later), ""),
             ("baskets(0)", lambda r: r.rules.baskets(0), ""),
@@ -126,6 +128,35 @@ def main():
     ]
     print(f"{len(result.itemsets):,} itemsets and {len(result.rules):,} rules\n")
     table(lines)
+    findings(rows)
+
+
+def findings(rows):
+    rows = rows.sort_values(["transaction_timestamp", "basket_id"])
+    baskets = fm.read_baskets(rows, by="transaction_timestamp:month", **READING)
+
+    def mined():
+        result = fm.mine(baskets, support=28, confidence="10%", max_size=2)
+        _ = result.rules
+        return result
+
+    works = {
+        "highlights": lambda r: r.highlights,
+        "families()": lambda r: r.families(),
+        "by_segment(), twelve months": lambda r: r.rules.by_segment(),
+        "segment_q, twelve months": lambda r: r.rules.column("segment_q"),
+        "score()": lambda r: r.score(),
+        "together()": lambda r: r.together(),
+    }
+    lines = [(f"{name}, on products", measured(work, mined)) for name, work in works.items()]
+    result, memory = mined(), PeakMemory()
+    result.together()
+    lines.append(("together(), peak memory", f"{memory.megabytes():.0f} MB"))
+    if (retail := SHARED / "wild" / "online_retail.csv.gz").exists():
+        work = measured(works["highlights"], partial(fm.mine, retail))
+        lines.append(("highlights, on online retail", work))
+    table(lines)
+    print(result.score().round(3))
 
 
 if __name__ == "__main__":

@@ -71,6 +71,7 @@ class Ours:
             "pyarrow": lambda: itemsets().to_pandas(dtype_backend="pyarrow"),
             "pandas": lambda: itemsets().to_pandas(),
         }
+        calls["arrow"]()  # compiles the sort
         self.facts = {name: best_time(call, budget=1.0) for name, call in calls.items()}
         gc.disable()
         lists = itemsets().patterns.sets.to_lists()

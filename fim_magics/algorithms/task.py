@@ -8,7 +8,7 @@ import numpy as np
 
 from fim_magics.algorithms.trace.recorder import Recorder
 from fim_magics.data.baskets import Source
-from fim_magics.data.sets import Sets, count_items
+from fim_magics.data.sets import Sets, count_items, summed
 from fim_magics.errors import LimitError, MiningError
 from fim_magics.options.declarations import Options
 from fim_magics.options.thresholds import Amount
@@ -89,6 +89,8 @@ class Scanner:
         self.counted = False
         self.n_baskets = 0
         self.item_counts: Array = np.zeros(0, np.int64)
+        # How many baskets have each size. In memory, that is left until it is needed.
+        self.size_counts: Array | None = None
         self.last_chunk = Sets.of_lists([])
 
     @property
@@ -99,16 +101,18 @@ class Scanner:
         self.passes += 1
         phase = f"Pass {self.passes}: {purpose}"
         expected = max(self.source.estimate()[0], 1)
-        seen, counts = 0, np.zeros(0, np.int64)
+        seen, counts, sizes = 0, np.zeros(0, np.int64), list[Array]()
         self.run.progress.report(phase)
         for chunk in self.source.scan(self.run):
             if not self.counted:
                 counts = self._count_items(chunk, counts)
+                sizes = [summed([*sizes, chunk.size_counts()])] if self.streamed else []
             seen += chunk.n
             self.last_chunk = chunk
             yield chunk
             self.run.progress.report(phase, seen / expected)
         if not self.counted:
+            self.size_counts = sizes[0] if sizes else None
             self.settle(seen, np.append(counts, np.zeros(self.n_items - len(counts), np.int64)))
 
     def settle(self, n_baskets: int, item_counts: Array) -> None:

@@ -1,1 +1,1 @@
-"""Put rules to use: recommend items, and evaluate rules on other baskets."""
+"""Put the findings to use: highlights, families, recommendations, and tests on other baskets."""

@@ -43,9 +43,12 @@ def measure_elsewhere(
             f"The other baskets hold none of the rules' items, such as "
             f"{brief(labels.objects[used[0]])}. Check that they are read in the same way."
         )
-    source = replace(source, sets=as_sets(source.sets, ids), labels=labels)
+    source = replace(source, sets=as_sets(source.sets, ids), labels=labels, lines=None)
     patterns = Patterns(sets, count_sets(source, sets, run) if sets.n else np.zeros(0, np.int64))
     mined = replace(store.mined, patterns=patterns, n_baskets=len(source), has_subsets=False)
+    mined = replace(
+        mined, item_counts=source.item_counts, size_counts=None, item_values=store.item_values
+    )
     store = Store(mined, store.options, Origin.of(source), SupportCache(patterns))
     rules = RuleRows(*positions.astype(np.int32).reshape(3, -1))
     occurs = patterns.counts[rules.antecedent] > 0
@@ -65,7 +68,7 @@ def measure_elsewhere(
 
 def _prepared(source: object, recipe: Recipe, keywords: Mapping[str, object], run: Run) -> Baskets:
     """The other baskets, read and transformed by the recipe but for the `keywords`."""
-    options = recipe.options
+    options = recipe.options.without("value")  # money stays as it was in the mined data
     if not (names_files(source) or isinstance(source, io.IOBase)):
         options = options.without(*names_in(Stage.FILE))
     if isinstance(source, Baskets) or (is_listed(source) and not recipe.from_lists):

@@ -16,7 +16,7 @@ from fim_magics.algorithms.trace.parts import record_chunk
 from fim_magics.cluster.spreading import spread
 from fim_magics.cluster.work import Job, LocalFindings, Narrow, ids_in, numbered
 from fim_magics.data.baskets import Baskets, Source
-from fim_magics.data.sets import Patterns, Sets
+from fim_magics.data.sets import Patterns, Sets, summed
 from fim_magics.errors import LimitError
 from fim_magics.options.declarations import Options
 from fim_magics.reading.stream import Stream
@@ -110,6 +110,7 @@ class Cluster(Scanner):
             ids = ids_in(everything, piece.labels)
             self.item_counts[ids] += piece.item_counts
             mined[at] = piece._replace(sets=piece.sets.recoded(ids))
+        self.size_counts = summed([piece.size_counts for piece in mined])
         self.settle(self.source.estimate()[0], self.item_counts)
         return mined
 

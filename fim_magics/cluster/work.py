@@ -29,6 +29,7 @@ class LocalFindings(NamedTuple):
     n_baskets: int
     labels: list[Any]
     item_counts: Array
+    size_counts: Array
     sets: Sets
     local_count: int
 
@@ -63,8 +64,9 @@ class Job:
         """Pass 1 at a share of the piece's baskets; with no plan, only count its items."""
         baskets = self._prepared(baskets)
         counts, labels = baskets.item_counts, baskets.labels.objects.tolist()
+        sizes = baskets.sets.size_counts()
         if plan is None:
-            return LocalFindings(len(baskets), labels, counts, Sets.of_lists([]), 1)
+            return LocalFindings(len(baskets), labels, counts, sizes, Sets.of_lists([]), 1)
         task, share = plan
         local_count = max(1, ceil(share * len(baskets)))
         with self._run() as run:
@@ -73,7 +75,9 @@ class Job:
                 try:
                     ranking = Ranking.by_count(counts, local_count, task.anchors)
                     found = eclat.search(baskets.sets, ranking, local_count, task, run).patterns()
-                    return LocalFindings(len(baskets), labels, counts, found.sets, local_count)
+                    return LocalFindings(
+                        len(baskets), labels, counts, sizes, found.sets, local_count
+                    )
                 except LimitError:
                     if local_count > len(baskets):
                         raise

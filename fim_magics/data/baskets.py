@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 import pyarrow as pa
 
 from fim_magics.data.labels import Labels
-from fim_magics.data.sets import Sets
+from fim_magics.data.sets import Sets, offsets_of
 from fim_magics.options.declarations import Options
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
@@ -80,6 +80,23 @@ class Recipe:
     files: tuple[Path, ...] = ()
 
 
+class Lines(NamedTuple):
+    """The rows of an order table: the items that each stands for, and its money."""
+
+    sets: Sets
+    values: Array
+
+    def medians(self, n_items: int) -> Array:
+        """For each item; 0 if it is on no line."""
+        values, counts = np.repeat(self.values, self.sets.sizes()), self.sets.item_counts(n_items)
+        by_value = np.argsort(values)
+        rising = values[by_value][np.argsort(self.sets.items[by_value], kind="stable")]
+        starts, medians = offsets_of(counts)[:-1][counts > 0], np.zeros(n_items)
+        held = counts[counts > 0]
+        medians[counts > 0] = (rising[starts + (held - 1) // 2] + rising[starts + held // 2]) / 2
+        return medians
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Baskets(Showable):
     """Baskets in memory."""
@@ -93,6 +110,7 @@ class Baskets(Showable):
     # A row for each basket, and a column for each option that keeps one, such as `customer`.
     attributes: pa.Table | None = None
     recipe: Recipe = field(default_factory=Recipe)
+    lines: Lines | None = None
 
     def __len__(self) -> int:
         return self.sets.n

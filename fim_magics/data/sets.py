@@ -106,6 +106,10 @@ class Sets(NamedTuple):
         _count_items(self.items, counts)
         return counts
 
+    def size_counts(self) -> Array:
+        """How many sets have each size."""
+        return np.bincount(self.sizes())
+
 
 class Patterns(NamedTuple):
     """Distinct itemsets in no particular order, and the int64 count of each."""
@@ -179,6 +183,11 @@ def gathered_values(values: Array, rows: Array, run: Run) -> Array:
     own = np.empty(len(rows), values.dtype)
     run.map_ranges(lambda a, b: values.take(rows[a:b], out=own[a:b], mode="wrap"), len(rows))
     return own
+
+
+def summed(histograms: Sequence[Array]) -> Array:
+    longest = max(map(len, histograms))
+    return np.asarray(sum(np.pad(counts, (0, longest - len(counts))) for counts in histograms))
 
 
 def offsets_of(sizes: Array) -> Array:

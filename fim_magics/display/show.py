@@ -6,7 +6,12 @@ from fim_magics.algorithms.trace.recorder import Trace
 from fim_magics.data.baskets import Baskets
 from fim_magics.display.static.blocks import Block
 from fim_magics.display.static.profile import profile, readings_block
-from fim_magics.display.static.summary import lone_table_block, steps_block, view_block
+from fim_magics.display.static.summary import (
+    lone_table_block,
+    segments_of_view,
+    steps_block,
+    view_block,
+)
 from fim_magics.display.view import View
 from fim_magics.errors import brief_interrupt
 from fim_magics.reading.asking import UnclearError
@@ -72,4 +77,7 @@ def _static(shown: Shown) -> Block:
         return profile(shown)
     if isinstance(shown, Trace):
         return steps_block(shown)
-    return view_block(View(shown), 10) if isinstance(shown, Result) else lone_table_block(shown)
+    if isinstance(shown, Table):
+        return lone_table_block(shown)
+    view = View(shown)
+    return view_block(view, 10, segments_of_view(view))

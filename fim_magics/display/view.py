@@ -1,18 +1,22 @@
 """What an explorer shows: the settings, their result, and a page of each table. No widget here."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
-from fim_magics.display.static.tables import default_columns
-from fim_magics.results.result import Result
+from fim_magics.data.baskets import Baskets
+from fim_magics.display.static.tables import MANY_BASKETS, PAGE_ROWS, default_columns
+from fim_magics.errors import LimitError
+from fim_magics.options.declarations import Stage
+from fim_magics.results.result import TEXTBOOK_BASKETS, Result
+from fim_magics.results.rules import Rules
 from fim_magics.results.table import Table
+from fim_magics.rules.measures import LEAST_FIRST
 from fim_magics.runtime.notebook import current_shell
 
-PAGE_ROWS = 15
-_LEAST_FIRST = ("fisher_p",)
+_ASKING = Stage.ITEMSETS | Stage.RULE_TESTS | Stage.PICK | Stage.REPORT
 
 
 @dataclass
@@ -26,7 +30,7 @@ class Listing:
     def sort_by(self, measure: str, table: Table) -> None:
         """Best first; or the other way, if it is sorted by this measure already."""
         current, ascending = self.order or table.sorted_by
-        self.order = (measure, not ascending if measure == current else measure in _LEAST_FIRST)
+        self.order = (measure, not ascending if measure == current else measure in LEAST_FIRST)
         self.start = 0
 
     def turn(self, pages: int, table: Table) -> None:
@@ -51,15 +55,51 @@ class View:
         self.changes: dict[str, Any] = {}
         self._first = result
         self._listings: dict[str, Listing] = {}
+        # The thresholds in the options that were only pinned, and that nobody asked for.
+        self._automatic = frozenset[str]()
+        self._highlights: Rules | None = None
+        self.shows_highlights = False
+        if result.n_baskets > TEXTBOOK_BASKETS and self._is_unasked():
+            with suppress(LimitError):
+                self.shows_highlights = len(self.highlights) > 0
+        self.has_highlights = self.shows_highlights or result.n_baskets >= MANY_BASKETS
+
+    @property
+    def highlights(self) -> Rules:
+        if self._highlights is None:
+            self._highlights = self.result.highlights_without(*self._automatic)
+        return self._highlights
+
+    def caution(self) -> str:
+        """What to say above the rules, if nothing stands out."""
+        result = self.result
+        has_every_pair = isinstance(result.source, Baskets) and result.options.cluster is None
+        if result.n_baskets < MANY_BASKETS or not (
+            has_every_pair or result.options.keeps("subsets")
+        ):
+            return ""
+        with suppress(LimitError):
+            if not result.anything_stands_out:
+                return (
+                    f"Nothing stands out: no {'' if has_every_pair else 'frequent '}pair of items "
+                    "meets more often than chance would explain."
+                )
+        return ""
+
+    def _is_unasked(self) -> bool:
+        return not self.result.options.without(*self._automatic).given(_ASKING)
 
     def change(self, **options: Any) -> None:
-        changes = self._pinned() | options
+        pinned = self._pinned()
+        changes = pinned | options
         if "support" in options and self.result.options.top:
             changes["top"] = None  # or the slider could never go below it
         result = self.result.at(**changes)
         self.rules, self.no_rules = result.rules_to_show()
-        self.result = result
+        self.result, self._highlights = result, None
         self.changes |= changes
+        self._automatic = self._automatic.union(pinned).difference(options)
+        self.shows_highlights &= self._is_unasked()
         for listing in self._listings.values():
             listing.start = 0
 
@@ -92,6 +132,8 @@ class View:
     def command(self) -> str:
         """The line that reproduces the view, or else a call of `at` on the first result."""
         line, changes = self._first.options.line, self.changes | self._pinned()
+        if self.shows_highlights and self._is_unasked():
+            changes = {n: v for n, v in self.changes.items() if n not in self._automatic}
         if line is not None and line.can_state(changes):
             return str(line.updated(changes))
         keywords = ", ".join(f"{name}={value!r}" for name, value in changes.items())

@@ -23,7 +23,7 @@ class Stage(Flag):
 
     FILE = auto()  # how a file's bytes become rows
     LAYOUT = auto()  # how rows become baskets
-    ATTRIBUTE = auto()  # a column that is kept for each basket
+    ATTRIBUTE = auto()  # a column that is kept beside the items
     LABEL = auto()  # what the items are called
     SHAPE = auto()  # which items and baskets there are
     METHOD = auto()  # how the search is made
@@ -189,7 +189,8 @@ class Options:
     significant: Ratio | None = _option(
         Stage.FILTER, "ALPHA", Ratio.parse_share, "Only rules that pass a corrected Fisher test."
     )
-    best: int | None = _count(Stage.PICK, "K", "A varied short list of K rules.")
+    one_way: bool = _switch(Stage.PICK, "Of the rules from one itemset, only the most confident.")
+    best: int | None = _count(Stage.PICK, "K", "A varied short list of K rules, by evidence.")
 
     layout: str | None = _choice(
         Stage.LAYOUT, LAYOUTS, "How the data is laid out. Default: inferred."
@@ -225,6 +226,14 @@ class Options:
     )
     customer: object = _object(
         Stage.ATTRIBUTE, "COLUMN", "The customer's column; adds the measure `customers`."
+    )
+    value: tuple[object, ...] = _repeated(
+        Stage.ATTRIBUTE, "COLUMN",
+        "A row's money is the product of these columns; adds the measure `extra_revenue`.",
+    )
+    by: object = _object(
+        Stage.ATTRIBUTE, "COLUMN",
+        "Segments to compare: a column, or a date's with :month, :weekday, :hour or :year.",
     )
 
     taxonomy: object = _object(

@@ -174,6 +174,13 @@ def clean_codes(values: pa.Array) -> tuple[Array, pa.Array]:
     return looked_up(new_ids, codes, -1), words
 
 
+def texts_by_code(column: pa.Array) -> tuple[Array, list[str]]:
+    """As `clean_codes`, with the words as text."""
+    codes, words = encoded(column)
+    new_ids, words = clean_codes(words.cast(pa.string()))
+    return looked_up(new_ids, codes, -1), words.to_pylist()
+
+
 def plain(values: pa.Array) -> pa.Array:
     return values.dictionary_decode() if pa.types.is_dictionary(values.type) else values
 

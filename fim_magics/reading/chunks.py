@@ -7,14 +7,17 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from fim_magics.data.baskets import Baskets, Tally
+from fim_magics.data.baskets import Baskets, Lines, Tally
 from fim_magics.data.labels import Labels
 from fim_magics.data.sets import Sets, as_sets, gathered, offsets_of
+from fim_magics.errors import MiningError, brief
 from fim_magics.reading.arrow_text import (
     Words,
     as_list,
     chained,
+    codes_of,
     differs_from_above,
     distinct,
     encoded,
@@ -23,6 +26,10 @@ from fim_magics.reading.arrow_text import (
 from fim_magics.runtime.compile import Array
 
 _WORDS_AT_ONCE = 1 << 20
+_LACKING = {
+    "customer": "Found no customer for {baskets}; each counts as a new one.",
+    "by": "Found no segment for {baskets}, which make one of their own.",
+}
 _RECURRING = (
     "Found {basket keys} in more than one file, and joined those rows. "
     "If each file numbers its own baskets, add a column such as the date to --basket."
@@ -40,6 +47,8 @@ class Chunk:
     tally: Tally = field(default_factory=Counter)
     # How often each (word, name) was seen.
     names: Counter[tuple[Any, str]] = field(default_factory=Counter)
+    # With `--value`: some words; and for each row of the table, its item among them and its money.
+    lines: tuple[pa.Array, Array, Array] | None = None
     # The number of the file that the rows are from, or that of each row's.
     origin: int | Array = 0
     encoding: str | None = None
@@ -52,7 +61,8 @@ class Chunk:
 
     @property
     def nbytes(self) -> int:
-        arrays = (self.words, self.keys, self.attributes)
+        arrays: tuple[Any, ...] = (self.words, self.keys, self.attributes)
+        arrays += self.lines or ()
         return self.rows.nbytes + sum(getattr(array, "nbytes", 0) for array in arrays)
 
     def where(self, kept: Array, reason: str = "") -> "Chunk":
@@ -181,13 +191,27 @@ def assembled(
         groups, keys = encoded(keys)
         sets = joined_by_key(sets, groups, len(keys), origins_of(chunks), tally)
         columns = [
-            _first_of_each(*named, groups, sets.n, tally)
+            _first_of_each(*named, groups, keys, tally)
             for named in zip(names, columns, strict=True)
         ]
     for name, column in zip(names, columns, strict=True):
-        tally[f"Found no {name} for {{baskets}}; each counts as a new one."] += column.null_count
+        tally[_LACKING[name]] += column.null_count
     attributes = pa.Table.from_arrays(columns, names) if names else None
-    return Baskets(sets, Labels(vocabulary.words), keys=keys, attributes=attributes)
+    lines = _lines_of(chunks, vocabulary.words)
+    return Baskets(sets, Labels(vocabulary.words), keys=keys, attributes=attributes, lines=lines)
+
+
+def _lines_of(chunks: Sequence[Chunk], known: Words) -> Lines | None:
+    parts = [chunk.lines for chunk in chunks if chunk.lines is not None]
+    if not parts or isinstance(known, list):
+        return None
+    words = chained([words for words, _, _ in parts]).cast(known.type)
+    ids, starts = (
+        codes_of(pc.index_in(words, known)),
+        offsets_of(np.array([len(p[0]) for p in parts])),
+    )
+    items = np.concatenate([ids[start + p[1]] for start, p in zip(starts, parts, strict=False)])
+    return Lines(Sets.of_rows(items[:, None]), np.concatenate([values for _, _, values in parts]))
 
 
 def _whole_column(arrays: list[pa.Array | None]) -> pa.Array | None:
@@ -216,13 +240,22 @@ def _count_mixed(values: Array, groups: Array, n_groups: int) -> int:
     return len(np.unique(groups[values != any_one[groups]]))
 
 
-def _first_of_each(name: str, column: pa.Array, groups: Array, n: int, tally: Tally) -> pa.Array:
-    """For each of `n` groups, the first value that its rows have."""
-    codes, _ = encoded(column)
+def _first_of_each(
+    name: str, column: pa.Array, groups: Array, keys: pa.Array, tally: Tally
+) -> pa.Array:
+    """For each key's group, the first value that its rows have."""
+    (codes, _), n = encoded(column), len(keys)
     rows = np.flatnonzero(codes >= 0)
     first = np.full(n, -1)
     known, at = np.unique(groups[rows], return_index=True)
     first[known] = rows[at]
+    if name == "by" and len(strays := rows[codes[rows] != codes[first[groups[rows]]]]):
+        group, row = groups[strays[0]], strays[0]
+        raise MiningError(
+            f"The basket {brief(keys[group].as_py())} lies in two segments of --by, "
+            f"{brief(column[first[group]].as_py())} and {brief(column[row].as_py())}. Name a "
+            "column with one value for each basket, or add this one to --basket."
+        )
     reason = f"Found more than one {name} in {{baskets}}, and kept the first."
     tally[reason] += _count_mixed(codes[rows], groups[rows], n)
     return column.take(pa.array(first, mask=first < 0))

@@ -36,6 +36,7 @@ from fim_magics.reading.arrow_text import (
     without_placeholders,
     without_point,
 )
+from fim_magics.reading.attributes import date_column, money, money_column, period_of, periods
 from fim_magics.reading.chunks import Chunk
 from fim_magics.reading.files import File
 from fim_magics.reading.filling import filled_down, written_once
@@ -71,7 +72,15 @@ class Reader:
         plan, tested = self.plan, [test.column for test in self._tests]
         self._quantity = None if options.keep_returns else _quantity_column(preview, plan, tested)
         kept = self._attributes.values()
-        columns = [*plan.items, *plan.key, *tested, *kept, plan.name, self._quantity]
+        priced = preview.find_all(options.value, "--value")
+        if priced and plan.layout != "long":
+            raise MiningError("--value needs a row for each item. Remove it, or check --layout.")
+        self._money = [money_column(column, preview.sep, self._cells) for column in priced]
+        self._period = period_of(options.by)[1]
+        self._dates = self._period and date_column(
+            self._attributes["by"], self._period, self._cells
+        )
+        columns = [*plan.items, *plan.key, *tested, *kept, *priced, plan.name, self._quantity]
         self._columns = list({column.index: column for column in columns if column}.values())
         self.sparse: list[Column] = []
         if plan.layout == "long":
@@ -151,7 +160,7 @@ class Reader:
 
     def for_twin(self, file: File, origin: int) -> "Reader | None":
         """This reader over another file, if that has the very same header."""
-        if not isinstance(self.table, TextTable) or self._tests:
+        if not isinstance(self.table, TextTable) or self._tests or self._money or self._dates:
             return None
         if (table := self.table.twin(file)) is None:
             return None
@@ -279,7 +288,7 @@ class Reader:
         keyed = numbers(chunk.keys.is_valid()) if chunk.keys else np.zeros(0, bool)
         kept = np.repeat(keyed, rows.sizes())
         name = self.plan.name
-        if name or new_ids.min(initial=0) < 0:
+        if name or self._money or new_ids.min(initial=0) < 0:
             codes = looked_up(new_ids, codes, -1)
         tally[NO_KEY] += grid.n - int(kept.sum())
         lacks_item = kept & (codes < 0)
@@ -291,6 +300,11 @@ class Reader:
         kept &= codes >= 0
         if name:
             chunk = replace(chunk, names=name_counts(codes, words, grid.column(name.index), kept))
+        if self._money:
+            values = np.prod([money(own, grid.column(own.column.index)) for own in self._money], 0)
+            tally["Found no number for --value in {rows}."] += int(np.isnan(values[kept]).sum())
+            kept &= ~np.isnan(values)
+            chunk = replace(chunk, lines=(words, codes[kept], values[kept]))
         return chunk.where(keyed & (chunk.rows.sizes() > 0))
 
     def _row_each(self, grid: Grid) -> Chunk:
@@ -340,8 +354,10 @@ class Reader:
                 refuse_rounded(column, matching(values.drop_null(), ROUNDED_ID))
         if len(keys) > 1:
             keys = [pc.binary_join_element_wise(*(key.cast(pa.string()) for key in keys), " · ")]
-        columns = list(map(ids, self._attributes.values()))
-        attributes = pa.Table.from_arrays(columns, list(self._attributes)) if columns else None
+        columns = {option: ids(column) for option, column in self._attributes.items()}
+        if self._dates:
+            columns["by"] = periods(self._dates, self._period, columns["by"])
+        attributes = pa.table(columns) if columns else None
         return replace(chunk, keys=keys[0] if keys else None, attributes=attributes)
 
 

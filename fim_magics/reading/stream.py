@@ -91,7 +91,11 @@ class Passes:
         census.n_baskets, census.n_entries = baskets.estimate()
         self.settle(census)
         return replace(
-            self.template, sets=baskets.sets, keys=baskets.keys, attributes=baskets.attributes
+            self.template,
+            sets=baskets.sets,
+            keys=baskets.keys,
+            attributes=baskets.attributes,
+            lines=baskets.lines,
         ), census
 
     def scan(self, run: Run) -> Iterator[Sets]:

@@ -13,7 +13,7 @@ import pyarrow as pa
 from fim_magics.data.baskets import Tally
 from fim_magics.data.labels import tidy
 from fim_magics.errors import MiningError, brief, did_you_mean, some
-from fim_magics.reading.arrow_text import as_floats, as_moments, clean_codes, encoded, looked_up
+from fim_magics.reading.arrow_text import as_floats, as_moments, looked_up, texts_by_code
 from fim_magics.reading.infer.preview import Column, Preview, squeezed
 from fim_magics.reading.values import NO, UNKNOWN, YES, convention, parse_date, parse_number
 from fim_magics.runtime.compile import Array
@@ -60,7 +60,7 @@ class Test:
             return ""
         seen: dict[str, None] = {}
         for column in columns:
-            texts = _texts(column)[1]
+            texts = texts_by_code(column)[1]
             if any(map(self._text_passes, texts)):
                 return ""
             if len(seen) < _MOST_VALUES_COMPARED:
@@ -79,7 +79,7 @@ class Test:
     def decided_by(self, columns: Iterable[pa.Array]) -> "Test":
         """This test, having looked through the column for a cell that shows how it is written."""
         assert self.parse is not None
-        texts = (text for column in columns for text in _texts(column)[1])
+        texts = (text for column in columns for text in texts_by_code(column)[1])
         return replace(self, other_way=convention(texts, self.parse))
 
     def passes(self, column: pa.Array, tally: Tally) -> Array:
@@ -104,7 +104,7 @@ class Test:
 
     def _each_passes(self, column: pa.Array, tally: Tally) -> Array:
         """Read each distinct cell as a person might have written it."""
-        codes, texts = _texts(column)
+        codes, texts = texts_by_code(column)
         if self.parse is None:
             passed = [self._text_passes(text) for text in texts]
             return looked_up(np.array(passed, bool), codes, self._text_passes(""))
@@ -146,12 +146,6 @@ class Test:
             "*" in self.value and fnmatchcase(text, re.sub(r"[?[]", r"[\g<0>]", self.value))
         )
         return self.compare(matches, True)
-
-
-def _texts(column: pa.Array) -> tuple[Array, list[str]]:
-    codes, words = encoded(column)
-    new_ids, words = clean_codes(words.cast(pa.string()))
-    return looked_up(new_ids, codes, -1), words.to_pylist()
 
 
 def parse_test(written: object, preview: Preview) -> Test:

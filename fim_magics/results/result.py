@@ -1,6 +1,6 @@
 """The outcome of `mine`: itemsets, rules on first use, and the same data at other settings."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -10,25 +10,35 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fim_magics import showable
+from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.algorithms.trace.recorder import Trace
+from fim_magics.analysis import score
+from fim_magics.analysis.families import families
+from fim_magics.analysis.highlights import anything_stands_out, highlights
+from fim_magics.analysis.together import for_basket, together
 from fim_magics.data.baskets import Source
-from fim_magics.errors import LimitError, MiningError
+from fim_magics.errors import LimitError, MiningError, some
+from fim_magics.options import parsers
 from fim_magics.options.declarations import Options, Stage, flag_of
-from fim_magics.options.thresholds import Ratio
+from fim_magics.options.thresholds import Amount, Ratio
 from fim_magics.reading.files import is_path
 from fim_magics.results.export import FilePath
+from fim_magics.results.findings import families_frame, together_frame
 from fim_magics.results.itemsets import Itemsets
 from fim_magics.results.rules import Rules
 from fim_magics.results.storage import write_store
 from fim_magics.results.table import MinedData
 from fim_magics.rules.advice import advice_for
-from fim_magics.rules.filter import floors_of
+from fim_magics.rules.filter import floors_of, require_measure
 from fim_magics.rules.find import UNASKED_EFFORT, confidence_of, find_rules
 from fim_magics.rules.generate import TooManyRules
+from fim_magics.rules.segments import has_segments, segments_of
+from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
-from fim_magics.store.attributes import customers_of, require_customers
+from fim_magics.search import search
+from fim_magics.store.attributes import customers_of
 from fim_magics.store.selection import Selection, excluding, obstacles, store_of
-from fim_magics.store.store import Store
+from fim_magics.store.store import Origin, Store, SupportCache
 from fim_magics.verify import check as checking
 from fim_magics.verify.compare import Comparison, compare
 
@@ -38,6 +48,9 @@ if TYPE_CHECKING:
 # Saving makes up to so many rules, to find the counts that a loaded result will need.
 _MOST_RULES_TO_PREPARE = 5_000_000
 MOST_RULES_UNASKED = 1_000_000
+# So few baskets are an exercise, whose reader wants the plain tables.
+TEXTBOOK_BASKETS = 40
+_RESOURCES = Stage.LIMIT | Stage.RUN
 # Mines the baskets as they were read, under new options; or these baskets, if already shaped.
 Remine = Callable[[Options, Run, Source | None], "Result"]
 
@@ -56,8 +69,10 @@ class Result(MinedData):
                 f"There are {len(self.itemsets):,} itemsets, and --limit is "
                 f"{selection.options.limit:,}. Raise it, or --support."
             )
-        if any(measure.needs == "customers" for measure, _ in floors_of(selection.options)):
-            require_customers(selection.store)
+        for measure, _ in floors_of(selection.options):
+            require_measure(selection.store, measure)
+        if has_segments(selection.store):
+            segments_of(selection.store, "--by")  # refuses too many
 
     @property
     def source(self) -> Source | None:
@@ -67,7 +82,16 @@ class Result(MinedData):
     @property
     def notes(self) -> tuple[str, ...]:
         """What reading and shaping dropped or found odd."""
-        return self._selection.store.origin.notes
+        notes, everywhere = self._selection.store.origin.notes, self.item_counts == self.n_baskets
+        if self.n_baskets <= TEXTBOOK_BASKETS or not everywhere.any():
+            return notes
+        names = sorted(map(str, self.labels.take(np.flatnonzero(everywhere))))
+        them = "it" if len(names) == 1 else "them"
+        return (
+            *notes,
+            f"Every basket holds {some(names)}, so no rule about {them} says anything. "
+            f"--exclude removes {them}.",
+        )
 
     @property
     def algorithm(self) -> str:
@@ -150,6 +174,81 @@ class Result(MinedData):
     def recommend(self, items: object, k: int = 5, *, by: str = "confidence") -> "pd.DataFrame":
         """Up to `k` items to add to a basket, or to each of many: see `Rules.recommend`."""
         return self.rules.recommend(items, k, by=by)
+
+    @cached_property
+    def highlights(self) -> Rules:
+        """The best ten pairs that stand out from chance, whatever the automatic thresholds."""
+        return self.highlights_without()
+
+    def highlights_without(self, *names: str) -> Rules:
+        """The highlights, as if these options had not been given."""
+        with Run(self.options) as run:
+            selection, rules, by = highlights(self._selection, self.options.without(*names), run)
+        return Rules(selection, rules).sort(by)
+
+    @property
+    def anything_stands_out(self) -> bool:
+        """Whether some pair of items goes together more often than chance explains."""
+        with Run(self.options) as run:
+            return anything_stands_out(self._selection.store, run)
+
+    @property
+    def has_segments(self) -> bool:
+        return has_segments(self._selection.store)
+
+    def families(self) -> "pd.DataFrame":
+        """Groups of items that are bought with each other: a row for each `item` and `family`."""
+        return families_frame(self.family_items(), self.labels)
+
+    def family_items(self) -> dict[str, Array]:
+        """Each family's name, and its items' positions in `labels`; best sellers first."""
+        with Run(self.options) as run:
+            return dict(families(self._selection.store, run))
+
+    def together(self, k: int = 5) -> "pd.DataFrame":
+        """For every item, the `k` best to offer with it. No threshold applies."""
+        baskets, k = self._selection.store.baskets("together()"), parsers.whole(1)(k, "k")
+        asked = Ranking.by_label(self.labels, np.flatnonzero(self.item_counts)).ids
+        asked = asked[np.argsort(-self.item_counts[asked], kind="stable")].astype(np.int64)
+        with Run(self.options) as run:
+            return together_frame(asked, together(baskets, asked, k, run), self.labels)
+
+    def bought_with(self, items: Sequence[object], k: int) -> list[dict[str, Any]]:
+        """`together` for a whole basket: each offer, the item that speaks most for it, and why."""
+        baskets, held = (
+            self._selection.store.baskets("together()"),
+            self.labels.find(items, "items"),
+        )
+        with Run(self.options) as run:
+            offers, labels = for_basket(baskets, np.asarray(held), k, run), self.labels.objects
+        return [
+            {"offer": labels[offer], "item": labels[item], "count": count, "score": score}
+            for offer, item, count, score in offers
+        ]
+
+    def score(self, k: int = 5, holdout: object = "20%") -> "pd.DataFrame":
+        """How often best sellers, the rules and `together` hit on the last baskets.
+
+        Each is made from the earlier baskets alone, and offers `k` items for one that is shown.
+        """
+        import pandas as pd
+
+        baskets, k = self._selection.store.baskets("score()"), parsers.whole(1)(k, "k")
+        earlier, later = score.split(baskets, Amount.parse(holdout, "holdout").count(len(baskets)))
+        options = self.options.only(Stage.ITEMSETS | Stage.RULE_TESTS | Stage.PICK | _RESOURCES)
+        if options.support and not options.support.by_size:
+            count = -(-self.min_count * len(earlier) // len(baskets))
+            options = options.updated({"support": count})
+        with Run(options := options.without("cluster")) as run:
+            mined = search(earlier, options.only(Stage.ITEMSETS | _RESOURCES), run)
+            store = Store(mined, options, Origin.of(earlier), SupportCache(mined.patterns))
+            rules = Result(Selection(store, options, mined.min_count), store).rules
+            offers = {
+                score.BEST_SELLERS: score.best_sellers(earlier, k),
+                "rules": rules._offers_for_each_item(k, run),
+                "together": together(earlier, np.arange(len(self.labels)), k, run).items,
+            }
+            return pd.DataFrame(score.scored(offers, later, self.labels.ancestors, run))
 
     def explore(self) -> Any:
         """A widget with sliders, tables and plots."""

@@ -10,20 +10,23 @@ from fim_magics.analysis.evaluate import measure_elsewhere
 from fim_magics.analysis.recommend import baskets_of, one_item_each
 from fim_magics.analysis.rule_index import Recommender
 from fim_magics.data.baskets import Baskets
-from fim_magics.data.sets import RuleRows
+from fim_magics.data.sets import RuleRows, Sets
 from fim_magics.errors import MiningError, brief
 from fim_magics.options import parsers
 from fim_magics.options.declarations import Options, Stage, names_in
 from fim_magics.reading.stream import Stream
 from fim_magics.results.export import frozensets
+from fim_magics.results.findings import segments_frame
 from fim_magics.results.table import MeasureNames, Table
 from fim_magics.rules.filter import measure_rules, passing, rule_keys
-from fim_magics.rules.find import best_positions
-from fim_magics.rules.measures import DEFAULT_RULE_MEASURES, MEASURES, Measure
+from fim_magics.rules.measures import DEFAULT_RULE_MEASURES, LEAST_FIRST, MEASURES, Measure
+from fim_magics.rules.pick import named_items, picked
+from fim_magics.rules.segments import SegmentCounts, q_values, segments_of
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 from fim_magics.store.order import Key
 from fim_magics.store.selection import Selection
+from fim_magics.store.store import Store
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -31,6 +34,26 @@ if TYPE_CHECKING:
 
 _COMPARED = ("count", "support", "confidence", "lift")
 _BYTES_PER_NODE = 4096
+
+
+class _Tested:
+    """A family of rules, and their q-values once they are asked for."""
+
+    def __init__(self, rules: RuleRows) -> None:
+        self._rules = rules
+        self._by_key: tuple[Array, Array] | None = None
+
+    def q_of(self, some: RuleRows, store: Store, run: Run) -> Array:
+        if self._by_key is None:
+            q = q_values(SegmentCounts(store, self._rules, "segment_q", run).p_values(run))
+            order = np.argsort(self._keys(self._rules))
+            self._by_key = self._keys(self._rules)[order], q[order]
+        keys, q = self._by_key
+        return np.asarray(q[np.searchsorted(keys, self._keys(some))])
+
+    @staticmethod
+    def _keys(rules: RuleRows) -> Array:
+        return np.asarray(rules.whole.astype(np.int64) << 32 | rules.consequent)
 
 
 class Rules(Table):
@@ -45,6 +68,9 @@ class Rules(Table):
         super().__init__(selection)
         self._rules = rules
         self._recommenders: dict[str, Recommender] = {}
+        self._named = named_items(selection.store, selection.options)
+        # The rules that the table started with, against which `segment_q` is corrected.
+        self._tested = _Tested(rules)
 
     def __len__(self) -> int:
         return self._rules.n
@@ -58,8 +84,24 @@ class Rules(Table):
         return self.filter(significant=alpha)
 
     def best(self, k: int = 10) -> Self:
-        """Up to `k` rules with one-item consequents, by lift, no two of which share an item."""
+        """Up to `k` rules with one-item consequents, by evidence, no two of which share an item."""
         return self.filter(best=k)
+
+    def one_way(self) -> Self:
+        """Of the rules from one itemset, the most confident."""
+        return self.filter(one_way=True)
+
+    def by_segment(self) -> "pd.DataFrame":
+        """A row for each rule and each segment of `--by`, with its count, confidence and lift."""
+        store = self._selection.store
+        with Run(self.options) as run:
+            n_segments = len(segments_of(store, "by_segment()").names)
+            run.require(96 * len(self) * n_segments, "a row for each rule and segment")
+            table = self._in_order(True, run)
+            sets, positions = table._distinct_sets()
+            made = frozensets(sets, self.labels, run)
+            counts = SegmentCounts(store, table._rules, "by_segment()", run)
+            return segments_frame({name: made[at] for name, at in positions.items()}, counts)
 
     def baskets(self, i: int) -> list[Any]:
         """The keys of the baskets that hold rule `i`, or their positions; both count from 0."""
@@ -114,10 +156,7 @@ class Rules(Table):
         store, by = self._selection.store, self._measure(by).name
         k = parsers.whole(1)(k, "k")
         with Run(self.options) as run:
-            if by not in self._recommenders:
-                ranked = self._one_item_each().sort(by, by == "fisher_p")._in_order(True, run)
-                self._recommenders[by] = Recommender(store, ranked._rules, run)
-            recommender = self._recommenders[by]
+            recommender = self._recommender(by, run)
             baskets, names = baskets_of(items, store, run)
             owners, offered, rules = recommender.offers(baskets, k, run)
             sets, positions = self._with(rules)._distinct_sets()
@@ -148,6 +187,20 @@ class Rules(Table):
             graph.add_edges_from((node, item) for item in consequent)
         return graph
 
+    def _recommender(self, by: str, run: Run) -> Recommender:
+        store = self._selection.store
+        if by not in self._recommenders:
+            measure_rules(store, self._rules.take(slice(1)), [MEASURES[by]], run)  # may refuse
+            ranked = self._one_item_each().sort(by, by in LEAST_FIRST)._in_order(True, run)
+            self._recommenders[by] = Recommender(store, ranked._rules, run)
+        return self._recommenders[by]
+
+    def _offers_for_each_item(self, k: int, run: Run) -> Array:
+        """What `recommend` offers for a basket of just that item, filled up with -1."""
+        items = Sets.of_rows(np.arange(len(self.labels))[:, None])
+        owners, offered, _ = self._recommender("confidence", run).offers(items, k, run)
+        return Sets.of_sizes(np.bincount(owners, minlength=items.n), offered).padded()
+
     def _one_item_each(self) -> Self:
         with Run(self.options) as run:
             return self._with(one_item_each(self._selection.store, self._rules, run))
@@ -165,15 +218,20 @@ class Rules(Table):
         of_itemsets = options if options.top else options.without(*names_in(Stage.SPLIT))
         rules = self._rules.take(self._matching(self._rules.whole, of_itemsets, run))
         rules = passing(store, rules, options, run)
-        if options.best:
-            rules = rules.take(best_positions(store, rules, options.best, run))
-        return self._with(rules)
+        named = self._named | named_items(store, options)
+        table = self._with(picked(store, rules, options, named, run))
+        table._named = named
+        return table
 
     def _item_columns(self) -> dict[str, Array]:
         return {"antecedents": self._rules.antecedent, "consequents": self._rules.consequent}
 
     def _measured(self, measures: Sequence[Measure], run: Run) -> dict[str, Array]:
-        return measure_rules(self._selection.store, self._rules, measures, run)
+        store, each_alone = self._selection.store, [m for m in measures if m.needs != "all rules"]
+        columns = measure_rules(store, self._rules, each_alone, run)
+        if len(each_alone) < len(measures):
+            columns["segment_q"] = self._tested.q_of(self._rules, store, run)
+        return {measure.name: columns[measure.name] for measure in measures}
 
     def _natural_keys(self, run: Run) -> list[Key]:
         return rule_keys(self._selection.store, self._rules, run)

@@ -16,6 +16,7 @@ from fim_magics.data.sets import Patterns, Sets
 from fim_magics.errors import MiningError, brief
 from fim_magics.results import encoding
 from fim_magics.results.export import FilePath, path_of, reason_of, replacing
+from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import collector_paused
 from fim_magics.search.job import Mined
 from fim_magics.store.attributes import customers_so_far
@@ -55,6 +56,8 @@ def write_store(store: Store, path: FilePath) -> None:
         columns["customers"] = pa.array(customers, mask=customers < 0)
     facts = {name: getattr(mined, name) for name in _FACTS} | {
         "counters": dict(mined.counters),
+        "size_counts": _packed(store.size_counts),
+        "item_values": _packed(store.item_values),
         "version": VERSION,
         "rows": n_of_kind,
         "description": store.origin.description,
@@ -156,19 +159,29 @@ def _store_of(table: pa.Table, facts: dict[str, Any]) -> Store:
         labels=labels,
         item_counts=counts[:n_items],
         trace=None,
+        size_counts=_array(facts, "size_counts", np.int64),
+        item_values=_array(facts, "item_values", np.float64),
         **{name: facts[name] for name in _FACTS},
     )
+    _require(mined.item_values is None or len(mined.item_values) == n_items)
     origin = Origin(None, facts["description"], tuple(facts["notes"]), recipe)
     return Store(mined, options, origin, SupportCache(Patterns(known, counts[n_items:])), customers)
 
 
 def _packed(value: Any) -> str:
     """Parquet does not compress its metadata, and a taxonomy can be large."""
-    return b64encode(zlib.compress(json.dumps(value).encode(), 1)).decode()
+    return b64encode(
+        zlib.compress(json.dumps(value, default=np.ndarray.tolist).encode(), 1)
+    ).decode()
 
 
 def _unpacked(text: str) -> Any:
     return json.loads(zlib.decompress(b64decode(text)))
+
+
+def _array(facts: dict[str, Any], name: str, dtype: type) -> Array | None:
+    values = _unpacked(facts[name]) if name in facts else None
+    return None if values is None else np.array(values, dtype)
 
 
 def _require(condition: bool) -> None:

@@ -17,10 +17,10 @@ from fim_magics.options import parsers
 from fim_magics.options.declarations import Options, Stage, flag_of, names_in
 from fim_magics.results import export
 from fim_magics.results.export import FilePath
+from fim_magics.rules.filter import lacking, require_measure
 from fim_magics.rules.measures import MEASURES, Measure, measure_named
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
-from fim_magics.store.attributes import has_customers, require_customers
 from fim_magics.store.order import Key, by_label, window
 from fim_magics.store.selection import Selection
 
@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MeasureNames = Iterable[str] | str | None
+# Measures that are there only if an option asked for them.
+_ASKED_FOR = ("customers", "extra_revenue")
 
 
 class MinedData(showable.Showable):
@@ -108,13 +110,13 @@ class Table(MinedData, ABC):
     @property
     def measures(self) -> tuple[str, ...]:
         """The measures that are shown and exported unless others are named."""
-        return self._DEFAULT_MEASURES + (
-            ("customers",) if has_customers(self._selection.store) else ()
-        )
+        return self._DEFAULT_MEASURES + tuple(m for m in _ASKED_FOR if m in self.available_measures)
 
     @property
     def available_measures(self) -> tuple[str, ...]:
-        return tuple(m for m in self._ALL_MEASURES if m != "customers" or m in self.measures)
+        return tuple(
+            m for m in self._ALL_MEASURES if not lacking(self._selection.store, MEASURES[m])
+        )
 
     def filter(self, **options: object) -> Self:
         """The rows that pass these options, which are named and meant as in `mine`."""
@@ -244,9 +246,7 @@ class Table(MinedData, ABC):
                 f"{measure.name} is a measure of rules. "
                 f"Itemsets have {', '.join(self.available_measures)}."
             )
-        if measure.name == "customers":
-            require_customers(self._selection.store)
-        return measure
+        return require_measure(self._selection.store, measure)
 
     def _measures(self, names: MeasureNames) -> list[Measure]:
         named = map(self._measure, parsers.several(names, "measures"))

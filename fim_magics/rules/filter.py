@@ -5,25 +5,60 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from fim_magics.data.sets import RuleRows
+from fim_magics.errors import MiningError
 from fim_magics.options.declarations import Options
 from fim_magics.options.thresholds import Ratio
+from fim_magics.rules.expectation import size_lifts
 from fim_magics.rules.fisher import log_fisher_p, log_significance_bars
 from fim_magics.rules.measures import MEASURES, Contingency, Measure, measure_named
 from fim_magics.rules.redundancy import best_simpler, non_redundant_mask
+from fim_magics.rules.segments import SegmentCounts, has_segments
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
-from fim_magics.store.attributes import customers_of
+from fim_magics.store.attributes import customers_of, has_customers
 from fim_magics.store.order import Key, label_ranks
 from fim_magics.store.store import Store
 
 # A formula's intermediate arrays stay in the processor's cache.
 _BLOCK = 1 << 14
+_OF_ALL_RULES = (
+    "segment_q depends on all the rules of a result, so it can only be a column or an order. "
+    "Use rules.sort('segment_q', ascending=True)."
+)
+
+
+def lacking(store: Store, measure: Measure) -> str:
+    """Why a measure cannot be had for this data; empty if it can."""
+    if measure.needs == "customers" and not has_customers(store):
+        option = "--customer"
+    elif measure.needs == "values" and not store.has_values:
+        option = "--value"
+    elif measure.needs in ("segments", "all rules") and not has_segments(store):
+        if store.origin.source is None:
+            return f"The measure {measure.name} needs the baskets, and a loaded result has none."
+        option = "--by"
+    elif measure.needs == "sizes" and store.origin.source is None and store.size_counts is None:
+        return (
+            f"The measure {measure.name} needs the sizes of the baskets, and this loaded result "
+            "lacks them. Mine the data again."
+        )
+    else:
+        return ""
+    return f"The measure {measure.name} needs {option} COLUMN when the data is read."
+
+
+def require_measure(store: Store, measure: Measure) -> Measure:
+    if reason := lacking(store, measure):
+        raise MiningError(reason)
+    return measure
 
 
 def measure_rules(
     store: Store, rules: RuleRows, measures: Sequence[Measure], run: Run
 ) -> dict[str, Array]:
     """A column for each measure."""
+    for measure in measures:
+        require_measure(store, measure)
     columns = {
         m.name: run.empty(rules.n, np.int64 if m.kind == "count" else float, "the measures")
         for m in measures
@@ -66,7 +101,7 @@ def passing(store: Store, rules: RuleRows, options: Options, run: Run) -> RuleRo
         others = store.sets.hits(~labels.mask(options.rhs, "--rhs"))
         rules = rules.take(others[rules.consequent] == 0)
     for measure, floor in floors_of(options):
-        rules = rules.take(_reaching(store, rules, measure, floor, run))
+        rules = rules.take(_reaching(store, rules, require_measure(store, measure), floor, run))
     if options.significant is not None:
         rules = rules.take(_significant(store, rules, float(options.significant), run))
     if options.non_redundant and rules.n:
@@ -78,6 +113,8 @@ def floors_of(options: Options) -> list[tuple[Measure, Ratio]]:
     floors = [(MEASURES["confidence"], options.confidence), (MEASURES["lift"], options.lift)]
     floors += [(measure_named(name), floor) for name, floor in options.min]
     given = [(measure, floor) for measure, floor in floors if floor is not None]
+    if any(measure.needs == "all rules" for measure, _ in given):
+        raise MiningError(_OF_ALL_RULES)
     return sorted(given, key=lambda pair: pair[0].needs)
 
 
@@ -130,4 +167,15 @@ def _extra(store: Store, rules: RuleRows, needs: str, run: Run) -> Array:
             return customers_of(store, rules.whole, run)[None]
         case "simpler":
             return best_simpler(store, rules, run)
+        case "sizes" | "any sizes":
+            return size_lifts(store, rules, run)[None]
+        case "values":
+            values, sides = store.item_values, store.sets.take(rules.consequent)
+            assert values is not None
+            money = np.add.reduceat(values[sides.items], sides.offsets[:-1])
+            return np.array([size_lifts(store, rules, run), money])
+        case "segments":
+            return SegmentCounts(store, rules, "within_lift", run).by_chance()[None]
+        case "all rules":
+            raise MiningError(_OF_ALL_RULES)
     return np.empty((0, rules.n))

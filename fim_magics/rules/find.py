@@ -10,14 +10,13 @@ from fim_magics.data.sets import RuleRows
 from fim_magics.errors import LimitError, counted
 from fim_magics.options.declarations import Options, Stage
 from fim_magics.options.thresholds import Ratio
-from fim_magics.rules.filter import passing, rule_keys
+from fim_magics.rules.filter import passing
 from fim_magics.rules.generate import RuleForm, TooManyRules, splits
-from fim_magics.runtime.compile import Array
+from fim_magics.rules.pick import named_items, picked
 from fim_magics.runtime.machine import format_bytes
 from fim_magics.runtime.run import Run
-from fim_magics.store.order import window
 from fim_magics.store.selection import Selection, narrows
-from fim_magics.store.store import MadeRules, Store
+from fim_magics.store.store import MadeRules
 
 # The most rules to try when nobody is waiting for the rules themselves.
 UNASKED_EFFORT = 20_000_000
@@ -55,7 +54,8 @@ def find_rules(
     store, tests = selection.store, tests_of(options)
     limit = min(run.limit, run.limit if most is None else most)
     room = run.free // _BYTES_PER_RULE
-    kept = room if options.best else min(limit, room)
+    is_picked = bool(options.given(Stage.PICK))
+    kept = room if is_picked else min(limit, room)
     is_filtered = bool(options.given(Stage.FILTER))
     parts, n_rules = [], 0
     try:
@@ -70,7 +70,7 @@ def find_rules(
             rules = parts[0] if len(parts) == 1 else RuleRows.joined(parts)
             _remember(selection, tests, rules)
     except TooManyRules:
-        is_counted = not options.best and (n_rules > kept or not is_filtered)
+        is_counted = not is_picked and (n_rules > kept or not is_filtered)
         if is_counted and limit <= room:
             cause = _more_than(limit, run)
         elif effort < inf and n_rules <= kept and not is_counted:
@@ -80,8 +80,7 @@ def find_rules(
     except LimitError as error:
         cause, room = str(error), room // 64
     else:
-        if options.best:
-            rules = rules.take(best_positions(store, rules, options.best, run))
+        rules = picked(store, rules, options, named_items(store, options), run)
         if rules.n <= limit:
             return rules
         cause = _more_than(limit, run)
@@ -115,22 +114,6 @@ def batches(selection: Selection, options: Options, effort: float, run: Run) -> 
         rows = rows[store.counts[rows] <= store.mined.n_baskets // options.lift.bound]
     for batch in splits(store, rows, RuleForm.of(store, options), effort, run) if len(rows) else ():
         yield passing(store, batch, options.only(Stage.FILTER), run)
-
-
-def best_positions(store: Store, rules: RuleRows, k: int, run: Run) -> Array:
-    """Up to `k` rules with one-item consequents, by lift, no two of which share an item."""
-    left = np.flatnonzero(store.sizes(rules.consequent) == 1)
-    used = np.zeros(len(store.mined.labels), bool)
-    picked: list[int] = []
-    while len(left) and len(picked) < k:
-        keys = rule_keys(store, rules.take(left), run)
-        for position in left[window(keys, len(left), 0, min(len(left), 4096), run)].tolist():
-            items = store.sets.row(rules.whole[position])
-            if len(picked) < k and not used[items].any():
-                used[items] = True
-                picked.append(position)
-        left = left[store.sets.hits(used)[rules.whole[left]] == 0]
-    return np.array(picked, np.int64)
 
 
 def _narrowest_made(selection: Selection, options: Options) -> MadeRules | None:

@@ -175,6 +175,9 @@ def once(steps: int, run: Run, work: Callable[..., Outcome], *args: Any) -> Outc
     return work(*args) if steps < _FEW_STEPS else run.call(work, *args)
 
 
+_MANY_OBJECTS = 10_000
+
+
 @contextmanager
 def collector_paused() -> Iterator[None]:
     """For making many objects, which Python would search for cycles again and again."""
@@ -183,5 +186,9 @@ def collector_paused() -> Iterator[None]:
     try:
         yield
     finally:
+        # Freezing and thawing makes the new objects old, which spares them two more searches.
+        if gc.get_count()[0] > _MANY_OBJECTS and not gc.get_freeze_count():
+            gc.freeze()
+            gc.unfreeze()
         if was_on:
             gc.enable()

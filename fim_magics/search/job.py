@@ -41,6 +41,10 @@ class Mined:
     exact: bool
     counters: Mapping[str, int]
     trace: Trace | None
+    # How many baskets have each size, and each item's median line value. With the baskets in
+    # memory these are None, and `Store` works them out.
+    size_counts: Array | None = None
+    item_values: Array | None = None
 
 
 # Up to these sizes, `--explain` shows every step.
@@ -121,6 +125,7 @@ def _mined(
         has_subsets=options.keeps("subsets"),
         has_supersets=exact and options.keeps("supersets"),
         algorithm=found.algorithm,
+        size_counts=census.size_counts,
         passes=passes,
         exact=exact,
         counters=found.task.recorder.totals(),
@@ -166,6 +171,7 @@ def _trace_of(census: Scanner, found: Found, patterns: Patterns, passes: int, ex
         "result",
         lambda: {"counts": recorder.counted(patterns)},
         itemsets=patterns.n,
+        size_counts=census.size_counts,
         passes=passes,
         exact=exact,
     )

@@ -47,14 +47,19 @@ def customers_of(store: Store, rows: Array, run: Run) -> Array:
     return customers
 
 
+def value_numbers(baskets: Baskets, attribute: str) -> Array:
+    """A number for each basket's value. Each null is a new value."""
+    values, distinct = encoded(whole(baskets.attribute(attribute)))
+    return np.where(values < 0, len(distinct) + np.arange(len(values)), values).astype(np.int64)
+
+
 def count_distinct(baskets: Baskets, attribute: str, itemsets: Sets, run: Run) -> Array:
-    """How many values an attribute has in each itemset's baskets. Each null is a new value.
+    """How many values an attribute has in each itemset's baskets.
 
     An itemset is sought only in the baskets of its rarest item, taken in the order of their values.
     """
     run.progress.report(f"Counting {attribute}s")
-    values, distinct = encoded(whole(baskets.attribute(attribute)))
-    values = np.where(values < 0, len(distinct) + np.arange(len(values)), values).astype(np.int64)
+    values = value_numbers(baskets, attribute)
     run.require(16 * len(baskets.sets.items) + 3 * itemsets.nbytes, "the itemsets' baskets")
     used = np.flatnonzero(itemsets.item_counts(len(baskets.labels)))
     item_counts = baskets.item_counts[used]

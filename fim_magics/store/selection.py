@@ -160,7 +160,15 @@ def excluding(loaded: Store, options: Options) -> Store:
     # Any later operation would have worked on other baskets.
     reshaped = any(not isinstance(done, _BEFORE_EXCLUDING) for done in recipe.operations)
     before, after = ({str(name) for name in o.exclude} for o in (old, options))
-    if reshaped or old.closed or old.maximal or old.top or not mined.exact or not before < after:
+    if (
+        options.best
+        or reshaped
+        or old.closed
+        or old.maximal
+        or old.top
+        or not mined.exact
+        or not before < after
+    ):
         return loaded
     gone = mined.labels.mask([n for n in options.exclude if str(n) not in before], "--exclude")
     kept = loaded.sets.hits(gone) == 0
@@ -173,6 +181,8 @@ def excluding(loaded: Store, options: Options) -> Store:
         patterns=known.take(np.arange(n_itemsets)),
         labels=mined.labels.excluding(gone),
         item_counts=mined.item_counts[~gone],
+        size_counts=None,  # the baskets' sizes without those items are not known
+        item_values=None if mined.item_values is None else mined.item_values[~gone],
     )
     customers = (
         None if loaded.customers is None else loaded.customers[kept[: len(loaded.customers)]]

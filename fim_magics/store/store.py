@@ -1,10 +1,11 @@
 """Everything counted for one search: its itemsets, then any other set that a rule has needed."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from fim_magics.runtime.run import Run
 from fim_magics.search import count, search
 from fim_magics.search.job import Mined
 
+Derived = TypeVar("Derived")
 _MANY_ASKED = 1 << 15
 _MINED_PER_ASKED = 16
 
@@ -76,6 +78,8 @@ class Store:
     # For each of the first rows, its distinct customers; -1 until counted.
     customers: Array | None = None
     made: list[MadeRules] = field(default_factory=list)
+    # What `once` has worked out from the data.
+    derived: dict[str, Any] = field(default_factory=dict)
     _lock: threading.RLock = field(default_factory=threading.RLock)
 
     @property
@@ -90,6 +94,42 @@ class Store:
     def has_subsets(self) -> bool:
         """Whether every subset of every itemset is here."""
         return self.mined.has_subsets or self.known.has_all_frequent
+
+    @property
+    def size_counts(self) -> Array | None:
+        """None for a loaded result whose file lacks them."""
+        source = self.origin.source
+        if self.mined.size_counts is None and isinstance(source, Baskets):
+            return self.once("sizes", source.sets.size_counts)
+        return self.mined.size_counts
+
+    @property
+    def has_values(self) -> bool:
+        return self.mined.item_values is not None or bool(
+            getattr(self.origin.source, "lines", None)
+        )
+
+    @property
+    def item_values(self) -> Array | None:
+        """None without `--value`."""
+        source = self.origin.source
+        if self.mined.item_values is None and isinstance(source, Baskets) and source.lines:
+            return self.once("values", partial(source.lines.medians, len(source.labels)))
+        return self.mined.item_values
+
+    def once(self, name: str, work_out: Callable[[], Derived]) -> Derived:
+        if name not in self.derived:
+            self.derived[name] = work_out()
+        return cast(Derived, self.derived[name])
+
+    def baskets(self, purpose: str) -> Baskets:
+        source = self.origin.data(purpose)
+        if not isinstance(source, Baskets):
+            raise MiningError(
+                f"{purpose} needs the baskets in memory, and these are streamed. Mine with a "
+                "--memory that holds the file, and no --cluster."
+            )
+        return source
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_lock"}

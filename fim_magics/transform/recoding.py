@@ -74,7 +74,8 @@ class Recoding:
         return cls(labels.subset(np.unique(new_ids, return_index=True)[1], new_ids), new_ids)
 
     def __call__(self, baskets: Baskets, tally: Tally) -> Baskets:
-        return replace(baskets, sets=self.recoded(baskets.sets), labels=self.labels)
+        lines = baskets.lines and baskets.lines._replace(sets=self.recoded(baskets.lines.sets))
+        return replace(baskets, sets=self.recoded(baskets.sets), labels=self.labels, lines=lines)
 
     def recoded(self, sets: Sets) -> Sets:
         if not isinstance(self.targets, Sets):

@@ -141,6 +141,8 @@ def _swapped(baskets: Baskets, tally: Tally) -> Baskets:
     if baskets.attributes is not None:
         flag = flag_of(baskets.attributes.column_names[0])
         raise MiningError(f"--transpose and {flag} cannot be used together. Remove one.")
+    if baskets.lines is not None:
+        raise MiningError("--transpose and --value cannot be used together. Remove one.")
     keys, notes = baskets.keys, baskets.notes
     named = keys is not None and not keys.null_count and len(pc.unique(keys)) == len(keys)
     if keys is not None and not named:

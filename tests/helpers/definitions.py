@@ -7,6 +7,8 @@ from fractions import Fraction
 from helpers import oracle
 from hypothesis import strategies as st
 
+import fim_magics as fm
+
 ITEMS = "abcdefg"
 ALGORITHMS = (
     "auto", "apriori", "pcy", "multistage", "multihash", "fpgrowth", "eclat", "son", "toivonen",
@@ -120,7 +122,7 @@ def rules(baskets, ancestors=None, **options):
             ):
                 found[left, right] = values
     ordered = dict(sorted(found.items(), key=natural_order))
-    return short_list(ordered, options["best"]) if "best" in options else ordered
+    return short_list(ordered, baskets, options) if "best" in options else ordered
 
 
 def natural_order(rule):
@@ -128,13 +130,22 @@ def natural_order(rule):
     return -values["lift"], -values["confidence"], -values["count"], sorted(left), sorted(right)
 
 
-def short_list(ordered, k):
+def short_list(ordered, baskets, options):
+    """`evidence` is the product's own, which test_expectation holds against its definition."""
+    every = fm.mine(baskets, support=1, confidence=0, max_rhs=1).rules
+    evidence = {
+        (frozenset(row["antecedents"]), frozenset(row["consequents"])): row["evidence"]
+        for row in every.page(0, len(every), "evidence")
+    }
+    named = {item for name in ("lhs", "rhs", "contains") for item in options.get(name, ())}
     picked, used = {}, set()
-    for (left, right), values in ordered.items():
-        if len(picked) < k and len(right) == 1 and not (left | right) & used:
-            picked[left, right] = values
-            used |= left | right
-    return picked
+    for left, right in sorted(ordered, key=lambda rule: -evidence[rule]):
+        whole = left | right
+        is_new = not whole & used and all(whole != a | c for a, c in picked)
+        if len(picked) < options["best"] and is_new:
+            picked[left, right] = True
+            used |= whole - named
+    return {rule: values for rule, values in ordered.items() if rule in picked}
 
 
 def listed(table):

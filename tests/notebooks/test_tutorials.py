@@ -52,7 +52,8 @@ def test_each_solution_is_marked_right(path, exercises, run, capsys):
 @pytest.mark.parametrize(
     ("exercise", "right", "wrong"),
     [
-        ("1.1", [11, 11.0], [10, "11", None, [11]]),
+        ("1.1", [11, 11.0, "11"], [10, "eleven", None, [11]]),
+        ("1.2", [0.5, "1/2", "50%"], ["1/3", "1/0"]),
         ("2.2", [0.83, 5 / 6], [0.8, 83, float("nan")]),
         ("3.1", [["D", "c", "ba"], [{"a", "b"}, "c", "d"]], [{"ab", "c"}, "abcd", 3]),
         ("5.3", [[3, 1]], [{3}, {1, 3, 5}]),

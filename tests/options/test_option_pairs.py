@@ -26,7 +26,8 @@ VALUES = {
     "customer": ["customer"], "taxonomy": [PARENTS], "levels": ["aisle"], "level": [1],
     "bins": [2], "absent": ["p"], "transpose": [True], "max_basket": [3], "jobs": [1],
     "memory": ["64MB"], "limit": [8], "explain": [True], "compare": [True], "check": [True],
-    "keep_returns": [True], "name_columns": ["id,name"],
+    "keep_returns": [True], "name_columns": ["id,name"], "one_way": [True], "value": ["quantity"],
+    "by": ["customer"],
 }  # fmt: skip
 
 

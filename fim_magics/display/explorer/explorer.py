@@ -11,7 +11,8 @@ from fim_magics.display.static import blocks
 from fim_magics.display.static.blocks import Block
 from fim_magics.display.static.markup import escaped
 from fim_magics.display.static.summary import notes_of, result_headline, view_block
-from fim_magics.display.view import PAGE_ROWS, View
+from fim_magics.display.static.tables import PAGE_ROWS
+from fim_magics.display.view import View
 from fim_magics.display.widgets.kit import Action, ButtonRow, Choice, Kit, Tab
 from fim_magics.display.widgets.live import LiveView
 from fim_magics.errors import MiningError
@@ -41,7 +42,7 @@ class Explorer(LiveView):
         self._head = kit.html("fim-head")
         self._sliders, self._filters = Sliders(kit, view), Filters(kit, view)
         self._status = Status(kit, self._updates)
-        self._builders = tabs_of(result)
+        self._builders = tabs_of(view)
         self._tabs: dict[str, Tab] = {}
         self._open = self._first_tab()
         self._tab_bar = ButtonRow(kit, "fim-tabs", self._open_tab)
@@ -115,10 +116,12 @@ class Explorer(LiveView):
     def _first_tab(self) -> str:
         if asked := [name for name in ("Check", "Steps", "Compare") if name in self._builders]:
             return asked[0]
+        if self._view.shows_highlights:
+            return "Highlights"
         return "Rules" if self._view.rules is not None and len(self._view.rules) else "Itemsets"
 
     def _open_tab(self, name: str) -> None:
-        self._open = name
+        self._open, self._view.shows_highlights = name, name == "Highlights"
 
     def _act(self, action: Action, key: Hashable) -> None:
         """Code that sets a control expects the result at once; a person may want to stop it."""
@@ -171,8 +174,9 @@ class Explorer(LiveView):
 
     def _draw(self) -> None:
         view, result = self._view, self._view.result
-        self._builders = tabs_of(result)
-        if self._open not in self._builders:
+        self._builders = tabs_of(view)
+        has_left_highlights = self._open == "Highlights" and not view.shows_highlights
+        if self._open not in self._builders or has_left_highlights:
             self._open = self._first_tab()
         counts = {
             "Rules": " …" if view.rules is None else f" {len(view.rules):,}",

@@ -10,10 +10,11 @@ from fim_magics.display.static.markup import (
     attribute,
     html_table,
     items_text,
+    number,
     percent,
     short_names,
 )
-from fim_magics.display.static.tables import sides_of, written
+from fim_magics.display.static.tables import INFLATED, sides_of, size_lift, written
 from fim_magics.errors import counted
 from fim_magics.results.rules import Rules
 from fim_magics.results.table import Table
@@ -25,7 +26,7 @@ _MARK = f'<span class="fim-warn" title="Rests on under {_FEW_BASKETS} baskets">â
 
 def page_html(table: Table, start: int, stop: int, columns: Sequence[str]) -> str:
     is_rules = isinstance(table, Rules)
-    counts = ["count", "antecedent count", "consequent count"] if is_rules else []
+    counts = ["count", "antecedent count", "consequent count", "lift"] if is_rules else []
     rows = table.page(start, stop, list(dict.fromkeys([*columns, *counts])))
     relative = "lift" if is_rules else "support"
     full_bars = {"confidence": 1.0}
@@ -76,6 +77,12 @@ def _detail(row: Mapping[str, Any], n_baskets: int, is_thin: bool) -> str:
         f"<b>{blocks.items(row['consequents']).html}</b>. That is {percent(both / left)}, "
         f"against {percent(right / n_baskets)} of all baskets."
     )
+    if "adjusted_lift" in row and size_lift(row) >= INFLATED:
+        sentence += (
+            " Large baskets hold a little of everything, and that alone would give a lift of "
+            f"{number(size_lift(row))}. Dividing by it leaves an adjusted lift of "
+            f"{number(row['adjusted_lift'])}."
+        )
     if is_thin:
         sentence += ' <span class="fim-warn">So few baskets may be chance.</span>'
     counts = {

@@ -7,8 +7,8 @@ import ipywidgets as widgets
 
 from fim_magics.display.explorer.rows import cell_class, page_html
 from fim_magics.display.static.markup import escaped
-from fim_magics.display.static.tables import heading, noun_of, sides_of
-from fim_magics.display.view import PAGE_ROWS, Listing, View
+from fim_magics.display.static.tables import PAGE_ROWS, heading, noun_of, sides_of
+from fim_magics.display.view import Listing, View
 from fim_magics.display.widgets.kit import ButtonRow, Choice, Kit, Tab, Widget, set_visible
 from fim_magics.errors import MiningError, brief, counted
 from fim_magics.results.table import Table
@@ -31,6 +31,7 @@ class TableTab(Tab):
         self._header = ButtonRow(kit, "fim-header", self._sort)
         self._sides: list[Widget] = []
         self._rows = kit.html("fim-rows")
+        self._caution = kit.html("fim-caution fim-warn")
         self._range = kit.html("fim-range fim-grow")
         self._turners = [
             (
@@ -71,7 +72,8 @@ class TableTab(Tab):
             button.disabled = listing.start == 0 if pages < 0 else stop == len(table)
         self._draw_header(table, listing)
         # The pager stands above the rows, where it does not move as their height changes.
-        children = [self._pager]
+        self._caution.value = escaped(self._view.caution()) if self._name == "rules" else ""
+        children = [self._caution, self._pager]
         if self._tool == "columns":
             self._columns.show(
                 Choice(m, f"✓ {heading(m)}" if on else heading(m), on, _help(m))

@@ -9,9 +9,15 @@ from fim_magics.display.explorer.pickers import ItemPicker, chip
 from fim_magics.display.explorer.table_tab import TableTab
 from fim_magics.display.static import blocks
 from fim_magics.display.static.blocks import Block
-from fim_magics.display.static.markup import escaped, plain, short_names, svg_image
+from fim_magics.display.static.markup import escaped, percent, plain, short_names, svg_image
 from fim_magics.display.static.profile import notes_block, shape, top_items
-from fim_magics.display.static.summary import check_block, comparison_block, notes_of
+from fim_magics.display.static.summary import (
+    check_block,
+    comparison_block,
+    findings_block,
+    notes_of,
+    segments_of_view,
+)
 from fim_magics.display.static.tables import heading, written
 from fim_magics.display.view import View
 from fim_magics.display.widgets.kit import ButtonRow, Kit, Tab
@@ -20,15 +26,18 @@ from fim_magics.results.result import Result
 _RECOMMENDATIONS = 10
 
 
-def tabs_of(result: Result) -> dict[str, Callable[[Kit, View], Tab]]:
+def tabs_of(view: View) -> dict[str, Callable[[Kit, View], Tab]]:
     """How to build each tab that this result has."""
-    tabs: dict[str, Callable[[Kit, View], Tab]] = {
+    result, tabs = view.result, dict[str, Callable[[Kit, View], Tab]]()
+    if view.has_highlights:
+        tabs["Highlights"] = HighlightsTab
+    tabs |= {
         "Rules": lambda kit, view: TableTab(kit, view, "rules"),
         "Itemsets": lambda kit, view: TableTab(kit, view, "itemsets"),
-        "Plots": PlotsTab,
-        "Try a basket": BasketTab,
-        "Data": DataTab,
     }
+    if result.has_segments:
+        tabs["Segments"] = SegmentsTab
+    tabs |= {"Plots": PlotsTab, "Try a basket": BasketTab, "Data": DataTab}
     if result.trace is not None:
         tabs["Steps"] = StepsTab
     if result.comparison is not None:
@@ -51,6 +60,33 @@ class ReportTab(Tab):
 
     def draw(self) -> None:
         self.widget.value = self._write(self._view.result)
+
+
+class HighlightsTab(ReportTab):
+    """The pairs that stand out, and the families."""
+
+    def __init__(self, kit: Kit, view: View) -> None:
+        def write(_: Result) -> str:
+            if len(view.highlights):
+                return findings_block(view).html
+            return _empty(view.caution() or "No pair that stands out passes these settings.")
+
+        super().__init__(kit, view, write)
+
+
+class SegmentsTab(ReportTab):
+    """The rules on show that differ most between the segments."""
+
+    def __init__(self, kit: Kit, view: View) -> None:
+        def write(result: Result) -> str:
+            self._drawn = segments_of_view(view)
+            return self._drawn.html or _empty(view.no_rules or result.advice())
+
+        super().__init__(kit, view, write)
+        self._drawn = blocks.NOTHING
+
+    def still(self) -> Block:
+        return self._drawn
 
 
 class DataTab(ReportTab):
@@ -146,7 +182,7 @@ class PlotsTab(Tab):
 
 
 class BasketTab(Tab):
-    """What the rules on show would recommend for a basket."""
+    """What the rules on show recommend for a basket; failing that, what is bought with it."""
 
     def __init__(self, kit: Kit, view: View) -> None:
         self._view = view
@@ -171,6 +207,8 @@ class BasketTab(Tab):
         self._basket = [item for item in self._basket if labels.has(item)]
         self._chosen.show(chip(item, plain(item)) for item in self._basket)
         self._offers = self._recommendations()
+        if self._basket and not self._offers.text:
+            self._offers = self._bought_together()
         self._advice.value = self._offers.html or _empty(self._why_none())
 
     def still(self) -> Block:
@@ -201,3 +239,20 @@ class BasketTab(Tab):
         ]
         table = blocks.table(["recommend", "because of", *measures], rows, n_left=2)
         return table if rows else blocks.NOTHING
+
+    def _bought_together(self) -> Block:
+        result = self._view.result
+        if not isinstance(result.source, Baskets):
+            return blocks.NOTHING
+        rows = [
+            [
+                *map(blocks.cell, short_names([row["offer"], row["item"]], result.labels)),
+                written("count", row["count"]),
+                percent(row["score"]),
+            ]
+            for row in result.bought_with(self._basket, _RECOMMENDATIONS)
+        ]
+        why = self._view.no_rules or "No rule fits this basket."
+        lead = blocks.line(f"{why} These are bought with its items most, with no threshold.")
+        table = blocks.table(["recommend", "bought with", "count", "score"], rows, n_left=2)
+        return blocks.stacked([lead, table]) if rows else blocks.NOTHING

@@ -4,8 +4,10 @@ from fim_magics.algorithms.registry import ALGORITHMS
 from fim_magics.algorithms.trace.recorder import Trace
 from fim_magics.display.static import blocks
 from fim_magics.display.static.blocks import Block
+from fim_magics.display.static.highlights import families_block, highlights_block
 from fim_magics.display.static.markup import percent
 from fim_magics.display.static.profile import headline, notes_block
+from fim_magics.display.static.segments import segments_block
 from fim_magics.display.static.tables import table_block
 from fim_magics.display.view import View
 from fim_magics.errors import counted
@@ -44,12 +46,13 @@ def view_block(view: View, n_rows: int, on_top: Block = blocks.NOTHING) -> Block
         return table_block(view.arranged(name, table), shown, listing.start, listing.columns)
 
     result = view.result
-    top = [
-        blocks.line(result_headline(result), strong=True),
-        blocks.line(_settings(result)),
-        notes_block(notes_of(result)),
-    ]
-    parts = [blocks.stacked(top), on_top, page("itemsets", result.itemsets)]
+    title, notes = blocks.line(result_headline(result), strong=True), notes_block(notes_of(result))
+    settings = blocks.line(settings_text(result))
+    if view.shows_highlights:  # the thresholds concern the tables alone
+        parts = [blocks.stacked([title, notes]), findings_block(view), on_top, settings]
+    else:
+        parts = [blocks.stacked([title, settings, notes]), on_top]
+    parts += [page("itemsets", result.itemsets), blocks.line(view.caution())]
     if view.rules is None:
         parts.append(blocks.line(f"{view.no_rules} Raise a threshold, or ask for result.rules."))
     elif len(view.rules):
@@ -65,6 +68,16 @@ def view_block(view: View, n_rows: int, on_top: Block = blocks.NOTHING) -> Block
     return blocks.sections(parts)
 
 
+def findings_block(view: View) -> Block:
+    return blocks.sections([highlights_block(view.highlights), families_block(view.result)])
+
+
+def segments_of_view(view: View) -> Block:
+    if not view.result.has_segments or not view.rules:
+        return blocks.NOTHING
+    return segments_block(view.result, view.rules)
+
+
 def steps_block(trace: Trace) -> Block:
     from fim_magics.display.explain.deck import static_block
 
@@ -78,7 +91,7 @@ def lone_table_block(table: Table) -> Block:
     )
 
 
-def _settings(result: Result) -> str:
+def settings_text(result: Result) -> str:
     options = result.options
     support = counted(result.min_count, "basket")
     if options.support and options.support.by_size:

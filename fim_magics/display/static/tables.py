@@ -1,15 +1,23 @@
 """Itemsets and rules as static tables, and how each measure is written."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from statistics import median
 from typing import Any
 
 from fim_magics.display.static import blocks
 from fim_magics.display.static.blocks import Block
 from fim_magics.display.static.markup import number, percent, short_names
-from fim_magics.errors import counted
+from fim_magics.errors import LimitError, counted
 from fim_magics.results.rules import Rules
 from fim_magics.results.table import Table
 from fim_magics.rules.measures import MEASURES, measure_named
+
+PAGE_ROWS = 15
+# From this many baskets on, it is worth saying what chance explains.
+MANY_BASKETS = 200
+# The size lift from which `adjusted_lift` is shown unasked.
+INFLATED = 1.5
 
 
 def sides_of(table: Table) -> dict[str, str]:
@@ -25,10 +33,26 @@ def noun_of(table: Table) -> str:
 
 def default_columns(table: Table) -> list[str]:
     """The usual measures, and any that the table was filtered or sorted by."""
-    usual = ["count", "support", "confidence", "lift", "customers"]
+    usual = ["count", "support", "confidence", "lift", "customers", "extra_revenue"]
+    if _is_lift_inflated(table):
+        usual.insert(usual.index("lift") + 1, "adjusted_lift")
     asked = [measure_named(name).name for name, _ in table.options.min]
     wanted = dict.fromkeys([*usual, *asked, table.sorted_by[0]])
     return [measure for measure in wanted if measure in table.available_measures]
+
+
+def _is_lift_inflated(table: Table) -> bool:
+    """Whether the sizes of the baskets alone raise the lift of the leading rules."""
+    if table.n_baskets < MANY_BASKETS or "adjusted_lift" not in table.available_measures:
+        return False
+    with suppress(LimitError):
+        rows = table.page(0, PAGE_ROWS, ["lift", "adjusted_lift"])
+        return bool(rows) and median(map(size_lift, rows)) >= INFLATED
+    return False
+
+
+def size_lift(rule: Mapping[str, Any]) -> float:
+    return float(rule["lift"] / rule["adjusted_lift"])
 
 
 def heading(measure: str) -> str:
@@ -37,6 +61,8 @@ def heading(measure: str) -> str:
 
 def written(measure: str, value: Any) -> str:
     kind = MEASURES[measure].kind
+    if kind == "money":
+        return f"{value:,.{0 if abs(value) >= 100 else 2}f}".replace("-", "−")
     return (
         f"{value:,.0f}" if kind == "count" else percent(value) if kind == "share" else number(value)
     )

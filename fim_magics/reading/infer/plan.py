@@ -6,7 +6,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from fim_magics.errors import MiningError
-from fim_magics.options.declarations import Options, Stage, flag_of
+from fim_magics.options.declarations import Options
+from fim_magics.reading.attributes import segment_column
 from fim_magics.reading.infer.preview import Column, Preview
 
 
@@ -87,8 +88,13 @@ class ColumnChoices:
 
 
 def attribute_columns(preview: Preview, options: Options) -> dict[str, Column]:
-    given = options.given(Stage.ATTRIBUTE)
-    return {option: preview.find(name, flag_of(option)) for option, name in given.items()}
+    """The columns that give each basket one value, by their options."""
+    columns = {}
+    if options.customer is not None:
+        columns["customer"] = preview.find(options.customer, "--customer")
+    if options.by is not None:
+        columns["by"] = segment_column(preview, options.by)
+    return columns
 
 
 def choices_of(preview: Preview, options: Options) -> ColumnChoices:

@@ -50,7 +50,9 @@ def infer(preview: Preview, options: Options, name: str) -> Plan:
         layouts = [layout for layout in layouts if layout in allowed]
     readings: list[Reading] = []
     for layout in layouts:
-        readings += _PROPOSERS[layout](choices)
+        # A long table's key may well be the column of the segments too.
+        own = choices_of(choices.preview, options.without("by")) if options.by else choices
+        readings += _PROPOSERS[layout](own if layout == "long" else choices)
         if layout == "onehot" and readings and readings[0].score > 12:
             break  # nothing else comes close, and the columns may be thousands
     if not readings:
@@ -65,9 +67,9 @@ def infer(preview: Preview, options: Options, name: str) -> Plan:
         raise Doubt(name, _cause(best.plan, others[0].plan if others else None), keywords)
     if best.plan.layout == "long":
         refuse_split_cells(preview)
-    own = preview.columns  # the plan may hold those of the preview without its padding
+    padded = preview.columns  # the plan may hold those of the preview without its padding
     items, key = (
-        tuple(own[c.index] for c in listed) for listed in (best.plan.items, best.plan.key)
+        tuple(padded[c.index] for c in listed) for listed in (best.plan.items, best.plan.key)
     )
     return replace(best.plan, items=items, key=key)
 

@@ -1,0 +1,103 @@
+"""The rules whose lift differs most between the segments of `--by`."""
+
+from typing import TYPE_CHECKING
+
+from fim_magics.data.baskets import Baskets
+from fim_magics.display.static import blocks
+from fim_magics.display.static.blocks import Block
+from fim_magics.display.static.markup import attribute, number, short_names, svg_image
+from fim_magics.display.static.tables import written
+from fim_magics.errors import counted
+from fim_magics.reading.attributes import period_of
+from fim_magics.results.result import Result
+from fim_magics.results.rules import Rules
+from fim_magics.rules.segments import NO_SEGMENT
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_ALPHA = 0.05
+_RULES, _BARS, _LABELS_A_LINE = 6, 12, 7
+_MEASURES = ("confidence", "lift")
+_WIDTH, _HEIGHT, _MARGIN = 400, 130, 32
+
+
+def segments_block(result: Result, rules: Rules) -> Block:
+    assert isinstance(result.source, Baskets)
+    column, period = period_of(result.source.recipe.options.by)
+    n_differing = int((rules.column("segment_q") < _ALPHA).sum())
+    across = f"by {period or column}"
+    if not n_differing:
+        return blocks.line(
+            f"Segments: of {counted(len(rules), 'rule')}, none has a lift that differs {across} by "
+            "more than chance. Lower a threshold to test more.",
+            strong=True,
+        )
+    title = f"Segments: the lift differs {across} for {n_differing:,} of {len(rules):,} rules"
+    leading = rules.one_way().sort("segment_q", ascending=True).head(_RULES)
+    frame = leading.by_segment()
+    step, cards = len(frame) // len(leading), []
+    for at, row in enumerate(leading.page(0, _RULES, ["lift", "segment_q"])):
+        if row["segment_q"] >= _ALPHA:
+            break
+        left, right = (
+            blocks.items(short_names(row[side], rules.labels)).text
+            for side in ("antecedents", "consequents")
+        )
+        own = frame[at * step : (at + 1) * step].dropna()
+        facts = f"Overall lift {number(row['lift'])}, q-value {number(row['segment_q'])}"
+        head = [blocks.line(f"If {left}, then {right}", strong=True), blocks.line(facts)]
+        card = blocks.stacked([*head, _lines(own) if period else _bars(own, _BARS)])
+        cards.append(Block(card.text, f'<div style="break-inside:avoid">{card.html}</div>'))
+    body = blocks.sections(cards) if period else blocks.side_by_side(cards)
+    return blocks.sections([blocks.line(title, strong=True), body])
+
+
+def _bars(frame: "pd.DataFrame", most: int) -> Block:
+    """The segments with the most baskets that hold the rule, in their own order."""
+    shown = frame.nlargest(most, "count").sort_index()
+    rows = [
+        [
+            blocks.cell(row["segment"], 30),
+            *(written(measure, row[measure]) for measure in ("count", *_MEASURES)),
+            blocks.bar(row["lift"] / shown["lift"].max()),
+        ]
+        for row in shown.to_dict("records")
+    ]
+    table = blocks.table(["segment", "count", *_MEASURES, ""], rows)
+    rest = f"and {counted(len(frame) - len(shown), 'smaller segment')}"
+    return blocks.stacked([table, blocks.line(rest if len(frame) > most else "")])
+
+
+def _lines(frame: "pd.DataFrame") -> Block:
+    dated = frame[frame["segment"] != NO_SEGMENT]
+    pictures = "".join(
+        svg_image(_line(measure, [*dated["segment"]], [*dated[measure]]), f"{measure} over time")
+        for measure in _MEASURES
+    )
+    html = f'<div style="display:flex;flex-wrap:wrap;gap:0 16px">{pictures}</div>'
+    return Block(_bars(frame, 2 * _BARS).text, html)
+
+
+def _line(measure: str, periods: list[str], values: list[float]) -> str:
+    """A line above a zero axis, in colours that suit a light page and a dark one."""
+    floor, top = _HEIGHT - 20, max(values) or 1
+    step = (_WIDTH - 2 * _MARGIN) / max(len(values) - 1, 1)
+    points = [(_MARGIN + at * step, floor - (floor - 34) * v / top) for at, v in enumerate(values)]
+    parts = [
+        f'<text x="2" y="12" text-anchor="start" font-weight="bold">{measure}</text>',
+        f'<path d="M0 {floor}H{_WIDTH}" stroke="#888" opacity=".5"/>',
+        f'<polyline points="{" ".join(f"{x:.0f},{y:.0f}" for x, y in points)}" fill="none" '
+        'stroke="#4c90dc" stroke-width="2"/>',
+    ]
+    for at, ((x, y), period, value) in enumerate(zip(points, periods, values, strict=True)):
+        parts.append(f'<circle cx="{x:.0f}" cy="{y:.0f}" r="2.5" fill="#4c90dc"/>')
+        if step >= 26 or at in (values.index(min(values)), values.index(max(values))):
+            parts.append(f'<text x="{x:.0f}" y="{y - 7:.0f}">{written(measure, value)}</text>')
+        if at % -(-len(periods) // _LABELS_A_LINE) == 0:
+            parts.append(f'<text x="{x:.0f}" y="{_HEIGHT - 5}">{attribute(period)}</text>')
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{_WIDTH}" height="{_HEIGHT}" '
+        f'viewBox="0 0 {_WIDTH} {_HEIGHT}" fill="#808080" font-family="sans-serif" font-size="9.5" '
+        f'text-anchor="middle">{"".join(parts)}</svg>'
+    )

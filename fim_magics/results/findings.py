@@ -1,0 +1,50 @@
+"""The frames of `families`, `together`, `score` and `by_segment`."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fim_magics.analysis.together import Offers
+from fim_magics.data.labels import Labels
+from fim_magics.rules.segments import SegmentCounts
+from fim_magics.runtime.compile import Array
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def families_frame(families: Mapping[str, Array], labels: Labels) -> "pd.DataFrame":
+    ids = np.concatenate([np.zeros(0, np.int32), *families.values()])
+    names = [name for name, own in families.items() for _ in own]
+    return _frame({"item": labels.take(ids), "family": names})
+
+
+def together_frame(asked: Array, offers: Offers, labels: Labels) -> "pd.DataFrame":
+    rows, places = np.nonzero(offers.items >= 0)
+    items, offered = asked[rows], offers.items[rows, places]
+    columns = {"item": labels.objects[items], "rank": places + 1, "offer": labels.objects[offered]}
+    columns |= {"count": offers.counts[rows, places], "score": offers.scores[rows, places]}
+    ids = [i.id if i.kind == "plain" else None for i in labels.described]
+    if any(
+        own is not None and own != label for own, label in zip(ids, labels.objects, strict=False)
+    ):
+        codes = np.fromiter(ids, object, len(ids))
+        columns |= {"item_id": codes[items], "offer_id": codes[offered]}
+    return _frame(columns).infer_objects()
+
+
+def segments_frame(sides: Mapping[str, Array], counts: SegmentCounts) -> "pd.DataFrame":
+    """`sides` has each rule's frozensets. A measure is NaN where a side is not in the segment."""
+    (both, a, c), names = counts.of(), counts.segments.names
+    columns: dict[str, Any] = {name: np.repeat(sets, len(names)) for name, sets in sides.items()}
+    columns |= {"segment": names * len(both), "count": both.ravel().astype(np.int64)}
+    with np.errstate(invalid="ignore"):
+        columns |= {"confidence": (both / a).ravel(), "lift": (both * counts.n / (a * c)).ravel()}
+    return _frame(columns)
+
+
+def _frame(columns: Mapping[str, Any]) -> "pd.DataFrame":
+    import pandas as pd
+
+    return pd.DataFrame(columns, copy=False)

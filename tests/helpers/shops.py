@@ -1,0 +1,50 @@
+"""Made-up shops whose truth is known."""
+
+import random
+
+import numpy as np
+import pandas as pd
+
+
+def independent(seed, n_baskets=3000, n_items=40):
+    """Items meet only by chance, but some shoppers buy far more than others."""
+    rng = np.random.default_rng(seed)
+    odds = np.outer(rng.lognormal(0, 1.1, n_baskets), 0.4 / np.arange(2, n_items + 2) ** 0.6)
+    held = rng.random(odds.shape) < odds / (1 + odds)
+    return [{f"item {i}" for i in np.flatnonzero(row)} for row in held if row.any()]
+
+
+def planted(seed=0, groups=(("gin", "tonic"), ("flour", "yeast", "salt", "oil"))):
+    baskets, rng = independent(seed), random.Random(seed)
+    for group in groups:
+        for basket in rng.sample(baskets, 200):
+            basket.update(item for item in group if rng.random() < 0.8)
+    return [sorted(basket) for basket in baskets]
+
+
+def shuffled(baskets, rounds, seed=0):
+    """Curveball trades, which keep each basket's size and each item's count."""
+    baskets, rng = [set(basket) for basket in baskets], random.Random(seed)
+    for _ in range(rounds):
+        rng.shuffle(baskets)
+        for one, other in zip(baskets[::2], baskets[1::2], strict=False):
+            own, shared = len(one - other), one & other
+            traded = sorted(one ^ other)
+            rng.shuffle(traded)
+            one.clear(), other.clear()
+            one.update(shared, traded[:own]), other.update(shared, traded[own:])
+    return [sorted(basket) for basket in baskets]
+
+
+def receipts(seed=0):
+    """Order lines. Gin brings tonic in the north alone, and in the first half of the year."""
+    rng, rows = random.Random(seed), []
+    for number, basket in enumerate(independent(seed)):
+        shop, month = rng.choice(["north", "south"]), rng.randint(1, 12)
+        has_gin, goes_together = rng.random() < 0.2, shop == "north" and month <= 6
+        has_tonic = rng.random() < (0.95 if has_gin and goes_together else 0.15)
+        for item in sorted(basket) + ["gin"] * has_gin + ["tonic"] * has_tonic:
+            price = {"gin": 20.0, "tonic": 1.5}.get(item, 3.0)
+            rows.append((f"o{number}", item, shop, f"2024-{month:02}-15", number % 700, 2, price))
+    columns = ["order", "product", "shop", "day", "buyer", "quantity", "price"]
+    return pd.DataFrame(rows, columns=columns)
