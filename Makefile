@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN = .venv/bin
 OLDEST_TESTS ?= --ignore tests/browser --ignore tests/notebooks
-BENCHMARKS = mining cold pipeline shapes reading rules analysis explorer streaming
+BENCHMARKS = mining cold pipeline shapes reading rules handover analysis explorer streaming
 
 .PHONY: lab test lint test-oldest notebooks bench
 

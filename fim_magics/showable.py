@@ -35,6 +35,11 @@ def explore(result: object) -> Any:
     return _display().explore(result)
 
 
+def write_document(result: object, path: object, kind: str) -> None:
+    """Write a result as ".html" or ".xlsx"."""
+    _display().write_document(result, path, kind)
+
+
 def show_readings(error: Exception) -> None:
     """In a notebook, show the rows that an `UnclearError` is about."""
     _display().show_readings(error)

@@ -60,7 +60,7 @@ def scored(
     for method, own in offers.items():
         hits[method], marks = np.zeros(later.n), np.full(len(own) + 1, -1)
         run.call(_hit_rates, later, own, ancestors, marks, hits[method])
-        is_covered = (own >= 0).any(axis=1)
+        is_covered = np.asarray((own >= 0).any(axis=1))
         coverage = (later.hits(is_covered) / later.sizes()).mean()
         rows.append({"method": method, "hit_rate": hits[method].mean(), "coverage": coverage})
     for row in rows:

@@ -15,6 +15,7 @@ from fim_magics.display.static.summary import (
 from fim_magics.display.view import View
 from fim_magics.errors import brief_interrupt
 from fim_magics.reading.asking import UnclearError
+from fim_magics.results.export import FilePath
 from fim_magics.results.result import Result
 from fim_magics.results.table import Table
 from fim_magics.runtime.notebook import in_notebook
@@ -70,6 +71,12 @@ def plot(table: Table, kind: str | None) -> "Figure":
     from fim_magics.display.plots import figure_of
 
     return figure_of(table, kind)
+
+
+def write_document(result: Result, path: FilePath, kind: str) -> None:
+    from fim_magics.display.documents import write
+
+    write(View(result), path, kind)
 
 
 def _static(shown: Shown) -> Block:

@@ -9,6 +9,7 @@ from typing import Any
 from fim_magics.data.baskets import Baskets
 from fim_magics.display.static.tables import MANY_BASKETS, PAGE_ROWS, default_columns
 from fim_magics.errors import LimitError
+from fim_magics.options.command_line import CommandLine, Variable
 from fim_magics.options.declarations import Stage
 from fim_magics.results.result import TEXTBOOK_BASKETS, Result
 from fim_magics.results.rules import Rules
@@ -138,6 +139,17 @@ class View:
             return str(line.updated(changes))
         keywords = ", ".join(f"{name}={value!r}" for name, value in changes.items())
         return _variable_of(self._first) + (f".at({keywords})" if changes else "")
+
+    def line(self) -> str:
+        """A line for a reader elsewhere, who has none of the notebook's variables."""
+        if self._first.options.line is not None:
+            return self.command()
+        return str(CommandLine((Variable("data"),), self.result.options.given()))
+
+    def tables(self) -> dict[str, Table]:
+        """The rules and the itemsets, in the order shown."""
+        both = {"rules": self.result.rules, "itemsets": self.result.itemsets}
+        return {name: self.arranged(name, table) for name, table in both.items()}
 
     def _pinned(self) -> dict[str, Any]:
         """The thresholds that were picked automatically, which must not move with a filter."""

@@ -9,11 +9,26 @@ from typing import Any
 
 from fim_magics.errors import MiningError, brief
 from fim_magics.magic.parser import Line, Word
-from fim_magics.options.command_line import quoted
+from fim_magics.options.command_line import CommandLine, quoted
 from fim_magics.options.declarations import flag_of
 from fim_magics.options.flags import FLAGS
 from fim_magics.options.parsers import several
 from fim_magics.reading.formats.notation import CellText
+from fim_magics.results.formats import WRITTEN, format_of
+
+
+def as_typed(line: Line) -> CommandLine:
+    """The line, to be offered back with changes."""
+    flags = {name: [word.as_offered() for word in words] for name, words in line.values.items()}
+    return CommandLine(tuple(word.as_offered() for word in line.sources), flags | line.switches)
+
+
+def take_files_to_save(line: Line, variables: Mapping[str, object]) -> list[str]:
+    """Take `--save` off the line. Its names are checked now, before any slow work."""
+    paths = [word.value(variables) for word in line.values.pop("save", [])]
+    for path in paths:
+        format_of(path, WRITTEN)
+    return list(map(str, paths))
 
 
 def keywords_of(line: Line, variables: Mapping[str, object]) -> dict[str, Any]:

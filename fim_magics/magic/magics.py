@@ -18,9 +18,8 @@ from traitlets import TraitType
 from fim_magics.api import run_job
 from fim_magics.console import printable
 from fim_magics.errors import MiningError, brief, brief_interrupt
-from fim_magics.magic.arguments import keywords_of, source_of
+from fim_magics.magic.arguments import as_typed, keywords_of, source_of, take_files_to_save
 from fim_magics.magic.parser import Line, join_continued, parse_line
-from fim_magics.options.command_line import CommandLine
 from fim_magics.options.declarations import DECLARATIONS, Options, flag_of
 from fim_magics.options.flags import FLAGS, help_text, meaning_of
 from fim_magics.results.result import Result
@@ -59,8 +58,7 @@ class MineMagics(_Defaults):  # type: ignore[misc]
             print(printable(help_text()))
             return None
         variables = {**self.shell.user_ns, **(local_ns or {})}
-        flags = {name: [w.as_offered() for w in words] for name, words in parsed.values.items()}
-        typed = CommandLine(tuple(w.as_offered() for w in parsed.sources), flags | parsed.switches)
+        typed, files = as_typed(parsed), take_files_to_save(parsed, variables)
         static = parsed.switches.pop("static", bool(self.static))
         output = _output_name(parsed)
         source = source_of(parsed, body, variables)
@@ -80,6 +78,10 @@ class MineMagics(_Defaults):  # type: ignore[misc]
             raise
         if output:
             self.shell.user_ns[output] = result
+        with brief_interrupt():
+            for path in files:
+                result.save(path)
+                print(printable(f"Saved {path}."))
         return result
 
     mine.__doc__ = help_text()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from fim_magics.errors import MiningError, brief, did_you_mean
 from fim_magics.options.command_line import Variable
-from fim_magics.options.declarations import flag_of
+from fim_magics.options.declarations import flag_of, known_elsewhere_as
 from fim_magics.options.flags import FLAGS, SPELLINGS
 
 _CLOSERS = {'"': '"', "'": "'", "“": "”", "\N{LEFT SINGLE QUOTATION MARK}": "’"}
@@ -16,12 +16,6 @@ _OPENERS = "".join(_CLOSERS)
 _BARE = re.compile(rf"(?:(?![{_OPENERS}])(?:[^\s=]|=(?![{_OPENERS}]))*=?)?")
 _SPACE = re.compile(r"\s*")
 _FLAG = re.compile(r"(-[a-z](?=[\d.$])|(?:--|-(?=[a-zA-Z])|[–—])[^=]*)(=?)(.*)", re.S)
-# What textbooks and other tools call our options.
-_ELSEWHERE = {
-    "minsup": "support", "minsupport": "support", "minconf": "confidence",
-    "minconfidence": "confidence", "minlift": "lift", "maxlen": "max_size", "minlen": "min_size",
-    "antecedent": "lhs", "consequent": "rhs", "delimiter": "sep", "threads": "jobs",
-}  # fmt: skip
 
 
 class Word(NamedTuple):
@@ -106,9 +100,9 @@ def _read_flag(flag: re.Match[str], words: Iterator[Word], line: Line) -> str:
         long_flags = [known for known in SPELLINGS if known.startswith("--")]
         bare = spelling.lstrip("-–—")
         near = did_you_mean("--" + bare, long_flags)
-        if known := _ELSEWHERE.get(bare.lower().replace("-", "")):
+        if known := known_elsewhere_as(bare):
             near = f" Use {flag_of(known)}."
-        raise MiningError(f"There is no flag {brief(written)}.{near} %mine --help lists them all.")
+        raise MiningError(f"There is no flag {brief(written)}.{near} --help lists them all.")
     name = SPELLINGS[spelling]
     declared = FLAGS[name]
     if name in line.switches or (name in line.values and not declared.repeats):

@@ -2,8 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+import shlex
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import chain
+from subprocess import list2cmdline
 
 from fim_magics.options.declarations import Options, flag_of
 from fim_magics.options.flags import FLAGS
@@ -22,15 +25,20 @@ class CommandLine:
     """The magic with its sources, and each flag's value.
 
     No source means `%%mine`. `configured` names the options that `%config` adds to the line, and
-    `static` is whether either of the two asks for plain tables.
+    `static` is whether either of the two asks for plain tables. `for_shell` makes it the command
+    `fim-magics`.
     """
 
     sources: tuple[object, ...] = ()
     flags: Mapping[str, object] = field(default_factory=dict)
     configured: frozenset[str] = frozenset()
     static: bool = False
+    for_shell: bool = False
 
     def __str__(self) -> str:
+        if self.for_shell:
+            sources = [_shell_word(source) for source in self.sources]
+            return " ".join(["fim-magics", *sources, flags_text(self.flags, _shell_word)]).rstrip()
         start = " ".join(["%mine", *map(_word, self.sources)]) if self.sources else "%%mine"
         return f"{start} {flags_text(self.flags)}".rstrip()
 
@@ -54,9 +62,10 @@ def line_with(options: Options, changes: Mapping[str, object]) -> str:
     return "" if line is None else str(line.updated(changes))
 
 
-def flags_text(flags: Mapping[str, object]) -> str:
-    """Flags in the order of the help."""
-    return " ".join(word for name in FLAGS for word in _flag_words(name, flags.get(name)))
+def flags_text(flags: Mapping[str, object], write: Callable[[object], str] | None = None) -> str:
+    """Flags in the order of the help. `write` makes a value one word."""
+    words = (_flag_words(name, flags.get(name), write or _word) for name in FLAGS)
+    return " ".join(chain.from_iterable(words))
 
 
 def quoted(text: str) -> str:
@@ -66,7 +75,7 @@ def quoted(text: str) -> str:
     return '"' + text.replace('"', '""') + '"'
 
 
-def _flag_words(name: str, value: object) -> Iterable[str]:
+def _flag_words(name: str, value: object, write: Callable[[object], str]) -> Iterable[str]:
     declared, values = FLAGS[name], _listed(value)
     if not declared.metavar:
         return [flag_of(name if on else f"no_{name}") for on in values]
@@ -75,8 +84,12 @@ def _flag_words(name: str, value: object) -> Iterable[str]:
     elif len(values) > 1 and not declared.repeats:
         values = [",".join(map(str, values))]
     # A frame or a function has no text, so a variable named after the option stands for it.
-    words = (_word(v if isinstance(v, _WRITABLE) else Variable(name)) for v in values)
-    return [f"{declared.short or flag_of(name)} {word}" for word in words]
+    words = (write(v if isinstance(v, _WRITABLE) else Variable(name)) for v in values)
+    # After a shell has taken the quotes off, only `=` tells a value with a dash from a flag.
+    return [
+        f"{flag_of(name)}={word}" if word[0] == "-" else f"{declared.short or flag_of(name)} {word}"
+        for word in words
+    ]
 
 
 _WRITABLE = (str, int, float, os.PathLike, Amount, Ratio, Support, Variable)
@@ -84,6 +97,10 @@ _WRITABLE = (str, int, float, os.PathLike, Amount, Ratio, Support, Variable)
 
 def _word(value: object) -> str:
     return f"${value.name}" if isinstance(value, Variable) else quoted(str(value))
+
+
+def _shell_word(value: object) -> str:
+    return (list2cmdline if os.name == "nt" else shlex.join)([str(value)])
 
 
 def _is_exact_as_text(value: object) -> bool:

@@ -281,7 +281,9 @@ class Options:
         changes: dict[str, Any] = {}
         for name, value in keywords.items():
             if name not in DECLARATIONS:
-                raise MiningError(f"There is no option {name!r}.{did_you_mean(name, DECLARATIONS)}")
+                ours = known_elsewhere_as(name)
+                advice = f" Use {ours}=." if ours else did_you_mean(name, DECLARATIONS)
+                raise MiningError(f"There is no option {name!r}.{advice}")
             parse = DECLARATIONS[name].parse
             changes[name] = DEFAULTS[name] if value is None else parse(value, flag_of(name))
         options = replace(self, **changes, line=None)
@@ -379,3 +381,16 @@ def _same(old: Any, new: Any) -> bool:
 def flag_of(name: str) -> str:
     """The flag of a keyword: `max_size` is `--max-size`."""
     return "--" + name.replace("_", "-")
+
+
+# What textbooks, mlxtend and arules call our options.
+_ELSEWHERE = {
+    "minsup": "support", "minsupport": "support", "supp": "support", "minconf": "confidence",
+    "minconfidence": "confidence", "conf": "confidence", "minthreshold": "confidence",
+    "minlift": "lift", "maxlen": "max_size", "minlen": "min_size", "antecedent": "lhs",
+    "consequent": "rhs", "delimiter": "sep", "threads": "jobs", "njobs": "jobs",
+}  # fmt: skip
+
+
+def known_elsewhere_as(name: str) -> str | None:
+    return _ELSEWHERE.get(name.lower().replace("-", "").replace("_", ""))

@@ -1,6 +1,7 @@
 """The magic's flags: every option's, and a few of its own."""
 
 import textwrap
+from collections.abc import Container
 
 from fim_magics.algorithms.registry import CHOICES, algorithms_taking
 from fim_magics.options import parsers
@@ -9,6 +10,14 @@ from fim_magics.options.declarations import DECLARATIONS, DEFAULTS, Declaration,
 FLAGS = DECLARATIONS | {
     "output": Declaration(
         Stage.REPORT, "NAME", parsers.text, "Also store the result in this variable.", short="-o"
+    ),
+    "save": Declaration(
+        Stage.REPORT,
+        "FILE",
+        parsers.text,
+        "Write a report (.html), a workbook (.xlsx), the rules (.csv, .tsv) or the result "
+        "(.parquet).",
+        repeats=True,
     ),
     "static": Declaration(Stage.REPORT, "", parsers.switch, "Show plain tables, with no widget."),
     "help": Declaration(Stage.REPORT, "", parsers.switch, "List the options.", short="-h"),
@@ -59,12 +68,14 @@ def meaning_of(name: str) -> str:
     return " ".join(sentences)
 
 
-def help_text() -> str:
-    lines = [_USAGE.rstrip()]
+def help_text(usage: str = _USAGE, names: Container[str] = FLAGS) -> str:
+    lines = [usage.rstrip()]
     indent = max(len(usage_of(name)) for name in FLAGS) + 4
     for name in FLAGS:
         if name in HEADINGS:
             lines += ["", HEADINGS[name]]
+        if name not in names:
+            continue
         first = f"  {usage_of(name)}".ljust(indent)
         lines += textwrap.wrap(
             meaning_of(name), 92, initial_indent=first, subsequent_indent=" " * indent

@@ -14,6 +14,7 @@ import pyarrow as pa
 from fim_magics.data.labels import Labels
 from fim_magics.data.sets import Sets
 from fim_magics.errors import LimitError, MiningError, brief
+from fim_magics.results.formats import format_of
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run, collector_paused
 
@@ -81,9 +82,11 @@ def write_csv(
     """`batch` gives some of the `n` rows. Each thread makes a batch, and its text."""
     from pyarrow import csv
 
+    separator = "\t" if format_of(path, (".csv", ".tsv"), ".csv") == ".tsv" else ","
+
     def as_text(start: int) -> pa.Buffer:
         text, rows = pa.BufferOutputStream(), batch(slice(start, start + step))
-        csv.write_csv(rows, text, csv.WriteOptions(include_header=start == 0))
+        csv.write_csv(rows, text, csv.WriteOptions(include_header=start == 0, delimiter=separator))
         return text.getvalue()
 
     step = min(max(run.free // (_BYTES_A_CSV_ROW * run.jobs), 256), _CHUNK)

@@ -8,6 +8,7 @@ import numpy as np
 from fim_magics.data.sets import Patterns, Sets, gathered_values, taken
 from fim_magics.options import parsers
 from fim_magics.options.declarations import Options, Stage
+from fim_magics.results.export import frozensets
 from fim_magics.results.table import Table
 from fim_magics.rules.measures import Measure
 from fim_magics.rules.redundancy import generator_mask
@@ -91,6 +92,9 @@ class Itemsets(Table):
         if self._subset is None and not in_label_order:
             return {"itemsets": self.patterns.sets}
         return super()._sets(in_label_order, run)
+
+    def _frozen(self, run: Run) -> dict[str, Array]:
+        return {"itemsets": frozensets(self._sets(False, run)["itemsets"], self.labels, run)}
 
     def _measured(self, measures: Sequence[Measure], run: Run) -> dict[str, Array]:
         store = self._selection.store

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from math import inf
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,6 +25,7 @@ from fim_magics.options.thresholds import Amount, Ratio
 from fim_magics.reading.files import is_path
 from fim_magics.results.export import FilePath
 from fim_magics.results.findings import families_frame, together_frame
+from fim_magics.results.formats import WRITTEN, format_of
 from fim_magics.results.itemsets import Itemsets
 from fim_magics.results.rules import Rules
 from fim_magics.results.storage import write_store
@@ -78,6 +80,11 @@ class Result(MinedData):
     def source(self) -> Source | None:
         """The baskets that were mined; None for a loaded result."""
         return self._selection.store.origin.source
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """The files that were read, which nothing may be saved over."""
+        return self._selection.store.origin.recipe.files
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -215,12 +222,10 @@ class Result(MinedData):
 
     def bought_with(self, items: Sequence[object], k: int) -> list[dict[str, Any]]:
         """`together` for a whole basket: each offer, the item that speaks most for it, and why."""
-        baskets, held = (
-            self._selection.store.baskets("together()"),
-            self.labels.find(items, "items"),
-        )
+        baskets = self._selection.store.baskets("together()")
+        held = self.labels.find(items, "The basket")
         with Run(self.options) as run:
-            offers, labels = for_basket(baskets, np.asarray(held), k, run), self.labels.objects
+            offers, labels = for_basket(baskets, held, k, run), self.labels.objects
         return [
             {"offer": labels[offer], "item": labels[item], "count": count, "score": score}
             for offer, item, count, score in offers
@@ -272,8 +277,32 @@ class Result(MinedData):
             return None
         return compare(self._selection)
 
+    def to_html(self, path: FilePath) -> None:
+        """Write a report: one page, with sortable tables and sliders, that works offline."""
+        self._hand_over(path, ".html")
+
+    def to_excel(self, path: FilePath) -> None:
+        """Write a workbook with sheets for the summary, highlights, rules and itemsets."""
+        self._hand_over(path, ".xlsx")
+
     def save(self, path: FilePath) -> None:
-        """Write the result, without the baskets, to a Parquet file that `load` reopens."""
+        """Write the format that the extension names.
+
+        `.html` is the report, `.xlsx` the workbook, and `.csv` or `.tsv` the rules. `.parquet`,
+        or a name of no format, is the result without its baskets, which `load` reopens.
+        """
+        match format_of(path, WRITTEN, ".parquet"):
+            case ".parquet":
+                self._save_store(path)
+            case ".csv" | ".tsv":
+                self.rules.to_csv(path)
+            case document:
+                self._hand_over(path, document)
+
+    def _hand_over(self, path: FilePath, kind: str) -> None:
+        showable.write_document(self, path, format_of(path, (kind,), kind))
+
+    def _save_store(self, path: FilePath) -> None:
         if "customers" in self.itemsets.measures:
             self.itemsets.column("customers")  # counted once, for any later use too
         store = store_of(self._selection)

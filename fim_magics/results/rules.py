@@ -15,7 +15,6 @@ from fim_magics.errors import MiningError, brief
 from fim_magics.options import parsers
 from fim_magics.options.declarations import Options, Stage, names_in
 from fim_magics.reading.stream import Stream
-from fim_magics.results.export import frozensets
 from fim_magics.results.findings import segments_frame
 from fim_magics.results.table import MeasureNames, Table
 from fim_magics.rules.filter import measure_rules, passing, rule_keys
@@ -98,10 +97,8 @@ class Rules(Table):
             n_segments = len(segments_of(store, "by_segment()").names)
             run.require(96 * len(self) * n_segments, "a row for each rule and segment")
             table = self._in_order(True, run)
-            sets, positions = table._distinct_sets()
-            made = frozensets(sets, self.labels, run)
             counts = SegmentCounts(store, table._rules, "by_segment()", run)
-            return segments_frame({name: made[at] for name, at in positions.items()}, counts)
+            return segments_frame(table._frozen(run), counts)
 
     def baskets(self, i: int) -> list[Any]:
         """The keys of the baskets that hold rule `i`, or their positions; both count from 0."""
@@ -159,12 +156,10 @@ class Rules(Table):
             recommender = self._recommender(by, run)
             baskets, names = baskets_of(items, store, run)
             owners, offered, rules = recommender.offers(baskets, k, run)
-            sets, positions = self._with(rules)._distinct_sets()
-            sides = frozensets(sets, self.labels, run)
             chosen = self._measures([by, "confidence", "lift", "support", "count"])
             columns = {} if names is None else {"basket": names[owners]}
             columns["item"] = self.labels.objects[offered]
-            columns |= {name: sides[at] for name, at in positions.items()}
+            columns |= self._with(rules)._frozen(run)
             return pd.DataFrame(columns | measure_rules(store, rules, chosen, run), copy=False)
 
     def to_networkx(self, *, measures: MeasureNames = None) -> "nx.DiGraph":

@@ -211,7 +211,7 @@ class Table(MinedData, ABC):
             return self._in_order(ordered, run)._frame(chosen, run)
 
     def to_csv(self, path: FilePath, *, measures: MeasureNames = None) -> None:
-        """Write every row, in order. The file is replaced whole or not at all."""
+        """Write every row, in order; with tabs for `.tsv`."""
         chosen = self._with_defaults(measures)
         labels = export.csv_labels(self.labels)
 
@@ -319,11 +319,15 @@ class Table(MinedData, ABC):
         columns = self._laid_out(items, measured)
         return pa.Table.from_arrays(list(columns.values()), list(columns))
 
+    def _frozen(self, run: Run) -> dict[str, Array]:
+        """Each column of items as frozensets. Equal cells share one."""
+        sets, positions = self._distinct_sets()
+        made = export.frozensets(sets, self.labels, run)
+        return {name: made[at] for name, at in positions.items()}
+
     def _frame(self, chosen: list[Measure], run: Run) -> "pd.DataFrame":
         import pandas as pd
 
-        sets, positions = self._distinct_sets()
-        made = export.frozensets(sets, self.labels, run)
-        items = {name: pd.Series(made[at], dtype=object) for name, at in positions.items()}
+        items = {k: pd.Series(v, dtype=object, copy=False) for k, v in self._frozen(run).items()}
         measured = {k: np.require(v, None, "W") for k, v in self._measured(chosen, run).items()}
         return pd.DataFrame(self._laid_out(items, measured), copy=False)

@@ -230,7 +230,7 @@ _TABLE = (
             "The lift that mixing the segments does not explain.",
             lambda t: (t.both, t.extra[0]), rational=False, needs="segments"),
     Measure("segment_q", "q-value of Cochran's Q on the segments' log lifts",
-            "Under 0.05, the rule's lift differs between the segments.",
+            "Under 0.01, the rule's lift differs between the segments.",
             lambda t: (t.extra[0], 1), rational=False, needs="all rules"),
 )  # fmt: skip
 

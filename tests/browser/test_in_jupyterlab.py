@@ -62,7 +62,7 @@ def test_sort_page_filter_and_save(lab):
     button(output, "next page").click()
     expect(column(output, 1)).to_have_text(sides(rules, 15))
 
-    button(output, "Save CSV").click()
+    button(output, "Save…").click()
     enter(output, "file", "kept.csv")
     expect(output.locator(".fim-saved")).to_have_text(f"Saved {len(rules)} rules to kept.csv.")
     assert not (lab.folder / "rules.csv").exists()

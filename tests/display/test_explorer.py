@@ -209,7 +209,7 @@ def test_save_writes_every_row_and_asks_before_replacing(tmp_path):
     ui = explore(many_baskets(), support=60, confidence=0.1)
     path = tmp_path / "rules.csv"
     path.write_text("mine")
-    ui["Save CSV"].click()
+    ui["Save…"].click()
     ui.type("file", str(path))
     ui["Save"].click()
     assert path.read_text() == "mine"
@@ -227,7 +227,7 @@ def test_odd_names_stay_text(tmp_path):
     ui.type("if", ODD_NAMES[0])
     assert not ui.soup("command").select("img")
     ui.pick("chosen", "if")
-    ui["Save CSV"].click()
+    ui["Save…"].click()
     ui.type("file", str(tmp_path / "odd.csv"))
     ui["Save"].click()
     cells = [c for row in csv.reader((tmp_path / "odd.csv").open(encoding="utf-8")) for c in row]

@@ -39,7 +39,7 @@ def shuffled(baskets, rounds, seed=0):
 def receipts(seed=0):
     """Order lines. Gin brings tonic in the north alone, and in the first half of the year."""
     rng, rows = random.Random(seed), []
-    for number, basket in enumerate(independent(seed)):
+    for number, basket in enumerate(independent(seed, 8000)):
         shop, month = rng.choice(["north", "south"]), rng.randint(1, 12)
         has_gin, goes_together = rng.random() < 0.2, shop == "north" and month <= 6
         has_tonic = rng.random() < (0.95 if has_gin and goes_together else 0.15)

@@ -54,7 +54,7 @@ def test_a_line_is_plain_text(line, sources, flags):
         ("-support 3", "Did you mean '--support'"),
         ("—support 3", "Did you mean '--support'"),
         ("--min_support 3", "Use --support"),
-        ("--conf 0.5", "'--confidence'"),
+        ("--confidense 0.5", "'--confidence'"),
         ("-s", "-s needs a value: --support AMOUNT"),
         ("-s --closed", "needs a value"),
         ("-s -c 0.5", "needs a value"),

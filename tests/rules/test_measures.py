@@ -46,10 +46,8 @@ def test_a_table_gives_every_measure(baskets):
     rules = fm.mine(baskets, support=2, confidence="1/3").rules
     expected = brute.rules(baskets, support=2, confidence="1/3")
     frame = rules.to_pandas(measures=rules.available_measures)
-    for name in set(rules.available_measures) - {
-        "adjusted_lift",
-        "evidence",
-    }:  # see test_expectation
+    # test_expectation has these two.
+    for name in set(rules.available_measures) - {"adjusted_lift", "evidence"}:
         wanted = [float(values[name]) for values in expected.values()]
         assert np.allclose(frame[name], wanted, rtol=1e-9, atol=1e-12), name
 

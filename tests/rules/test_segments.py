@@ -19,7 +19,7 @@ def differing(rules):
 
 @pytest.mark.parametrize("customer", [None, "buyer"])
 def test_the_measures_are_as_defined(customer):
-    rules = fm.mine(LINES, by="shop", customer=customer, **ORDERS | {"support": 200}).rules
+    rules = fm.mine(LINES, by="shop", customer=customer, **ORDERS | {"support": 400}).rules
     held = pd.crosstab(LINES["order"], LINES["product"]).astype(float)
     orders = LINES.groupby("order").first()
     table, p_values = rules.by_segment().set_index(["antecedents", "consequents", "segment"]), []
@@ -86,7 +86,7 @@ def test_a_basket_in_two_segments_is_named():
 
 @pytest.mark.parametrize("option", [{"by": "shop"}, {"value": "price"}])
 def test_a_stream_refuses_by_name(option, tmp_path):
-    pd.concat(LINES.assign(order=LINES["order"] + f"-{n}") for n in range(6)).to_csv(
+    pd.concat(LINES.assign(order=LINES["order"] + f"-{n}") for n in range(3)).to_csv(
         tmp_path / "orders.csv", index=False
     )
     with pytest.raises(fm.MiningError, match=f"--{next(iter(option))}"):

@@ -175,8 +175,9 @@ class Explorer(LiveView):
     def _draw(self) -> None:
         view, result = self._view, self._view.result
         self._builders = tabs_of(view)
-        has_left_highlights = self._open == "Highlights" and not view.shows_highlights
-        if self._open not in self._builders or has_left_highlights:
+        if self._open == "Highlights" and not view.shows_highlights:
+            self._open = "Rules"
+        if self._open not in self._builders:
             self._open = self._first_tab()
         counts = {
             "Rules": " …" if view.rules is None else f" {len(view.rules):,}",

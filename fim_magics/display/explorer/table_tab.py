@@ -1,16 +1,14 @@
 """The Rules and Itemsets tabs: a sortable header, a page of rows, and the tools for them."""
 
 from functools import cached_property, partial
-from pathlib import Path
-
-import ipywidgets as widgets
 
 from fim_magics.display.explorer.rows import cell_class, page_html
+from fim_magics.display.explorer.saver import Saver
 from fim_magics.display.static.markup import escaped
-from fim_magics.display.static.tables import PAGE_ROWS, heading, noun_of, sides_of
+from fim_magics.display.static.tables import PAGE_ROWS, heading, sides_of
 from fim_magics.display.view import Listing, View
-from fim_magics.display.widgets.kit import ButtonRow, Choice, Kit, Tab, Widget, set_visible
-from fim_magics.errors import MiningError, brief, counted
+from fim_magics.display.widgets.kit import ButtonRow, Choice, Kit, Tab, Widget
+from fim_magics.errors import MiningError
 from fim_magics.results.table import Table
 from fim_magics.rules.measures import MEASURES
 
@@ -46,7 +44,7 @@ class TableTab(Tab):
             *(button for _, button in self._turners),
             self._range,
             kit.button("Columns", lambda: self._open("columns")),
-            kit.button("Save CSV", lambda: self._open("save")),
+            kit.button("Save…", lambda: self._open("save")),
         )
         self._tool = ""
         self.widget = kit.box("fim-stack")
@@ -126,55 +124,12 @@ class TableTab(Tab):
         return self._kit.button("Make the rules", self._view.make_rules, "fim-centred")
 
     @cached_property
-    def _saver(self) -> "_Saver":
-        return _Saver(self._kit, self, f"{self._name}.csv")
+    def _saver(self) -> Saver:
+        return Saver(self._kit, self._view, f"{self._name}.csv", self._table_to_save)
 
-    def write_csv(self, path: Path) -> str:
-        """Write every row, with the usual measures and those on show. Returns what was written."""
+    def _table_to_save(self) -> tuple[Table, list[str]]:
         table, listing = self._shown()
-        table.to_csv(path, measures=[m for m in listing.columns if m not in table.measures])
-        return counted(len(table), noun_of(table))
-
-
-class _Saver:
-    """Asks for a file name, and asks again before it replaces a file."""
-
-    def __init__(self, kit: Kit, tab: TableTab, name: str) -> None:
-        self._tab = tab
-        self._name = kit.input(
-            widgets.Text,
-            "fim-file",
-            lambda _: self._say(""),
-            value=name,
-            description="file",
-            continuous_update=False,
-        )
-        self._replace = kit.button("Replace it", self._write_over, "fim-hidden")
-        self._in_the_way: Path | None = None
-        self._outcome = kit.html("fim-saved")
-        save = kit.button("Save", self._save, "fim-save")
-        self.widget = kit.box("fim-row fim-pager", self._name, save, self._outcome, self._replace)
-
-    def _save(self) -> None:
-        path = Path(self._name.value.strip()).expanduser()
-        if path.is_dir():
-            raise MiningError(f"{brief(self._name.value)} names no file. Type one, such as a.csv.")
-        if path.exists():
-            self._say(f"{path} exists.", in_the_way=path)
-        else:
-            self._write(path)
-
-    def _write_over(self) -> None:
-        if self._in_the_way is not None:
-            self._write(self._in_the_way)
-
-    def _write(self, path: Path) -> None:
-        self._say(f"Saved {self._tab.write_csv(path)} to {path}.")
-
-    def _say(self, message: str, in_the_way: Path | None = None) -> None:
-        self._in_the_way = in_the_way
-        self._outcome.value = escaped(message)
-        set_visible(self._replace, in_the_way is not None)
+        return table, listing.columns
 
 
 def _help(measure: str) -> str:

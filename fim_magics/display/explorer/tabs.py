@@ -6,6 +6,7 @@ import ipywidgets as widgets
 
 from fim_magics.data.baskets import Baskets
 from fim_magics.display.explorer.pickers import ItemPicker, chip
+from fim_magics.display.explorer.saver import Saver
 from fim_magics.display.explorer.table_tab import TableTab
 from fim_magics.display.static import blocks
 from fim_magics.display.static.blocks import Block
@@ -18,7 +19,7 @@ from fim_magics.display.static.summary import (
     notes_of,
     segments_of_view,
 )
-from fim_magics.display.static.tables import heading, written
+from fim_magics.display.static.tables import default_columns, heading, written
 from fim_magics.display.view import View
 from fim_magics.display.widgets.kit import ButtonRow, Kit, Tab
 from fim_magics.results.result import Result
@@ -62,16 +63,23 @@ class ReportTab(Tab):
         self.widget.value = self._write(self._view.result)
 
 
-class HighlightsTab(ReportTab):
+class HighlightsTab(Tab):
     """The pairs that stand out, and the families."""
 
     def __init__(self, kit: Kit, view: View) -> None:
-        def write(_: Result) -> str:
-            if len(view.highlights):
-                return findings_block(view).html
-            return _empty(view.caution() or "No pair that stands out passes these settings.")
+        self._view, self._page = view, kit.html("fim-report")
+        saver = Saver(
+            kit, view, "report.html", lambda: (view.highlights, default_columns(view.highlights))
+        )
+        self.widget = kit.box("fim-stack", self._page, saver.widget)
 
-        super().__init__(kit, view, write)
+    def draw(self) -> None:
+        view = self._view
+        if len(view.highlights):
+            self._page.value = findings_block(view).html
+        else:
+            why = view.caution() or "No pair that stands out passes these settings."
+            self._page.value = _empty(why)
 
 
 class SegmentsTab(ReportTab):

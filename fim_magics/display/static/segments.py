@@ -16,8 +16,11 @@ from fim_magics.rules.segments import NO_SEGMENT
 if TYPE_CHECKING:
     import pandas as pd
 
-_ALPHA = 0.05
+# Stricter than the usual 0.05, since a few heavy buyers make the test a little too ready.
+_ALPHA = 0.01
 _RULES, _BARS, _LABELS_A_LINE = 6, 12, 7
+# A basket or two can give a huge lift, which would flatten the rest of a line.
+_FEWEST_ON_A_LINE = 5
 _MEASURES = ("confidence", "lift")
 _WIDTH, _HEIGHT, _MARGIN = 400, 130, 32
 
@@ -44,13 +47,15 @@ def segments_block(result: Result, rules: Rules) -> Block:
             blocks.items(short_names(row[side], rules.labels)).text
             for side in ("antecedents", "consequents")
         )
-        own = frame[at * step : (at + 1) * step].dropna()
+        own = frame[at * step : (at + 1) * step]
         facts = f"Overall lift {number(row['lift'])}, q-value {number(row['segment_q'])}"
         head = [blocks.line(f"If {left}, then {right}", strong=True), blocks.line(facts)]
-        card = blocks.stacked([*head, _lines(own) if period else _bars(own, _BARS)])
+        card = blocks.stacked([*head, _lines(own) if period else _bars(own.dropna(), _BARS)])
         cards.append(Block(card.text, f'<div style="break-inside:avoid">{card.html}</div>'))
     body = blocks.sections(cards) if period else blocks.side_by_side(cards)
-    return blocks.sections([blocks.line(title, strong=True), body])
+    gaps = f"A line skips a period where under {_FEWEST_ON_A_LINE} baskets hold the rule."
+    page = blocks.sections([blocks.line(title, strong=True), body])
+    return Block(page.text, page.html + blocks.line(gaps).html) if period else page
 
 
 def _bars(frame: "pd.DataFrame", most: int) -> Block:
@@ -71,31 +76,35 @@ def _bars(frame: "pd.DataFrame", most: int) -> Block:
 
 def _lines(frame: "pd.DataFrame") -> Block:
     dated = frame[frame["segment"] != NO_SEGMENT]
+    periods, dated = [*dated["segment"]], dated.reset_index()
+    dated = dated[dated["count"] >= _FEWEST_ON_A_LINE]
     pictures = "".join(
-        svg_image(_line(measure, [*dated["segment"]], [*dated[measure]]), f"{measure} over time")
+        svg_image(_line(measure, periods, dict(dated[measure])), f"{measure} over time")
         for measure in _MEASURES
     )
     html = f'<div style="display:flex;flex-wrap:wrap;gap:0 16px">{pictures}</div>'
-    return Block(_bars(frame, 2 * _BARS).text, html)
+    return Block(_bars(frame.dropna(), 2 * _BARS).text, html)
 
 
-def _line(measure: str, periods: list[str], values: list[float]) -> str:
-    """A line above a zero axis, in colours that suit a light page and a dark one."""
-    floor, top = _HEIGHT - 20, max(values) or 1
-    step = (_WIDTH - 2 * _MARGIN) / max(len(values) - 1, 1)
-    points = [(_MARGIN + at * step, floor - (floor - 34) * v / top) for at, v in enumerate(values)]
+def _line(measure: str, periods: list[str], values: dict[int, float]) -> str:
+    """Values by their period's position, in colours that suit a light page and a dark one."""
+    floor, top = _HEIGHT - 20, max(values.values(), default=1)
+    step = (_WIDTH - 2 * _MARGIN) / max(len(periods) - 1, 1)
     parts = [
         f'<text x="2" y="12" text-anchor="start" font-weight="bold">{measure}</text>',
         f'<path d="M0 {floor}H{_WIDTH}" stroke="#888" opacity=".5"/>',
-        f'<polyline points="{" ".join(f"{x:.0f},{y:.0f}" for x, y in points)}" fill="none" '
-        'stroke="#4c90dc" stroke-width="2"/>',
     ]
-    for at, ((x, y), period, value) in enumerate(zip(points, periods, values, strict=True)):
-        parts.append(f'<circle cx="{x:.0f}" cy="{y:.0f}" r="2.5" fill="#4c90dc"/>')
-        if step >= 26 or at in (values.index(min(values)), values.index(max(values))):
-            parts.append(f'<text x="{x:.0f}" y="{y - 7:.0f}">{written(measure, value)}</text>')
-        if at % -(-len(periods) // _LABELS_A_LINE) == 0:
-            parts.append(f'<text x="{x:.0f}" y="{_HEIGHT - 5}">{attribute(period)}</text>')
+    for at in range(0, len(periods), -(-len(periods) // _LABELS_A_LINE)):
+        place = f'x="{_MARGIN + at * step:.0f}" y="{_HEIGHT - 5}"'
+        parts.append(f"<text {place}>{attribute(periods[at])}</text>")
+    path = ""
+    for at, value in values.items():
+        x, y = round(_MARGIN + at * step), round(floor - (floor - 34) * value / top)
+        path += f"{'L' if at - 1 in values else 'M'}{x} {y}"
+        parts.append(f'<circle cx="{x}" cy="{y}" r="2.5" fill="#4c90dc"/>')
+        if step >= 26 or value in (top, min(values.values())):
+            parts.append(f'<text x="{x}" y="{y - 7}">{written(measure, value)}</text>')
+    parts.append(f'<path d="{path}" fill="none" stroke="#4c90dc" stroke-width="2"/>')
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{_WIDTH}" height="{_HEIGHT}" '
         f'viewBox="0 0 {_WIDTH} {_HEIGHT}" fill="#808080" font-family="sans-serif" font-size="9.5" '

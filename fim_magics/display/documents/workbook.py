@@ -1,0 +1,133 @@
+"""The workbook: a sheet each for the summary, the highlights, the rules and the itemsets."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from fim_magics.display.static.highlights import sentences
+from fim_magics.display.static.markup import WHOLE, items_text, number
+from fim_magics.display.static.summary import notes_of, result_headline, settings_text
+from fim_magics.display.static.tables import default_columns, heading, sides_of
+from fim_magics.display.view import View
+from fim_magics.errors import LimitError, MiningError
+from fim_magics.results.table import Table
+from fim_magics.rules.measures import MEASURES
+from fim_magics.runtime.run import Run
+
+# Excel's limits, less the row of headings.
+MOST_ROWS, _LONGEST_CELL = 1_048_575, 32_767
+_LINE_POINTS, _TALLEST_ROW = 15, 409
+_BATCH = 2048
+_NUMBER_FORMATS = {"count": "#,##0", "share": "0.00%", "money": "#,##0.00", "number": "#,##0.00"}
+# A column's heading, its kind and its width in characters.
+SheetColumn = tuple[str, str, int]
+
+
+def write_workbook(view: View, path: Path, run: Run) -> None:
+    try:
+        import xlsxwriter
+    except ImportError:
+        raise MiningError('A workbook needs XlsxWriter: pip install "fim-magics[excel]"') from None
+    tables = view.tables()
+    for name, table in tables.items():
+        if len(table) > MOST_ROWS:
+            raise LimitError(
+                f"There are {len(table):,} {name}, and a sheet of Excel holds {MOST_ROWS:,}. "
+                "Raise a threshold, or save a .csv file."
+            )
+    try:
+        with xlsxwriter.Workbook(path, {"constant_memory": True}) as book:
+            _add_sheet(book, "Summary", [("", "text", 20), ("", "text", 110)], _summary(view))
+            _add_highlights(book, view, run)
+            for name, table in tables.items():
+                measures = view.listing(name, table).columns
+                rows = _rows(table, measures, run)
+                _add_sheet(book, name.title(), _columns(table, measures), rows)
+    except xlsxwriter.exceptions.FileCreateError as error:
+        raise error.args[0] from None  # the OSError
+
+
+def _summary(view: View) -> Iterator[tuple[str, object]]:
+    result = view.result
+    yield "data", result_headline(result)
+    yield from (("note", note) for note in filter(None, [*notes_of(result), view.caution()]))
+    yield "mined at", settings_text(result)
+    yield "made with", view.line()
+    for measure in view.listing("rules", result.rules).columns:
+        yield heading(measure), MEASURES[measure].help
+
+
+def _add_highlights(book: Any, view: View, run: Run) -> None:
+    table, measures = view.highlights, default_columns(view.highlights)
+    both = zip(sentences(table), _rows(table, measures, run), strict=True)
+    columns = [("in words", "text", 70), *_columns(table, measures)]
+    _add_sheet(book, "Highlights", columns, ((words.text, *row) for words, row in both))
+
+
+def _columns(table: Table, measures: Sequence[str]) -> list[SheetColumn]:
+    sides = sides_of(table).values()
+    return [(side, "text", 100 // len(sides)) for side in sides] + [
+        (heading(measure), MEASURES[measure].kind, len(measure) + 6) for measure in measures
+    ]
+
+
+def _rows(table: Table, measures: Sequence[str], run: Run) -> Iterator[tuple[Any, ...]]:
+    sides = list(sides_of(table))
+    arrow = table.to_arrow(measures=measures).select([*sides, *measures])
+    for start in range(0, len(table), _BATCH):
+        run.progress.report("Writing the workbook", start / len(table))
+        columns = arrow.slice(start, _BATCH).to_pydict()
+        for side in sides:
+            columns[side] = [items_text(items, WHOLE) for items in columns[side]]
+        yield from zip(*columns.values(), strict=True)
+
+
+def _add_sheet(
+    book: Any, name: str, columns: list[SheetColumn], rows: Iterable[Sequence[Any]]
+) -> None:
+    sheet, formats = book.add_worksheet(name), []
+    has_headings = any(title for title, _, _ in columns)
+    for at, (title, kind, width) in enumerate(columns):
+        look: dict[str, object] = {"num_format": _NUMBER_FORMATS.get(kind, "@"), "valign": "top"}
+        formats.append(book.add_format(look | {"text_wrap": kind == "text"}))
+        sheet.set_column(at, at, width)
+        if has_headings:
+            look = {"bold": True, "bottom": 1, "align": "left" if kind == "text" else "center"}
+            sheet.write_string(0, at, title, book.add_format(look))
+    n = 0
+    for n, row in enumerate(rows, int(has_headings)):
+        if (n_lines := max(map(_lines_needed, row, columns))) > 1:
+            sheet.set_row(n, min(_LINE_POINTS * n_lines, _TALLEST_ROW))
+        for at, value in enumerate(row):
+            _write_cell(sheet, n, at, value, formats[at])
+    if has_headings:
+        sheet.freeze_panes(1, 0)
+        sheet.autofilter(0, 0, n, len(columns) - 1)
+        sheet.repeat_rows(0)
+    sheet.set_landscape()
+    sheet.fit_to_pages(1, 0)
+
+
+def _lines_needed(value: Any, column: SheetColumn) -> int:
+    """LibreOffice does not fit a row to wrapped text. Capitals are wider than the unit, a digit."""
+    if not isinstance(value, str):
+        return 1
+    return math.ceil((len(value) + 0.4 * sum(map(str.isupper, value))) / (column[2] - 4))
+
+
+def _write_cell(sheet: Any, row: int, column: int, value: Any, look: Any) -> None:
+    if not isinstance(value, str):
+        if math.isfinite(value):
+            sheet.write_number(row, column, value, look)
+        else:
+            sheet.write_string(row, column, number(value), look)
+    elif len(value) > _LONGEST_CELL:
+        raise LimitError(
+            f"An itemset takes {len(value):,} characters, and a cell of Excel holds "
+            f"{_LONGEST_CELL:,}. Lower --max-size, or save a .csv file."
+        )
+    elif value.startswith("<r>"):  # XlsxWriter would take it for its own markup
+        sheet.write_rich_string(row, column, value[0], value[1], value[2:], look)
+    else:
+        sheet.write_string(row, column, value, look)
