@@ -24,8 +24,8 @@ def format_of(path: object, allowed: tuple[str, ...], unnamed: str | None = None
     is_packed = name.suffix in _COMPRESSIONS
     suffix = PurePath(name.stem).suffix if is_packed else name.suffix
     suffix = _ALIASES.get(suffix, suffix)
-    if suffix == ".txt":
-        unnamed = ".csv" if unnamed else None
+    if suffix == ".txt" and unnamed != ".csv":
+        unnamed = None
     chosen = suffix if suffix in WRITTEN + _FOREIGN else unnamed
     if chosen not in allowed or (is_packed and chosen not in (".csv", ".tsv")):
         advice = ", or use result.save(), which writes that format" * (

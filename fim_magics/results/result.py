@@ -303,6 +303,12 @@ class Result(MinedData):
         showable.write_document(self, path, format_of(path, (kind,), kind))
 
     def _save_store(self, path: FilePath) -> None:
+        for measure, _ in floors_of(self.options):
+            if measure.needs == "segments":  # the file could not be loaded
+                raise MiningError(
+                    f"A saved result has no segments, so it cannot keep --min {measure.name}. "
+                    "Remove that, or save a report, a workbook or a .csv file."
+                )
         if "customers" in self.itemsets.measures:
             self.itemsets.column("customers")  # counted once, for any later use too
         store = store_of(self._selection)

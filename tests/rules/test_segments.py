@@ -96,3 +96,9 @@ def test_a_stream_refuses_by_name(option, tmp_path):
 def test_without_by_the_segments_are_refused():
     with pytest.raises(fm.MiningError, match="needs --by"):
         fm.mine(LINES, **ORDERS).rules.by_segment()
+
+
+def test_a_result_that_could_not_be_loaded_is_not_saved(tmp_path):
+    result = fm.mine(LINES, by="shop", min={"within_lift": 1.2}, **ORDERS)
+    with pytest.raises(fm.MiningError, match="cannot keep --min within_lift"):
+        result.save(tmp_path / "shop.parquet")
