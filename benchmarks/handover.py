@@ -42,7 +42,7 @@ def main():
             seconds, _ = timed(lambda path=path: result.save(path))
             megabytes = path.stat().st_size / 1e6
             rows.append((f"{path.stem} of {size}", f"{seconds:.1f} s, {megabytes:.1f} MB"))
-    table(rows)
+    table(rows, ("work", "measured"))
 
 
 if __name__ == "__main__":
