@@ -67,6 +67,8 @@ class View:
 
     @property
     def highlights(self) -> Rules:
+        if not self._automatic:
+            return self.result.highlights
         if self._highlights is None:
             self._highlights = self.result.highlights_without(*self._automatic)
         return self._highlights

@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from math import inf
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -80,11 +79,6 @@ class Result(MinedData):
     def source(self) -> Source | None:
         """The baskets that were mined; None for a loaded result."""
         return self._selection.store.origin.source
-
-    @property
-    def files(self) -> tuple[Path, ...]:
-        """The files that were read, which nothing may be saved over."""
-        return self._selection.store.origin.recipe.files
 
     @property
     def notes(self) -> tuple[str, ...]:

@@ -4,6 +4,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -64,6 +65,11 @@ class MinedData(showable.Showable):
     def item_counts(self) -> Array:
         """How many baskets hold each item, in the order of `labels`."""
         return self._selection.store.mined.item_counts
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """The files that were read, which nothing may be saved over."""
+        return self._selection.store.origin.recipe.files
 
     @property
     def description(self) -> str:
@@ -227,8 +233,7 @@ class Table(MinedData, ABC):
                 with measuring:
                     return some._arrow(columns, chosen, run)
 
-            inputs = self._selection.store.origin.recipe.files
-            export.write_csv(path, inputs, batch, len(self), run)
+            export.write_csv(path, self.files, batch, len(self), run)
 
     def plot(self, kind: str | None = None) -> "Figure":
         """A matplotlib figure: `items`, `scatter`, `graph`, `matrix` or `thresholds`."""

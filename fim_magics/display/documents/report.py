@@ -3,10 +3,10 @@
 import json
 from base64 import b64encode
 from hashlib import sha256
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from fim_magics.display.assets import asset
 from fim_magics.display.static import blocks
 from fim_magics.display.static.markup import WHOLE, attribute, escaped, items_text, short_names
 from fim_magics.display.static.profile import notes_block
@@ -62,10 +62,7 @@ def _page(view: View, top: str, n_rows: int) -> str:
         _section(name, table, columns[name], n_rows, result.advice())
         for name, table in tables.items()
     )
-    script, style = (
-        (files(__package__) / name).read_text(encoding="utf-8")
-        for name in ("report.js", "report.css")
-    )
+    script, style = asset("documents/report.js"), asset("documents/report.css")
     digest = b64encode(sha256(script.encode()).digest()).decode()
     policy = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; "
     policy += f"script-src 'sha256-{digest}'"

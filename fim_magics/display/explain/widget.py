@@ -3,11 +3,12 @@
 import ipywidgets as widgets
 
 from fim_magics.algorithms.trace.recorder import Trace
+from fim_magics.display.assets import asset
 from fim_magics.display.explain.deck import slides_of, static_block
 from fim_magics.display.explain.slide import Slide
 from fim_magics.display.static.blocks import Block
 from fim_magics.display.static.markup import escaped
-from fim_magics.display.widgets.kit import Kit, asset, spoken
+from fim_magics.display.widgets.kit import Kit, spoken
 from fim_magics.display.widgets.live import LiveView
 from fim_magics.errors import MiningError, brief
 

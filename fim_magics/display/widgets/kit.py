@@ -5,9 +5,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cache
 from html import escape
-from importlib.resources import files
 from typing import Any, NamedTuple
 
 import ipywidgets as widgets
@@ -128,12 +126,6 @@ def spoken(slider: str, names: Sequence[str], values: Mapping[int, str]) -> str:
     """HTML that tells page.js each handle's name, and what the slider's positions mean."""
     facts = json.dumps({"slider": f"fim-{slider}", "names": names, "values": values})
     return f'<span data-fim-spoken="{escape(facts)}"></span>'
-
-
-@cache
-def asset(path: str) -> str:
-    """A style sheet or a script, by its path below `display`."""
-    return (files("fim_magics.display") / path).read_text(encoding="utf-8")
 
 
 def set_visible(widget: Widget, visible: bool) -> None:

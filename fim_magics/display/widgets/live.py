@@ -11,9 +11,10 @@ from typing import Any
 import ipywidgets as widgets
 from IPython.display import DisplayHandle, display
 
+from fim_magics.display.assets import asset
 from fim_magics.display.static.blocks import Block
 from fim_magics.display.static.markup import unless_sanitised
-from fim_magics.display.widgets.kit import Kit, Widget, asset
+from fim_magics.display.widgets.kit import Kit, Widget
 from fim_magics.runtime.notebook import current_request, current_shell, in_notebook, running_cell
 
 _WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
