@@ -2,7 +2,6 @@
 
 import inspect
 import textwrap
-from contextlib import suppress
 from functools import partial
 
 from fim_magics.algorithms.registry import CHOICES
@@ -14,18 +13,15 @@ from fim_magics.reading.asking import until_clear
 from fim_magics.reading.datasets import open_dataset
 from fim_magics.reading.formats.notation import CellText
 from fim_magics.reading.open import read_or_stream, read_whole
-from fim_magics.reading.stream import StartAgain, Stream
-from fim_magics.results.export import FilePath
+from fim_magics.reading.stream import Stream
+from fim_magics.results.replacing import FilePath
 from fim_magics.results.result import Result, refuse_impossible
 from fim_magics.results.storage import read_store
 from fim_magics.runtime.run import Run
-from fim_magics.search import search
 from fim_magics.store.selection import Selection
-from fim_magics.store.store import Origin, Store, SupportCache
+from fim_magics.store.store import Store
 from fim_magics.transform.bins import spare_labels
 from fim_magics.transform.recipe import labelling, shaped
-
-_SEARCH = Stage.METHOD | Stage.ITEMSETS | Stage.LIMIT | Stage.RUN
 
 
 def mine(source: object, **options: object) -> Result:
@@ -75,18 +71,14 @@ def _mined(as_read: Source, options: Options, run: Run, source: Source | None) -
         source = shaped(as_read, options.only(Stage.SHAPE | Stage.RUN), run)
     if isinstance(source, Stream) and options.cluster is None:
         source.prepare(run)
-    mined = None
-    while mined is None:  # at most twice, since a stream then knows all its labels
-        with suppress(StartAgain):
-            mined = search(source, options.only(_SEARCH), run)
-    store = Store(mined, options, Origin.of(source), SupportCache(mined.patterns))
-    return Result(Selection(store, options, mined.min_count), partial(_mined, as_read))
+    store = Store.searched(source, options, run)
+    return Result(Selection.whole(store), partial(_mined, as_read))
 
 
 def load(path: FilePath) -> Result:
     """Reopen a file that `Result.save` wrote. The result works without the baskets."""
     store = read_store(path)
-    return Result(Selection(store, store.options, store.mined.min_count), store)
+    return Result(Selection.whole(store), store)
 
 
 def read_baskets(source: object, **options: object) -> Baskets:

@@ -45,7 +45,7 @@ def _run(arguments: Sequence[str]) -> str:
         return f"fim-magics {version('fim-magics')}"
     line = parse_line(" ".join(map(_as_word, arguments)))
     if line.switches.pop("help", False):
-        return help_text(_USAGE, FLAGS.keys() - {"output", "static"})
+        return help_text(_USAGE, FLAGS.keys() - {"hash", "output", "static"})
     if "output" in line.values:
         raise MiningError("--output names a notebook's variable. To write a file, use --save FILE.")
     if not line.sources:
@@ -56,7 +56,7 @@ def _run(arguments: Sequence[str]) -> str:
     result = run_job(source, replace(options, line=typed))
     for path in files:
         result.save(path)
-    return str(result)
+    return "\n".join([str(result), *(f"Saved {path}." for path in files)])
 
 
 def _as_word(argument: str) -> str:

@@ -79,3 +79,7 @@ def some(values: Iterable[object], most: int = 3) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def not_installed(purpose: str, packages: str) -> MiningError:
+    return MiningError(f"{purpose} needs a package that is missing. Run: pip install {packages}")

@@ -1,12 +1,18 @@
+import io
 import shlex
 import subprocess
 import sys
+from contextlib import redirect_stderr, redirect_stdout
+from itertools import chain
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import fim_magics as fm
 from fim_magics.cli import main
+from fim_magics.options.flags import SPELLINGS
 
 
 @pytest.fixture(autouse=True)
@@ -19,7 +25,9 @@ def test_the_installed_command_prints_the_text_form_and_saves():
     command = [Path(sys.executable).with_name("fim-magics"), "my shop.csv", "-s", "2"]
     done = subprocess.run([*command, "--save", "a.html", "--save=a.csv"], capture_output=True)
     assert (done.returncode, done.stderr) == (0, b"")
-    assert done.stdout.decode().strip() == str(fm.mine("my shop.csv", support=2))
+    *text, first, second = done.stdout.decode().splitlines()
+    assert text == str(fm.mine("my shop.csv", support=2)).splitlines()
+    assert (first, second) == ("Saved a.html.", "Saved a.csv.")
     assert "fim-magics &#x27;my shop.csv&#x27; -s 2" in Path("a.html").read_text(encoding="utf-8")
     assert len(Path("a.csv").read_text(encoding="utf-8").splitlines()) == 3
 
@@ -60,3 +68,30 @@ def test_the_help_is_the_commands_own(capsys):
     assert main(["--help"]) == 0
     text = capsys.readouterr().out
     assert ("--save" in text, "%mine" in text, "--output" in text) == (True, False, False)
+
+
+VALUES = [
+    "2", "0", "-1", "50%", "0.5", "1e99", "milk", "m*", "", " ", "$x", "#", "--", "-", "a.html",
+    "b.xlsx", "no/c.csv", "son", "pcy", "long", "col1", "col2", "col1:", "col1 = milk", "lift=1",
+    "my shop.csv", "orders.csv", "*.csv", ".", "é\n", "\udcff", '"', "'", "“", "2MB", "order",
+    "item", "day:month", "price", "1,2",
+]  # fmt: skip
+# An address would be dialled, and tests/cluster has those.
+FLAGS = st.sampled_from(sorted(set(SPELLINGS) - {"--cluster"}))
+WORDS = st.sampled_from(VALUES)
+ARGUMENTS = st.one_of(
+    st.tuples(FLAGS, WORDS), st.tuples(FLAGS), st.tuples(st.tuples(FLAGS, WORDS).map("=".join))
+)
+
+
+@given(st.sampled_from(["my shop.csv", "orders.csv"]), st.lists(ARGUMENTS, max_size=3))
+def test_any_arguments_give_a_result_or_one_message(source, arguments):
+    orders = "order,item,day,price\n1,milk,2024-01-05,2\n1,jam,2024-01-05,3\n2,milk,2024-02-01,2\n"
+    Path("orders.csv").write_text(orders)
+    with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as err:
+        status = main([source, *chain.from_iterable(arguments)])
+    if status:
+        assert (status, out.getvalue(), err.getvalue()[:12]) == (1, "", "fim-magics: ")
+    else:
+        assert "itemset" in out.getvalue()
+    assert Path("orders.csv").read_text() == orders

@@ -17,12 +17,13 @@ import numpy as np
 
 from fim_magics.algorithms.kernels.buckets import Hashes
 from fim_magics.algorithms.kernels.candidates import KEPT, Join, unrelated
-from fim_magics.algorithms.kernels.counting import TrieCounter
+from fim_magics.algorithms.kernels.counting import count_trie
 from fim_magics.algorithms.kernels.occurrences import occurrences_of
 from fim_magics.algorithms.kernels.pairs import PairCounter
 from fim_magics.algorithms.kernels.trie import trie_of_paths
 from fim_magics.algorithms.levels import Candidates, Level, Levels
-from fim_magics.algorithms.task import Scanner, Task
+from fim_magics.algorithms.scanner import Scanner
+from fim_magics.algorithms.task import Task
 from fim_magics.algorithms.trace.levels import record_items, record_level, record_pairs
 from fim_magics.data.sets import Patterns, Sets
 from fim_magics.runtime.compile import Array
@@ -65,11 +66,9 @@ def count_support(candidates: Array, levels: Levels) -> Array:
         return np.zeros(0, np.int64)
     paths = Sets.of_rows(levels.ranking.ids[candidates])
     trie, leaves = trie_of_paths(paths, np.arange(n), run)
-    used = Sets(paths.offsets, trie.items).item_counts(levels.scanner.n_items) > 0
     del paths
-    counter = TrieCounter(trie, levels.ranking.only(used), run)
-    for chunk in levels.scanner.scan(f"counting {n:,} sets of {size}"):
-        counter.add_chunk(chunk)
+    chunks = levels.scanner.scan(f"counting {n:,} sets of {size}")
+    counter = count_trie(trie, levels.ranking, chunks, run)
     levels.task.recorder.hold(counter.nbytes)
     return counter.counts[leaves].astype(np.int64)
 

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fim_magics.algorithms.task import Scanner, Task, TooManyItemsets, room_for_itemsets
+from fim_magics.algorithms.scanner import Scanner
+from fim_magics.algorithms.task import Task, TooManyItemsets, room_for_itemsets
 from fim_magics.data.sets import Sets
 from fim_magics.errors import LimitError, MiningError
 from fim_magics.options.thresholds import Amount
@@ -85,7 +86,7 @@ def _of_file(scanner: Scanner, task: Task, room: int) -> Iterator[Cut]:
     size, n_baskets = chunk_bytes(scanner.run), scanner.source.estimate()[0]
     # An estimate that is too low would cost another pass.
     share = share_of(task.support, n_baskets if scanner.counted else n_baskets + n_baskets // 8)
-    chunks = _gathered(scanner.scan(_PURPOSE), size)
+    chunks = _joined_up_to(scanner.scan(_PURPOSE), size)
     yield Cut("contiguous", _unplaced(chunks), share, min(_TOLERATED, room), is_last=False)
 
     # The file is sorted in a way that skews its chunks, or it held far more than it seemed to.
@@ -126,7 +127,7 @@ def _contiguous(chunks: Iterable[Sets], n_baskets: int, n_chunks: int) -> Iterat
                 lacking = size + (extra > made)
 
 
-def _gathered(chunks: Iterable[Sets], size: int) -> Iterator[Sets]:
+def _joined_up_to(chunks: Iterable[Sets], size: int) -> Iterator[Sets]:
     """Chunks joined up to about `size` bytes. A short last one joins the one before."""
     held: list[Sets] = []
     ready = 0

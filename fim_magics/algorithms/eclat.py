@@ -47,7 +47,8 @@ from fim_magics.algorithms.kernels.projection import (
 )
 from fim_magics.algorithms.kernels.queue import NOTHING, Queue, take
 from fim_magics.algorithms.kernels.ranking import Ranking
-from fim_magics.algorithms.task import Scanner, Task, related
+from fim_magics.algorithms.scanner import Scanner
+from fim_magics.algorithms.task import Task, related
 from fim_magics.algorithms.trace.depth_first import record_eclat
 from fim_magics.data.sets import Patterns, Sets
 from fim_magics.runtime.compile import Array, inline, kernel_of

@@ -42,7 +42,8 @@ from fim_magics.algorithms.kernels.prefix_tree import (
 from fim_magics.algorithms.kernels.projection import drain
 from fim_magics.algorithms.kernels.queue import NOTHING, Queue, take
 from fim_magics.algorithms.kernels.ranking import Ranking
-from fim_magics.algorithms.task import FEW_ITEMS, Scanner, Task, related
+from fim_magics.algorithms.scanner import Scanner
+from fim_magics.algorithms.task import FEW_ITEMS, Task, related
 from fim_magics.algorithms.trace.depth_first import record_fpgrowth
 from fim_magics.data.sets import Patterns
 from fim_magics.runtime.compile import Array, inline, kernel_of
@@ -287,10 +288,8 @@ def _forest(n_items: int, run: Run, scale: int) -> Forest:
     n_slots = size // 8 + 2 * n_items + 2
     slots, paths, children, cursors = (run.empty(size, np.int32, _WHAT) for _ in range(4))
     tally, heads, frequent, *header = (run.zeros(n_slots, np.int64, _WHAT) for _ in range(6))
-    base, by_depth = (
-        Base(slots, paths, tally, heads, frequent),
-        np.zeros((3, n_items + 2), np.int64),
-    )
+    base = Base(slots, paths, tally, heads, frequent)
+    by_depth = np.zeros((3, n_items + 2), np.int64)
     forest = Forest(base, Nodes.empty(size, run), children, cursors, *header, *by_depth)
     # The first tree's header is the ranks themselves; the conditional ones follow it.
     forest.items[:n_items] = np.arange(n_items)

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from fim_magics.algorithms.kernels.buckets import LARGEST_HASHED, Hashes
+from fim_magics.algorithms.scanner import Scanner
 from fim_magics.algorithms.sizing import n_buckets_for
-from fim_magics.algorithms.task import FEW_ITEMS, Scanner, Task
+from fim_magics.algorithms.task import FEW_ITEMS, Task
 from fim_magics.data.sets import Sets
 from fim_magics.errors import MiningError, brief
 from fim_magics.options.declarations import Options
@@ -63,12 +64,22 @@ def _own_functions(options: Options) -> tuple[Any, ...]:
 
 
 def _value(function: Callable[[Any, Any], int], first: object, second: object) -> int:
+    """Items that are typed as digits are text, and an exercise's function may want numbers."""
+    pair = (first, second)
+    try:
+        return _called(function, *pair)
+    except MiningError:
+        if not all(isinstance(item, str) and item.isdecimal() for item in pair):
+            raise
+    return _called(function, *(int(str(item)) for item in pair))
+
+
+def _called(function: Callable[[Any, Any], int], first: object, second: object) -> int:
     try:
         value = function(first, second)
     except Exception as error:
         raise MiningError(
-            f"{_call(first, second)} raised {type(error).__name__}: {error}. "
-            "Typed items are text; use int(item)."
+            f"{_call(first, second)} raised {type(error).__name__}: {error}. Mend the function."
         ) from error
     if not isinstance(value, Integral):
         raise MiningError(

@@ -20,7 +20,8 @@ from fim_magics.algorithms.apriori import apriori, frequent_items
 from fim_magics.algorithms.hashing import hash_functions
 from fim_magics.algorithms.kernels.buckets import BucketCounter, Hashes
 from fim_magics.algorithms.levels import Levels
-from fim_magics.algorithms.task import Scanner, Task
+from fim_magics.algorithms.scanner import Scanner
+from fim_magics.algorithms.task import Task
 from fim_magics.algorithms.trace.levels import record_buckets
 from fim_magics.data.sets import Patterns
 

@@ -10,8 +10,9 @@ import numpy as np
 from fim_magics.algorithms import eclat, sizing
 from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.algorithms.kernels.trie import Trie
+from fim_magics.algorithms.scanner import Scanner
 from fim_magics.algorithms.son import count_support, remove_false_positives
-from fim_magics.algorithms.task import Scanner, Task, TooManyItemsets, room_for_itemsets
+from fim_magics.algorithms.task import Task, TooManyItemsets, room_for_itemsets
 from fim_magics.algorithms.trace.parts import named, record_sample
 from fim_magics.data.sets import Patterns, Sets
 from fim_magics.errors import LimitError, MiningError

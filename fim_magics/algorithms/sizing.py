@@ -6,7 +6,8 @@ from statistics import NormalDist
 
 import numpy as np
 
-from fim_magics.algorithms.task import Scanner, Task
+from fim_magics.algorithms.scanner import Scanner
+from fim_magics.algorithms.task import Task
 from fim_magics.errors import LimitError
 from fim_magics.runtime.compile import Array
 

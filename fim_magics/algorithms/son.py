@@ -20,12 +20,13 @@ import numpy as np
 
 from fim_magics.algorithms import eclat
 from fim_magics.algorithms.chunking import Cut, cuts
-from fim_magics.algorithms.kernels.counting import TrieCounter
+from fim_magics.algorithms.kernels.counting import count_trie
 from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.algorithms.kernels.trie import Trie, patterns_at, union
-from fim_magics.algorithms.task import Scanner, Task, TooManyItemsets
+from fim_magics.algorithms.scanner import Scanner
+from fim_magics.algorithms.task import Task, TooManyItemsets
 from fim_magics.algorithms.trace.parts import record_abandoned, record_chunk, record_verify
-from fim_magics.data.sets import Patterns, Sets
+from fim_magics.data.sets import Patterns
 from fim_magics.errors import LimitError
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
@@ -70,10 +71,8 @@ def first_pass(scanner: Scanner, task: Task) -> "Findings":
 
 def count_support(candidates: Trie, ranking: Ranking, scanner: Scanner, task: Task) -> Array:
     """One pass over all the baskets."""
-    used = Sets(np.zeros(1, np.int64), candidates.items).item_counts(len(ranking.ranks)) > 0
-    counter = TrieCounter(candidates, ranking.only(used), scanner.run)
-    for chunk in scanner.scan(f"counting {candidates.n:,} candidates"):
-        counter.add_chunk(chunk)
+    chunks = scanner.scan(f"counting {candidates.n:,} candidates")
+    counter = count_trie(candidates, ranking, chunks, scanner.run)
     task.recorder.hold(counter.nbytes)
     return counter.counts
 

@@ -26,8 +26,9 @@ from fim_magics.algorithms.kernels.occurrences import occurrences_of
 from fim_magics.algorithms.kernels.pairs import PairCounter
 from fim_magics.algorithms.kernels.trie import Trie, patterns_at
 from fim_magics.algorithms.sample import Sample, mine_all_baskets, mine_sample
+from fim_magics.algorithms.scanner import Scanner
 from fim_magics.algorithms.sizing import risk_of_try
-from fim_magics.algorithms.task import Scanner, Task
+from fim_magics.algorithms.task import Task
 from fim_magics.algorithms.trace.parts import record_border
 from fim_magics.data.sets import Patterns
 from fim_magics.errors import LimitError

@@ -17,19 +17,17 @@ def families(store: Store, run: Run) -> dict[str, Array]:
 
 
 def _families(store: Store, run: Run) -> dict[str, Array]:
-    pairs, labels, counts = (
-        outstanding_pairs(store, run),
-        store.mined.labels,
-        store.mined.item_counts,
-    )
+    pairs = outstanding_pairs(store, run)
+    labels = store.mined.labels
+    counts = store.mined.item_counts
     if not len(pairs.counts):
         return {}
     # Numbered in label order, so that ties and chance fall alike however the data was read.
     ranking = Ranking.by_label(labels, np.unique(pairs.items))
     weights = (pairs.counts - pairs.expected) / np.sqrt(counts[pairs.items].prod(axis=1))
     links, weights = _mutual(np.sort(ranking.ranks[pairs.items]), weights.round(9))
-    groups = [ranking.ids[sorted(group)] for group in run.call(_communities, links, weights)]
-    groups = [ids[np.argsort(-counts[ids], kind="stable")] for ids in groups]
+    found = run.call(_communities, links, weights)
+    groups = [labels.commonest_first(ranking.ids[list(group)], counts) for group in found]
     groups.sort(key=lambda ids: (-counts[ids].sum(), ranking.ranks[ids[0]]))
     return {" + ".join(map(str, labels.take(ids[:2]))): ids for ids in groups}
 

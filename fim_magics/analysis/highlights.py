@@ -41,8 +41,12 @@ class Pairs(NamedTuple):
         return Pairs(self.items[rows], self.counts[rows], self.expected[rows])
 
 
+def has_every_pair(store: Store) -> bool:
+    """Whether the pairs can be counted afresh. Otherwise only those that were mined are known."""
+    return isinstance(store.origin.source, Baskets) and store.options.cluster is None
+
+
 def outstanding_pairs(store: Store, run: Run) -> Pairs:
-    """Counted afresh where the baskets are in memory; otherwise from those that the store has."""
 
     def find() -> Pairs:
         run.progress.report("Looking for what stands out")
@@ -68,10 +72,10 @@ def _own_pairs(store: Store) -> Patterns:
 
 
 def _counted_pairs(store: Store, run: Run) -> Patterns:
-    if not isinstance(store.origin.source, Baskets) or store.options.cluster is not None:
+    if not has_every_pair(store):
         return _own_pairs(store)
     options = Options(min_size=2, max_size=2, algorithm="eclat", limit=4 * _MOST_PAIRS)
-    searcher = Searcher(store.origin.source, options, run)
+    searcher = Searcher(store.baskets("Highlights"), options, run)
     try:
         try:
             pairs = searcher.find(Amount(_LEAST_COUNT), options).patterns
@@ -88,11 +92,9 @@ def _counted_pairs(store: Store, run: Run) -> Patterns:
 
 def _outstanding(store: Store, pairs: Patterns, run: Run) -> Pairs:
     """A pair's evidence must be enough for one among all the pairs that the items can make."""
-    items, counts, n = (
-        pairs.sets.items.reshape(-1, 2),
-        store.mined.item_counts,
-        store.mined.n_baskets,
-    )
+    items = pairs.sets.items.reshape(-1, 2)
+    counts = store.mined.item_counts
+    n = store.mined.n_baskets
     bar = log(max(comb(int(np.count_nonzero(counts)), 2), 1) / _ALPHA)
     model = expectation_of(store, run) if pairs.n else None
     expect = model.of_pairs() if model else None
@@ -130,11 +132,9 @@ def highlights(selection: Selection, options: Options, run: Run) -> tuple[Select
     own.derived = store.derived
     left, right = np.concatenate([pairs.items, pairs.items[:, ::-1]]).T
     whole, n = np.tile(np.arange(len(pairs.counts), dtype=np.int32), 2), len(pairs.counts)
-    rules, tests, by = (
-        RuleRows(whole, n + left, n + right),
-        options.only(Stage.RULE_TESTS),
-        "evidence",
-    )
+    rules = RuleRows(whole, n + left, n + right)
+    tests = options.only(Stage.RULE_TESTS)
+    by = "evidence"
     if values is not None:
         rules, by = rules.take(values[left] >= values[right]), "extra_revenue"
         if store.size_counts is not None:

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.algorithms.task import related
+from fim_magics.analysis.together import offerable
 from fim_magics.data.baskets import Baskets
 from fim_magics.data.sets import Sets
 from fim_magics.errors import MiningError
@@ -35,16 +35,14 @@ def split(baskets: Baskets, n_held_out: int) -> tuple[Baskets, Sets]:
             "No basket in the holdout has two items, so none can be scored. Raise it."
         )
     attributes = baskets.attributes and baskets.attributes.slice(0, cut)
-    return replace(
-        baskets, sets=sets.between(0, cut), keys=None, attributes=attributes
-    ), later.take(later.sizes() > 1)
+    earlier = replace(baskets, sets=sets.between(0, cut), keys=None, attributes=attributes)
+    return earlier, later.take(later.sizes() > 1)
 
 
 def best_sellers(baskets: Baskets, k: int) -> Array:
     """For each item, the `k` commonest others."""
-    labels, counts = baskets.labels, baskets.item_counts
-    ids = Ranking.by_label(labels, np.setdiff1d(np.flatnonzero(counts), [*labels.absences])).ids
-    top = np.append(ids[np.argsort(-counts[ids], kind="stable")][: k + 1], -1).astype(np.int32)
+    labels = baskets.labels
+    top = np.append(offerable(labels, baskets.item_counts)[: k + 1], -1).astype(np.int32)
     width = min(k, len(top) - 1)
     offers: Array = np.tile(top[:width], (len(labels), 1))
     for place, item in enumerate(top[:width]):

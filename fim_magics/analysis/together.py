@@ -11,6 +11,7 @@ import numpy as np
 from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.algorithms.task import related
 from fim_magics.data.baskets import Baskets
+from fim_magics.data.labels import Labels
 from fim_magics.data.sets import Sets, transposed
 from fim_magics.runtime.compile import Array, inline, kernel_of
 from fim_magics.runtime.intrinsics import atomic_load, unsigned
@@ -43,6 +44,11 @@ class _Shop(NamedTuple):
     places: Array
 
 
+def offerable(labels: Labels, counts: Array) -> Array:
+    """The items that may be offered, commonest first. `not X` is no offer."""
+    return labels.commonest_first(np.setdiff1d(np.flatnonzero(counts), [*labels.absences]), counts)
+
+
 def together(baskets: Baskets, asked: Array, k: int, run: Run) -> Offers:
     sets, labels = baskets.sets, baskets.labels
     run.progress.report("Finding what is bought together")
@@ -50,12 +56,9 @@ def together(baskets: Baskets, asked: Array, k: int, run: Run) -> Offers:
     weights = 1 / np.sqrt(np.maximum(sets.sizes() - 1, 1)) * (sets.sizes() > 0)
     totals = np.bincount(sets.items, np.repeat(weights, sets.sizes()), len(labels))
     prior_weight = _PRIOR_BASKETS * weights.sum() / max(np.count_nonzero(weights), 1)
-    ids = Ranking.by_label(labels, np.setdiff1d(np.flatnonzero(totals), [*labels.absences])).ids
-    ranking = Ranking.of(ids[np.argsort(-totals[ids], kind="stable")], len(labels))
-    holders, priors = (
-        run.call(transposed, sets, len(labels)),
-        prior_weight * totals / max(weights.sum(), 1),
-    )
+    ranking = Ranking.of(offerable(labels, totals), len(labels))
+    holders = run.call(transposed, sets, len(labels))
+    priors = prior_weight * totals / max(weights.sum(), 1)
     shop = _Shop(sets, weights, holders, totals, priors, prior_weight, ranking.ids, ranking.ranks)
     shape = len(asked), max(min(k, ranking.n), 1)
     offers = Offers(*(run.zeros(shape, kind, "the offers") for kind in (np.int32, np.int64, float)))

@@ -1,4 +1,4 @@
-"""One pass over a source as a Dask graph: each task reads a piece and works on its baskets."""
+"""One pass over a source as a Dask graph: each task reads a partition and works on its baskets."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -20,21 +20,21 @@ _ROWS = pa.schema({"key": pa.string(), "item": pa.string(), "origin": pa.int32()
 
 
 def spread(
-    client: Any, source: Source, n_pieces: int, work: Work, summed: bool, phase: str, run: Run
+    client: Any, source: Source, n_partitions: int, work: Work, summed: bool, phase: str, run: Run
 ) -> list[Any]:
-    """What `work` gives for each piece; or, if `summed`, a list of just their sum."""
+    """What `work` gives for each partition; or, if `summed`, a list of just their sum."""
     from dask import delayed
 
     shared = delayed(work, traverse=False)
     if isinstance(source, Baskets):
-        rows = (np.arange(first, len(source), n_pieces) for first in range(n_pieces))
+        rows = (np.arange(first, len(source), n_partitions) for first in range(n_partitions))
         dealt = (Baskets(source.sets.take(row), source.labels) for row in rows if len(row))
         outcomes = [shared(delayed(part, traverse=False)) for part in dealt]
         return computed(client, _total(outcomes) if summed else outcomes, phase, run)
     assert isinstance(source, Stream)
     if source.awaits_labels:
-        _read(client, source, n_pieces, delayed(len), False, "Reading labels", run)
-    return _read(client, source, n_pieces, shared, summed, phase, run)
+        _read(client, source, n_partitions, delayed(len), False, "Reading labels", run)
+    return _read(client, source, n_partitions, shared, summed, phase, run)
 
 
 def _read(
@@ -82,17 +82,17 @@ def _find_row_starts(client: Any, texts: Sequence[Text], run: Run) -> bool:
     return any(text.row_starts for text in texts)
 
 
-def _loaded(piece: Partition) -> Any:
-    """The piece as a task, which depends on the partitions of a Dask collection that it holds."""
+def _loaded(partition: Partition) -> Any:
+    """The partition as a task, which depends on any parts of a Dask collection that it holds."""
     from dask import delayed
 
-    bare = delayed(piece.holding([None] * len(piece.inputs)), traverse=False)
-    return delayed(Partition.holding)(bare, piece.inputs)
+    bare = delayed(partition.holding([None] * len(partition.inputs)), traverse=False)
+    return delayed(Partition.holding)(bare, partition.inputs)
 
 
-def _rows(piece: Partition) -> tuple[Any, Any, Any]:
-    """Items are shuffled as text, since an empty piece cannot tell their type."""
-    rows, report = piece.rows()
+def _rows(partition: Partition) -> tuple[Any, Any, Any]:
+    """Items are shuffled as text, since an empty partition cannot tell their type."""
+    rows, report = partition.rows()
     return _as_frame(rows.cast(_ROWS)), report, rows["item"].type
 
 

@@ -1,4 +1,4 @@
-"""What a worker does with one piece of the baskets. Items travel as labels, never as local ids."""
+"""What a worker does with one partition. Items travel as labels, never as local ids."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -24,7 +24,7 @@ Narrow = Callable[[Sets], Sets]
 
 
 class LocalFindings(NamedTuple):
-    """A piece's item counts and local itemsets, in the ids of its `labels`."""
+    """A partition's item counts and local itemsets, in the ids of its `labels`."""
 
     n_baskets: int
     labels: list[Any]
@@ -45,7 +45,7 @@ def numbered(labels: list[Any]) -> dict[Any, int]:
 
 @dataclass(frozen=True)
 class Job:
-    """A pass's work. `labels`, once known, give every piece the same ids; `narrow` needs those."""
+    """A pass's work. Once known, `labels` give all partitions one set of ids, for `narrow`."""
 
     memory: int
     labels: list[Any] | None
@@ -61,7 +61,7 @@ class Job:
         return Run(Options(jobs=1, memory=self.memory))
 
     def mine(self, baskets: Baskets, plan: tuple[Task, Fraction] | None) -> LocalFindings:
-        """Pass 1 at a share of the piece's baskets; with no plan, only count its items."""
+        """Pass 1 at a share of the partition's baskets; with no plan, only count its items."""
         baskets = self._prepared(baskets)
         counts, labels = baskets.item_counts, baskets.labels.objects.tolist()
         sizes = baskets.sets.size_counts()
@@ -81,7 +81,7 @@ class Job:
                 except LimitError:
                     if local_count > len(baskets):
                         raise
-                    # A small or odd piece may take more than its share; the sum is checked.
+                    # A small or odd partition may take more than its share; the sum is checked.
                     local_count += 1 + local_count // 2
 
     def count(self, baskets: Baskets, sets: Sets) -> Array:

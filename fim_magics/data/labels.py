@@ -112,6 +112,11 @@ class Labels:
         ]
         return np.array(sorted(range(len(keys)), key=keys.__getitem__), np.int64)
 
+    def commonest_first(self, ids: Array, counts: Array) -> Array:
+        """These ids by falling count, and equal ones in label order. `counts` is by id."""
+        ids = ids[self.order(ids)]
+        return np.asarray(ids[np.argsort(-counts[ids], kind="stable")])
+
     def take(self, ids: Array) -> list[Any]:
         """The labels of some ids, without making an object for every other label."""
         if isinstance(self._values, pa.Array):

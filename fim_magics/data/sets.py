@@ -178,7 +178,7 @@ def taken(sets: Sets, rows: Array, run: Run) -> Sets:
     return Sets(offsets, items)
 
 
-def gathered_values(values: Array, rows: Array, run: Run) -> Array:
+def taken_values(values: Array, rows: Array, run: Run) -> Array:
     """`values[rows]`, on all threads."""
     own = np.empty(len(rows), values.dtype)
     run.map_ranges(lambda a, b: values.take(rows[a:b], out=own[a:b], mode="wrap"), len(rows))
@@ -261,7 +261,7 @@ def as_sets(rows: Sets, new_ids: Array) -> Sets:
     return Sets(sets.offsets, sets.items[:end])
 
 
-def gathered(rows: Sets, groups: Array, n_groups: int, n_items: int) -> Sets:
+def joined_by_group(rows: Sets, groups: Array, n_groups: int, n_items: int) -> Sets:
     """One set for each group: the items of all its rows. No group is without rows."""
     steps = np.diff(groups, prepend=-1)
     if steps.min(initial=0) >= 0:  # each group's rows already stand together

@@ -15,7 +15,7 @@ from fim_magics.display.static.summary import (
 from fim_magics.display.view import View
 from fim_magics.errors import brief_interrupt
 from fim_magics.reading.asking import UnclearError
-from fim_magics.results.export import FilePath
+from fim_magics.results.replacing import FilePath
 from fim_magics.results.result import Result
 from fim_magics.results.table import Table
 from fim_magics.runtime.notebook import in_notebook

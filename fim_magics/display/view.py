@@ -6,7 +6,6 @@ from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
-from fim_magics.data.baskets import Baskets
 from fim_magics.display.static.tables import MANY_BASKETS, PAGE_ROWS, default_columns
 from fim_magics.errors import LimitError
 from fim_magics.options.command_line import CommandLine, Variable
@@ -76,16 +75,13 @@ class View:
     def caution(self) -> str:
         """What to say above the rules, if nothing stands out."""
         result = self.result
-        has_every_pair = isinstance(result.source, Baskets) and result.options.cluster is None
-        if result.n_baskets < MANY_BASKETS or not (
-            has_every_pair or result.options.keeps("subsets")
-        ):
-            return ""
+        has_pairs = result.has_every_pair or result.options.keeps("subsets")
         with suppress(LimitError):
-            if not result.anything_stands_out:
+            if result.n_baskets >= MANY_BASKETS and has_pairs and not result.anything_stands_out:
+                pair = "pair" if result.has_every_pair else "frequent pair"
                 return (
-                    f"Nothing stands out: no {'' if has_every_pair else 'frequent '}pair of items "
-                    "meets more often than chance would explain."
+                    f"Nothing stands out: no {pair} of items meets more often than chance would "
+                    "explain."
                 )
         return ""
 

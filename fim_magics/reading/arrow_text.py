@@ -1,7 +1,5 @@
-"""Arrow columns of cells: the clean distinct words that they hold, and tests of each cell."""
+"""Arrow columns of cells, and the clean distinct words that they hold."""
 
-import re
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -21,7 +19,7 @@ Words: TypeAlias = pa.Array | list[Any]
 
 # Fewer cells than this are not worth compiling a kernel for.
 _MANY = 1 << 14
-_BLANKS = " \t\n\r\x0b\x0c\x1c\x1d\x1e\x1f"
+_WHITESPACE = " \t\n\r\x0b\x0c\x1c\x1d\x1e\x1f"
 _EXACT_FLOATS = {32: 2**24, 64: 2**53}
 
 
@@ -116,7 +114,7 @@ def cleaned(words: pa.Array, *, ids: bool = True) -> pa.Array:
         words = pc.replace_with_mask(words, pa.array(odd), pa.array(mended, pa.string()))
     elif min(edge.min() for edge in edge_bytes(words)) > ord(" ") and np.diff(starts).all():
         return words
-    words = pc.ascii_trim(words, _BLANKS)
+    words = pc.ascii_trim(words, _WHITESPACE)
     return pc.if_else(pc.equal(pc.binary_length(words), 0), None, words)
 
 
@@ -231,31 +229,6 @@ def without_point(ids: pa.Array) -> pa.Array:
     return ids
 
 
-_SQL_NULLS = ("NULL", "\\N", "(null)", "[NULL]")
-_OTHER_NULLS = ("null", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "None", "<NA>")
-
-
-def differs_from_above(column: pa.Array) -> Array:
-    """For each cell after the first."""
-    if pa.types.is_dictionary(column.type) or pa.types.is_nested(column.type):
-        codes, _ = encoded(column)
-        return np.asarray(codes[1:] != codes[:-1])
-    differs = pc.not_equal(column[1:], column[: max(len(column) - 1, 0)])
-    return numbers(differs.fill_null(True) if differs.null_count else differs)
-
-
-def holds_any(column: pa.Array, texts: Sequence[str]) -> Array:
-    """Which cells hold one of some texts in lower case, whatever their case and outer spaces."""
-    codes, words = encoded(column)
-    starts = np.zeros(256, bool)
-    starts[[9, 32, 0xEF, *(case[:1].encode()[0] for t in texts for case in (t, t.upper()))]] = True
-    same = starts.take(edge_bytes(words)[0])
-    if same.any():
-        trimmed = pc.utf8_lower(pc.utf8_trim(words.filter(same), " \t\ufeff"))
-        same[same] = numbers(pc.is_in(trimmed, pa.array(texts, pa.string())))
-    return looked_up(same, codes, False) if same.any() else np.zeros(len(codes), bool)
-
-
 def as_text(column: pa.Array) -> pa.Array:
     """Each cell as clean text; empty for a null or a nested value."""
     if pa.types.is_nested(column.type):
@@ -265,106 +238,3 @@ def as_text(column: pa.Array) -> pa.Array:
 
 def texts_of(column: pa.Array) -> list[str]:
     return as_list(as_text(column))
-
-
-def as_floats(column: pa.Array) -> Array | None:
-    """Numbers, or text in the form that programs write, all at once. NaN marks an empty cell.
-
-    None if that takes more than a cast.
-    """
-    column = plain(column)
-    if is_text(column):
-        column = pc.if_else(pc.equal(pc.binary_length(column), 0), None, column)
-    elif not (pa.types.is_integer(column.type) or column.type == pa.float64()):
-        return None
-    try:
-        values = numbers(column.cast(pa.float64(), safe=False))
-    except pa.ArrowInvalid:
-        return None
-    return None if np.isinf(values).any() else values
-
-
-def as_moments(column: pa.Array) -> Array | None:
-    """Timestamps or ISO dates as their clocks show them, and NaT for a null. None for others."""
-    column = plain(column)
-    if not (is_text(column) or isinstance(column.type, pa.TimestampType)):
-        return None
-    try:
-        local = pc.local_timestamp(column) if getattr(column.type, "tz", None) else column
-        return numbers(local.cast(pa.timestamp("us"), safe=False))
-    except pa.ArrowInvalid:
-        return None
-
-
-def is_negative(column: pa.Array) -> Array:
-    if column.type != pa.string():
-        codes, words = encoded(column)
-        return looked_up(is_negative(words.cast(pa.string())), codes, False)
-    first, last = edge_bytes(column)
-    signed = (first < ord("0")) | (first > ord("9")) | (last == ord("-"))
-    if signed.any():
-        found = pc.match_substring_regex(column.filter(signed), r"^\s*[-−(].*[1-9]|[1-9].*-$")
-        signed[signed] = numbers(found.fill_null(False))
-    return np.asarray(signed)
-
-
-def without_placeholders(keys: pa.Array, *, any_kind: bool) -> pa.Array:
-    """Null where a key says that it is missing. Among names, `NA` and the like may be real."""
-    if not is_text(keys):
-        return keys
-    nulls = _SQL_NULLS + _OTHER_NULLS if any_kind else _SQL_NULLS
-    missing = pc.is_in(keys, pa.array(nulls, keys.type))
-    return pc.if_else(missing, None, keys) if missing.true_count else keys
-
-
-def name_counts(
-    items: Array, words: pa.Array, column: pa.Array, kept: Array
-) -> Counter[tuple[Any, str]]:
-    codes, names = clean_codes(column)
-    kept = kept & (codes >= 0)
-    pairs, counts = np.unique(
-        items[kept].astype(np.int64) * len(names) + codes[kept], return_counts=True
-    )
-    item_at, name_at = np.divmod(pairs, max(len(names), 1))
-    found = zip(
-        words.take(item_at).to_pylist(), map(str, names.take(name_at).to_pylist()), strict=True
-    )
-    return Counter(dict(zip(found, counts.tolist(), strict=True)))
-
-
-def case_twins(words: Words) -> list[str]:
-    """The words that equal another but for case."""
-    if len(words) < 100 or isinstance(words, list):
-        texts = [word for word in as_list(words) if isinstance(word, str)]
-        uses = Counter(map(str.casefold, texts))
-        return [text for text in texts if uses[text.casefold()] > 1]
-    words = _worded(words)
-    upper = caseless(words)
-    if len(pc.unique(upper)) == len(upper):
-        return []
-    counts = pc.value_counts(upper)
-    twins = counts.field("values").filter(pc.greater(counts.field("counts"), 1))
-    return list(words.filter(pc.is_in(upper, twins)).to_pylist())
-
-
-def caseless(words: pa.Array) -> pa.Array:
-    if text_buffers(words.cast(pa.string()))[1].max(initial=0) < 128:
-        return pc.ascii_upper(words)
-    # Arrow maps a letter at a time, which would leave ß apart from SS.
-    return pc.utf8_upper(pc.replace_substring(words, "ß", "ss"))
-
-
-def _worded(words: pa.Array) -> pa.Array:
-    """The words that are text, and more than digits."""
-    if not is_text(words):
-        return pa.array([], pa.string())
-    return words.filter(pc.invert(pc.ascii_is_decimal(words)))
-
-
-def matching(words: Words, pattern: str) -> list[str]:
-    """The words that hold a pattern, sorted. A long list is searched without an object for each."""
-    if len(words) < 100 or isinstance(words, list):
-        search = re.compile(pattern).search
-        return sorted(word for word in as_list(words) if isinstance(word, str) and search(word))
-    words = _worded(words)
-    return sorted(words.filter(pc.match_substring_regex(words, pattern)).to_pylist())

@@ -1,24 +1,26 @@
 """Columns that are read as numbers or dates: the money of `--value`, and the periods of `--by`."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, time, timedelta
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from fim_magics.errors import MiningError, brief, some
-from fim_magics.reading.arrow_text import (
-    as_floats,
-    as_moments,
-    is_text,
-    looked_up,
-    plain,
-    texts_by_code,
-)
+from fim_magics.reading.arrow_text import is_text, looked_up, plain, texts_by_code
+from fim_magics.reading.cells import as_floats, as_moments
 from fim_magics.reading.infer.preview import Column, Preview
-from fim_magics.reading.values import UNKNOWN, convention, is_clock, parse_date, parse_number
+from fim_magics.reading.values import (
+    UNKNOWN,
+    convention,
+    is_clock,
+    parse_date,
+    parse_number,
+    parsed_alike,
+)
 from fim_magics.runtime.compile import Array
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
@@ -28,6 +30,10 @@ PERIODS: dict[str, Callable[[datetime], str]] = {
     "hour": lambda moment: f"{moment.hour:02}:00",
     "year": lambda moment: f"{moment.year:04}",
 }
+# Excel counts days, and Unix seconds or milliseconds.
+_UNIX = datetime(1970, 1, 1)
+_CLOCKS = ((datetime(1899, 12, 30), 1), (_UNIX, 86_400), (_UNIX, 86_400_000))
+
 Cells = Callable[[Column], Iterable[pa.Array]]
 
 
@@ -74,16 +80,8 @@ class Parsed:
     def __call__(self, cells: pa.Array) -> tuple[Array, list[Any]]:
         """Each cell's position among the distinct values. One that cannot be read is None."""
         codes, texts = texts_by_code(cells)
-        way = convention(texts, self.parse) if self.other_way is None else self.other_way
-        values = [self.parse(text, bool(way)) for text in texts]
-        for text, value in zip(texts, values, strict=True):
-            if (way is None or value is None) and self.parse(text, not way) not in (None, value):
-                cause = "is written unlike the rest" if value is None else "can be read in two ways"
-                raise MiningError(
-                    f"{self.flag}: {brief(text)} in {self.column.name} {cause}. Write numbers as "
-                    "in 1234.5, and dates as in 2024-02-01."
-                )
-        return codes, values
+        place = f"{self.flag}: in the column {self.column.name}"
+        return codes, parsed_alike(texts, self.parse, self.other_way, place)
 
 
 def money_column(column: Column, sep: str, cells: Cells) -> Parsed:
@@ -105,9 +103,10 @@ def money(parsed: Parsed, cells: pa.Array) -> Array:
 
 
 def date_column(column: Column, period: str, cells: Cells) -> Parsed:
-    if period == "hour" and not any(":" in text for text in column.values):
+    is_timed = any(":" in text or _has_time(_numbered_moment(text)) for text in column.values)
+    if period == "hour" and not is_timed:
         raise MiningError(f"--by finds no time of day in {column.name}. Name a column with times.")
-    return Parsed.of(column, "--by", _parse_time if period == "hour" else parse_date, cells)
+    return Parsed.of(column, "--by", _parse_time if period == "hour" else _parse_moment, cells)
 
 
 def periods(parsed: Parsed, period: str, cells: pa.Array) -> pa.Array:
@@ -121,8 +120,32 @@ def periods(parsed: Parsed, period: str, cells: pa.Array) -> pa.Array:
     return pa.array(names, pa.string()).take(pa.array(codes, mask=codes < 0))
 
 
+def _parse_moment(text: str, day_first: bool) -> datetime | None:
+    return parse_date(text, day_first) or _numbered_moment(text)
+
+
+def _numbered_moment(text: str) -> datetime | None:
+    """A date that a program wrote as a number. For 1982 to 2064, each kind has a size of its own.
+
+    >>> [f"{_numbered_moment(text):%F %R}" for text in ("20240131", "45322.5", "1706702400")]
+    ['2024-01-31 00:00', '2024-01-31 12:00', '2024-01-31 12:00']
+    """
+    if compact := re.fullmatch(r"((?:19|20)\d\d)(\d\d)(\d\d)", text):
+        return parse_date("-".join(compact.groups()), False)
+    number = float(text.replace(",", ".")) if re.fullmatch(r"\d{5,13}([.,]\d+)?", text) else 0
+    for epoch, units_a_day in _CLOCKS:
+        moment = timedelta(seconds=round(min(number / units_a_day, 10**6) * 86_400)) + epoch
+        if 1982 <= moment.year <= 2064:
+            return moment
+    return None
+
+
+def _has_time(moment: datetime | None) -> bool:
+    return moment is not None and moment.time() != time()
+
+
 def _parse_time(text: str, day_first: bool) -> datetime | None:
     """A moment's time of day, which is the same whichever way its date is read."""
     text = f"2000-01-01 {text}" if is_clock(text) else text
-    moment = parse_date(text, False) or parse_date(text, True)
+    moment = _parse_moment(text, False) or parse_date(text, True)
     return moment and moment.replace(2000, 1, 1)

@@ -11,18 +11,18 @@ import pyarrow.compute as pc
 
 from fim_magics.data.baskets import Baskets, Lines, Tally
 from fim_magics.data.labels import Labels
-from fim_magics.data.sets import Sets, as_sets, gathered, offsets_of
+from fim_magics.data.sets import Sets, as_sets, joined_by_group, offsets_of
 from fim_magics.errors import MiningError, brief
 from fim_magics.reading.arrow_text import (
     Words,
     as_list,
     chained,
     codes_of,
-    differs_from_above,
     distinct,
     encoded,
     whole,
 )
+from fim_magics.reading.cells import differs_from_above
 from fim_magics.runtime.compile import Array
 
 _WORDS_AT_ONCE = 1 << 20
@@ -206,10 +206,8 @@ def _lines_of(chunks: Sequence[Chunk], known: Words) -> Lines | None:
     if not parts or isinstance(known, list):
         return None
     words = chained([words for words, _, _ in parts]).cast(known.type)
-    ids, starts = (
-        codes_of(pc.index_in(words, known)),
-        offsets_of(np.array([len(p[0]) for p in parts])),
-    )
+    ids = codes_of(pc.index_in(words, known))
+    starts = offsets_of(np.array([len(p[0]) for p in parts]))
     items = np.concatenate([ids[start + p[1]] for start, p in zip(starts, parts, strict=False)])
     return Lines(Sets.of_rows(items[:, None]), np.concatenate([values for _, _, values in parts]))
 
@@ -230,7 +228,7 @@ def joined_by_key(rows: Sets, groups: Array, n_keys: int, origins: Array, tally:
         tally[_RECURRING] += _count_mixed(origins, groups, n_keys)
     if n_keys == rows.n:
         return rows
-    return gathered(rows, groups, n_keys, int(rows.items.max(initial=0)) + 1)
+    return joined_by_group(rows, groups, n_keys, int(rows.items.max(initial=0)) + 1)
 
 
 def _count_mixed(values: Array, groups: Array, n_groups: int) -> int:

@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from fim_magics.data.baskets import Tally
-from fim_magics.reading.arrow_text import chained, cleaned, differs_from_above, numbers, plain
+from fim_magics.reading.arrow_text import chained, cleaned, numbers, plain
+from fim_magics.reading.cells import differs_from_above
 from fim_magics.reading.grids import Columns, Grid
 from fim_magics.reading.infer.preview import PREVIEW_ROWS, Column, Preview
 

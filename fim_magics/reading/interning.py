@@ -7,9 +7,8 @@ file is read in about three quarters of the time that it takes with Arrow's `dic
 import numpy as np
 
 from fim_magics.runtime.compile import Array, kernel
-from fim_magics.runtime.intrinsics import prefetch, unsigned, word_at, wrapped
+from fim_magics.runtime.intrinsics import MIXER, prefetch, unsigned, word_at, wrapped
 
-_MIXER = 0x2545F4914F6CDD1D
 _FIRST_SLOTS = 1 << 15
 _AHEAD = 16
 
@@ -19,11 +18,9 @@ def interned(offsets: Array, data: Array) -> tuple[Array, Array]:
     offsets, data = offsets.view(), data.view()
     offsets.flags.writeable = data.flags.writeable = False  # one kind of array, compiled once
     n = len(offsets) - 1
-    keys, codes, firsts = (
-        np.empty(n + _AHEAD, np.int64),
-        np.empty(n, np.int32),
-        np.empty(n, np.int32),
-    )
+    keys = np.empty(n + _AHEAD, np.int64)
+    codes = np.empty(n, np.int32)
+    firsts = np.empty(n, np.int32)
     keys[n:] = 0
     _make_keys(offsets, data, keys)
     n_slots = _FIRST_SLOTS
@@ -70,9 +67,9 @@ def _make_keys(offsets: Array, data: Array, keys: Array) -> None:
         if size > 7:
             key = size
             for at in range(start, start + size - 8, 8):
-                key = wrapped((key ^ word_at(data, at)) * _MIXER)
+                key = wrapped((key ^ word_at(data, at)) * MIXER)
                 key ^= (key >> 32) & 0xFFFFFFFF
-            key = wrapped((key ^ word_at(data, start + size - 8)) * _MIXER)
+            key = wrapped((key ^ word_at(data, start + size - 8)) * MIXER)
             key = (key ^ ((key >> 32) & 0xFFFFFFFF)) | (-1 << 63)
         else:
             if start + 8 <= len(data):
@@ -93,9 +90,9 @@ def _number(
     found = 0
     for piece in range(len(codes)):
         ahead = keys[unsigned(piece + _AHEAD)]
-        prefetch(table, ((ahead ^ (ahead >> 29)) * _MIXER >> 32) & mask)
+        prefetch(table, ((ahead ^ (ahead >> 29)) * MIXER >> 32) & mask)
         key = keys[unsigned(piece)]
-        slot = ((key ^ (key >> 29)) * _MIXER >> 32) & mask
+        slot = ((key ^ (key >> 29)) * MIXER >> 32) & mask
         while table[unsigned(slot)] != 0:
             if table[unsigned(slot)] == key:
                 if key > 0:

@@ -14,7 +14,6 @@ from fim_magics.data.sets import Sets, offsets_of, transposed
 from fim_magics.errors import MiningError, brief
 from fim_magics.reading.arrow_text import (
     Words,
-    as_floats,
     clean_codes,
     cleaned,
     edge_bytes,
@@ -24,6 +23,7 @@ from fim_magics.reading.arrow_text import (
     looked_up,
     numbers,
 )
+from fim_magics.reading.cells import as_floats
 from fim_magics.reading.chunks import Chunk
 from fim_magics.reading.grids import Cells, Columns, Grid
 from fim_magics.reading.infer.plan import Plan

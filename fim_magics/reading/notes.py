@@ -8,7 +8,10 @@ import pyarrow.compute as pc
 
 from fim_magics.data.baskets import Tally
 from fim_magics.errors import MiningError, brief, counted, some
-from fim_magics.reading.arrow_text import Words, as_list, case_twins, is_text, matching, numbers
+from fim_magics.reading.arrow_text import Words, as_list, is_text, numbers
+from fim_magics.reading.receipts import SUMS
+from fim_magics.reading.values import NULLS
+from fim_magics.reading.word_search import case_twins, matching
 
 NO_ITEM = "Dropped {rows} with no item."
 NO_KEY = "Dropped {rows} with no basket key."
@@ -16,9 +19,8 @@ EMPTY_ROW = "Skipped {rows} of empty cells."
 
 PADDING = "Skipped {cells} that only pad a row, such as None or nan."
 LONGEST_LABEL = 10_000
-_BLANKS = ("n/a", "#n/a", "na", "nan", "none", "null", "<na>", "\\n")
-_SUMS = ("total", "subtotal", "sub-total", "grand total", "summe", "zwischensumme")
-_LISTED = "|".join(_BLANKS + _SUMS).replace("\\", "\\\\")
+_BLANKS = tuple(sorted(set(map(str.lower, NULLS))))
+_LISTED = re.sub(r"[\\()\[\]]", r"\\\g<0>", "|".join(_BLANKS + SUMS))
 _QUANTITY = r"^\d+ ?[x×] | [x×] ?\d+$"
 
 
@@ -47,13 +49,13 @@ def label_notes(words: Words, minds_case: bool) -> Iterator[str]:
         )
     if broken := [text for text in odd if "\n" in text]:
         yield f"An item spans several lines: {some(broken, 1)}. Check its quotes."
-    if sums := [text for text in odd if text.lower() in _SUMS]:
+    if sums := [text for text in odd if text.lower() in SUMS]:
         yield f'Kept {some(sums)} as an item. If it is a sum, add --exclude "{sums[0]}".'
     amounts = list(filter(re.compile(_QUANTITY).search, odd))
     if 4 * len(amounts) > len(words):
         yield (
-            f"Items hold a quantity, as in {some(amounts, 2)}, so each amount is another item. "
-            "Remove the quantities first."
+            f"Kept the numbers in items such as {some(amounts, 2)}, as sizes of packs. If they "
+            "are quantities, remove them first."
         )
 
 

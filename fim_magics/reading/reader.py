@@ -17,26 +17,27 @@ from fim_magics.errors import MiningError, brief, did_you_mean
 from fim_magics.options.declarations import Options
 from fim_magics.reading import layouts
 from fim_magics.reading.arrow_text import (
-    as_floats,
     clean_codes,
     cleaned,
-    differs_from_above,
     distinct,
     encoded,
-    holds_any,
-    is_negative,
     is_text,
     looked_up,
-    matching,
-    name_counts,
     numbers,
     plain,
     text_buffers,
     texts_of,
-    without_placeholders,
     without_point,
 )
 from fim_magics.reading.attributes import date_column, money, money_column, period_of, periods
+from fim_magics.reading.cells import (
+    as_floats,
+    differs_from_above,
+    holds_any,
+    is_negative,
+    name_counts,
+    without_placeholders,
+)
 from fim_magics.reading.chunks import Chunk
 from fim_magics.reading.files import File
 from fim_magics.reading.filling import filled_down, written_once
@@ -51,9 +52,17 @@ from fim_magics.reading.infer.readings import infer
 from fim_magics.reading.items import separator_name
 from fim_magics.reading.layouts import are_placeholders
 from fim_magics.reading.notes import EMPTY_ROW, NO_ITEM, NO_KEY, PADDING
+from fim_magics.reading.receipts import (
+    SUM_ROW,
+    hold_quantities,
+    planned_labels,
+    sum_labels,
+    without_quantities,
+)
 from fim_magics.reading.tables import RowTable, Wanted
 from fim_magics.reading.values import truth
 from fim_magics.reading.where import Test, parse_test
+from fim_magics.reading.word_search import matching
 from fim_magics.runtime.compile import Array
 
 _WHOLE = re.compile(r"(?:\d++(?:\.0)?(?: |\Z))++")
@@ -100,6 +109,8 @@ class Reader:
             preview.columns[-1], preview.columns
         )
         self._headings = [heading.casefold() for heading in preview.header or () if heading]
+        self._sums = sum_labels(plan) if plan.layout == "long" else []
+        self._has_quantities = hold_quantities(planned_labels(plan))
         self._size = self._estimated_size()
         # By a column's position, the values to which its numbers are rounded down.
         self.rounding: dict[int, Array] = {}
@@ -242,6 +253,8 @@ class Reader:
             tally[f"{reason} --keep-returns keeps them."] += int(is_return.sum())
             grid = grid.filter(~is_return)
         chunk = self._long(grid, tally) if self.plan.layout == "long" else self._row_each(grid)
+        if self._has_quantities:
+            chunk = without_quantities(chunk)
         encoding = getattr(getattr(self.table, "text", None), "encoding", None)
         return replace(
             chunk.pruned(), tally=chunk.tally + tally, origin=self.origin, encoding=encoding
@@ -259,9 +272,8 @@ class Reader:
             return grid
         again = grid.filter(repeats)
         for column in named:
-            if other := {text.casefold() for text in texts_of(again.column(column.index))} - {
-                column.heading.casefold()
-            }:
+            headings = set(map(str.casefold, texts_of(again.column(column.index))))
+            if other := headings - {column.heading.casefold()}:
                 raise MiningError(
                     f"The header of {self.name} comes again with {brief(min(other))} in place of "
                     f"{brief(column.heading)}. Mine the parts as separate files."
@@ -273,10 +285,14 @@ class Reader:
         codes, words = encoded(grid.column(self.plan.items[0].index))
         ids = self._as_ids(words)
         new_ids, words = distinct(ids, unique=ids is words)
-        if (placeholders := are_placeholders(words)).any():
-            is_placeholder = looked_up(looked_up(placeholders, new_ids, False), codes, False)
-            tally[_PLACEHOLDER_ROW] += int(is_placeholder.sum())
-            grid, codes = grid.filter(~is_placeholder), codes[~is_placeholder]
+        no_items = {_PLACEHOLDER_ROW: are_placeholders(words)}
+        if self._sums:
+            no_items[SUM_ROW] = numbers(pc.is_in(words, pa.array(self._sums)))
+        for reason, marked in no_items.items():
+            if marked.any():
+                is_dropped = looked_up(looked_up(marked, new_ids, False), codes, False)
+                tally[reason] += int(is_dropped.sum())
+                grid, codes = grid.filter(~is_dropped), codes[~is_dropped]
         # An order's rows mostly stand together, so its key is cleaned once for each such run.
         changes = np.zeros(grid.n, bool)
         changes[:1] = True

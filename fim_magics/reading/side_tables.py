@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from fim_magics.data.labels import Folding, folded_label, tidy
 from fim_magics.errors import MiningError, brief, some
 from fim_magics.options.declarations import Options
-from fim_magics.reading.arrow_text import Words, as_list, as_text, caseless, chained, is_text
+from fim_magics.reading.arrow_text import Words, as_list, as_text, chained, is_text
 from fim_magics.reading.blocks import Ready
 from fim_magics.reading.files import find_files, is_path
 from fim_magics.reading.formats.frames import comes_from
@@ -19,6 +19,7 @@ from fim_magics.reading.infer.preview import PREVIEW_ROWS, Preview
 from fim_magics.reading.objects import object_table
 from fim_magics.reading.tables import RowTable, Wanted
 from fim_magics.reading.values import cell_text
+from fim_magics.reading.word_search import caseless
 from fim_magics.runtime.run import Run
 
 Key = Callable[[Any], str]

@@ -18,7 +18,7 @@ from fim_magics.errors import LimitError, MiningError
 from fim_magics.reading.arrow_text import chained, encoded, numbers, text_buffers, whole
 from fim_magics.reading.chunks import Chunk, joined_by_key, origins_of
 from fim_magics.runtime.compile import Array, kernel
-from fim_magics.runtime.intrinsics import unsigned, wrapped
+from fim_magics.runtime.intrinsics import MIXER, unsigned, wrapped
 from fim_magics.runtime.machine import format_bytes
 from fim_magics.runtime.run import Run
 
@@ -144,6 +144,6 @@ def _hash_keys(starts: Array, text: Array, depth: int, n_files: int, homes: Arra
     for key in range(len(homes)):
         mixed = depth + 1
         for at in range(starts[key], starts[key + 1]):
-            mixed = wrapped((mixed ^ (mixed >> 29) ^ text[unsigned(at)]) * 0x2545F4914F6CDD1D)
-        mixed = (mixed ^ (mixed >> 29)) * 0x2545F4914F6CDD1D
+            mixed = wrapped((mixed ^ (mixed >> 29) ^ text[unsigned(at)]) * MIXER)
+        mixed = (mixed ^ (mixed >> 29)) * MIXER
         homes[key] = ((mixed >> 32) & 0xFFFFFF) * n_files >> 24

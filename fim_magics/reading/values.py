@@ -2,18 +2,22 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from datetime import date, datetime, time
 from decimal import Decimal
 from typing import Any
 
+from fim_magics.errors import MiningError, brief
+
 YES = frozenset({"1", "1.0", "true", "yes", "t", "y", "x", "✓", "✔", "wahr", "vrai", "ja", "oui"})
 NO = frozenset({"0", "0.0", "false", "no", "f", "n", "falsch", "faux", "nein", "non"})
-UNKNOWN = frozenset({"", "?", "-", "na", "n/a", "#n/a", "nan", "none", "null", "\\n"})
-# What programs write for no item. `NA` and `none` are left out, since they can be real.
-PLACEHOLDERS = frozenset(
-    {"NONE", "None", "NULL", "null", "nan", "NaN", "NAN", "N/A", "n/a", "#N/A", "\\N", "<NA>"}
-)
+# What programs write for a missing value. Each list adds words that could also be meant.
+DATABASE_NULLS = frozenset({"NULL", "\\N", "(null)", "[NULL]"})  # never a name
+PLACEHOLDERS = DATABASE_NULLS | {  # never an item of an order
+    "NONE", "None", "null", "nan", "NaN", "NAN", "N/A", "n/a", "#N/A", "<NA>",
+}  # fmt: skip
+NULLS = PLACEHOLDERS | {"NA"}  # never an id
+UNKNOWN = frozenset({"", "?", "-", *map(str.lower, NULLS)})  # never a number; in lower case
 FLAGS = YES | NO | UNKNOWN
 
 _SIGNED = re.compile(
@@ -84,6 +88,29 @@ def convention(texts: Iterable[str], parse: Callable[[str, bool], Any]) -> bool 
         if (plain is None) != (other is None):
             return plain is None
     return None
+
+
+def parsed_alike(
+    texts: Sequence[str],
+    parse: Callable[[str, bool], Any],
+    way: bool | None,
+    place: str,
+    meaning: Callable[[Any], Any] = lambda value: value,
+) -> list[Any]:
+    """A column's texts, all read in one `convention`. One that cannot be read at all is None.
+
+    A text is refused if only the other way reads it; or if no text shows the way, and the two
+    ways differ in `meaning`. The message starts with `place`.
+    """
+    way = convention(texts, parse) if way is None else way
+    values = [parse(text, bool(way)) for text in texts]
+    for text, value in zip(texts, values, strict=True):
+        other = parse(text, not way) if way is None or value is None else None
+        if other is not None and (value is None or meaning(value) != meaning(other)):
+            cause = "is written unlike the rest" if value is None else "can be read in two ways"
+            form = "2024-02-01" if isinstance(other, datetime) else "1234.5"
+            raise MiningError(f"{place}, {brief(text)} {cause}. Write its values as in {form}.")
+    return values
 
 
 def truth(text: str) -> bool | None:

@@ -13,9 +13,18 @@ import pyarrow as pa
 from fim_magics.data.baskets import Tally
 from fim_magics.data.labels import tidy
 from fim_magics.errors import MiningError, brief, did_you_mean, some
-from fim_magics.reading.arrow_text import as_floats, as_moments, looked_up, texts_by_code
+from fim_magics.reading.arrow_text import looked_up, texts_by_code
+from fim_magics.reading.cells import as_floats, as_moments
 from fim_magics.reading.infer.preview import Column, Preview, squeezed
-from fim_magics.reading.values import NO, UNKNOWN, YES, convention, parse_date, parse_number
+from fim_magics.reading.values import (
+    NO,
+    UNKNOWN,
+    YES,
+    convention,
+    parse_date,
+    parse_number,
+    parsed_alike,
+)
 from fim_magics.runtime.compile import Array
 
 _COMPARISONS = {
@@ -108,7 +117,8 @@ class Test:
         if self.parse is None:
             passed = [self._text_passes(text) for text in texts]
             return looked_up(np.array(passed, bool), codes, self._text_passes(""))
-        values = self._parsed(texts, self.parse)
+        place = f"--where {brief(self.written)}: in the column {self.column.name}"
+        values = parsed_alike(texts, self.parse, self.other_way, place, self._holds)
         lenient = self.compare is operator.ne
         passed = [lenient if value is None else self._holds(value) for value in values]
         if self.compare not in (operator.eq, operator.ne):
@@ -119,22 +129,6 @@ class Test:
 
     def _holds(self, value: Any) -> bool:
         return self.compare(value.date() if self.whole_day else value, self.value)
-
-    def _parsed(self, texts: list[str], parse: Callable[[str, bool], Any]) -> list[Any]:
-        way = convention(texts, parse) if self.other_way is None else self.other_way
-        values = [parse(text, bool(way)) for text in texts]
-        for text, value in zip(texts, values, strict=True):
-            if way is not None and value is not None:
-                continue
-            other = parse(text, not way)
-            if other is not None and (value is None or self._holds(value) != self._holds(other)):
-                cause = "is written unlike the rest" if value is None else "can be read in two ways"
-                form = "2024-02-01" if parse is parse_date else "1234.5"
-                raise MiningError(
-                    f"--where {brief(self.written)}: {brief(text)} in {self.column.name} {cause}. "
-                    f"Write that column's values as in {form}."
-                )
-        return values
 
     def _text_passes(self, text: str) -> bool:
         if isinstance(self.value, bool):

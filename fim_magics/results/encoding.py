@@ -1,30 +1,25 @@
-"""Options, items and recipes as JSON, for a saved result; and what version 1 files lack of them."""
+"""Labels, options, items and recipes in the plain forms that a saved result holds."""
 
-import re
+import ast
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import fields, is_dataclass, replace
-from decimal import Decimal
+from dataclasses import fields, is_dataclass
+from datetime import date, datetime
 from fractions import Fraction
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
-from fim_magics.data.baskets import Operation, Recipe
-from fim_magics.data.labels import Folding, Item, Labels
+from fim_magics.data.labels import Item, Labels
+from fim_magics.errors import MiningError, brief
 from fim_magics.options.declarations import DECLARATIONS, Options, Stage
 from fim_magics.options.thresholds import Amount, Ratio, Support
-from fim_magics.runtime.compile import Array
-from fim_magics.transform.bins import Bins, interval
 from fim_magics.transform.hierarchy import Hierarchy, Lineage
-from fim_magics.transform.names import MergeCase, Rename
 from fim_magics.transform.recipe import ORDER
-from fim_magics.transform.reshaping import Absent, Exclude, MaxBasket, Transpose
-from fim_magics.transform.taxonomy import UNSAVED
 
 # These classes' names and fields are part of the file format.
 _RECORDS: dict[str, Any] = {kind.__name__: kind for kind in ORDER}
-_INTERVAL = re.compile(r"(.+)=\[(-?[\d.]+), (-?[\d.]+)[\])]")
 
 
 def plain_options(options: Options) -> dict[str, Any]:
@@ -116,54 +111,41 @@ def restored(value: Any) -> Any:
     return value
 
 
-def migrated(
-    labels: Labels, counts: Array, options: Options, facts: Mapping[str, Any]
-) -> tuple[Labels, Recipe]:
-    """The items and the recipe of a version 1 file, as far as its labels and options tell them."""
-    texts, aliases = labels.texts.tolist(), facts["aliases"]
-    has_taxonomy = facts["has_taxonomy"] or options.level is not None
-    kind: Any = "unknown" if has_taxonomy else "plain"
-    items = [Item(kind, own) for own in aliases or labels.objects]
-    folding: Folding = "all" if options.ignore_case else "none"
-    operations: list[Operation] = []
+def stored_labels(labels: Labels) -> tuple[pa.Array, bool]:
+    """The labels in one Arrow type if that keeps them as they are, or else as Python literals."""
+    objects = [v.item() if isinstance(v, np.number | np.bool_) else v for v in labels.objects]
+    with suppress(pa.ArrowException, OverflowError, TypeError, ValueError):
+        typed = pa.array(objects) if objects else pa.array([], pa.string())
+        if not pa.types.is_nested(typed.type) and all(
+            isinstance(old, type(new)) and old == new
+            for old, new in zip(objects, typed.to_pylist(), strict=True)
+        ):
+            return typed, False
+    literals = [repr(_without_dates(label)) for label in objects]
+    for label, literal in zip(objects, literals, strict=True):
+        with suppress(ValueError, SyntaxError):
+            if type(label) in (str, int) or label_of(literal) == label:
+                continue
+        raise MiningError(
+            f"The item {brief(label)} cannot be saved. Use text, numbers, dates or tuples as items."
+        )
+    return pa.array(literals), True
 
-    lower_edges: dict[str, dict[int, str]] = {}
-    if any("into intervals" in note for note in facts["notes"]):
-        for at, found in enumerate(map(_INTERVAL.fullmatch, texts)):
-            if found:
-                lower_edges.setdefault(found[1], {})[at] = found[2]
-    edges = {column: sorted(own.values(), key=Decimal)[1:] for column, own in lower_edges.items()}
-    for column, own in lower_edges.items():
-        for at, edge in own.items():
-            items[at] = interval(column, edge if edge in edges[column] else "")
-    if edges:
-        operations.append(Bins({column: tuple(own) for column, own in edges.items()}, (*edges,)))
-    if options.ignore_case:
-        operations.append(MergeCase("all", {}))
-    if aliases:
-        keys = map(str.casefold if options.ignore_case else str, aliases)
-        operations.append(Rename.of(dict(zip(keys, texts, strict=True)), folding))
-    excluded = Labels(list(map(str, options.exclude)), folding=folding)
-    removal = [Exclude(tuple(excluded.texts), excluded)] if options.exclude else []
-    operations += removal
-    if options.max_basket:
-        operations.append(MaxBasket(options.max_basket))
-    if has_taxonomy:
-        operations += [UNSAVED, *removal]
 
-    # Absences came last, and each is in just the baskets that lack its item.
-    denied = []
-    for at in reversed(range(len(texts))):
-        own_id = labels.id_of(texts[at][4:]) if texts[at].startswith("not ") else -1
-        if own_id < 0 or counts[at] + counts[own_id] != facts["n_baskets"]:
-            break
-        items[at] = items[own_id].absence()
-        denied.append(own_id)
-    labels = replace(labels, described=items, folding=folding)
-    if denied:
-        operations.append(Absent(Labels([texts[i] for i in denied], [items[i] for i in denied])))
-    if options.transpose:
-        operations += [Transpose(), *removal]
-    # Version 1 was written when returns were kept.
-    reading = replace(options.only(Stage.READ | Stage.TRANSFORM), keep_returns=True)
-    return labels, Recipe(reading, tuple(operations))
+def _without_dates(label: object) -> object:
+    """A date has no literal, so a dict stands for it. No label can be one."""
+    if isinstance(label, date):
+        return {"datetime" if isinstance(label, datetime) else "date": label.isoformat()}
+    return tuple(map(_without_dates, label)) if type(label) is tuple else label
+
+
+def label_of(literal: str) -> object:
+    def with_dates(value: object) -> object:
+        match value:
+            case {"date": str(text)}:
+                return date.fromisoformat(text)
+            case {"datetime": str(text)}:
+                return datetime.fromisoformat(text)
+        return tuple(map(with_dates, value)) if isinstance(value, tuple) else value
+
+    return with_dates(ast.literal_eval(literal))

@@ -1,11 +1,7 @@
-"""Itemsets as Arrow lists, frozensets and CSV cells; and files that are written whole."""
+"""Itemsets as Arrow lists, as frozensets and as CSV."""
 
 import codecs
-import os
-import secrets
-import shutil
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,12 +9,12 @@ import pyarrow as pa
 
 from fim_magics.data.labels import Labels
 from fim_magics.data.sets import Sets
-from fim_magics.errors import LimitError, MiningError, brief
+from fim_magics.errors import LimitError
 from fim_magics.results.formats import format_of
+from fim_magics.results.replacing import FilePath, replacing
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run, collector_paused
 
-FilePath = str | os.PathLike[str]
 _CHUNK = 1 << 16
 # As numbers, as cells and as a line, with room for the buffers that grow.
 _BYTES_A_CSV_ROW = 4096
@@ -97,39 +93,3 @@ def write_csv(
             run.progress.report("Writing CSV", at / len(starts))
             for text in run.map(as_text, starts[at : at + run.jobs]):
                 file.write(text)
-
-
-def path_of(path: FilePath) -> Path:
-    if not isinstance(path, str | os.PathLike) or "\0" in str(path):
-        raise MiningError(f"Give the path of a file, not {brief(path)}.")
-    return Path(os.path.realpath(os.path.expanduser(path)))
-
-
-def reason_of(error: OSError) -> str:
-    return os.strerror(error.errno) if error.errno else str(error)
-
-
-@contextmanager
-def replacing(path: FilePath, inputs: Sequence[Path]) -> Iterator[Path]:
-    """A path to write to. If all goes well it takes the place of `path`, but never of an input."""
-    target = path_of(path)
-    draft = target.parent / f".{secrets.token_hex(8)}{target.suffix}"
-    try:
-        if target.exists() and any(own.exists() and own.samefile(target) for own in inputs):
-            raise OSError("the result was mined from it")
-        if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
-            raise OSError("it is not a file that may be replaced")
-        draft.touch(exist_ok=False)
-        if target.exists():
-            shutil.copymode(target, draft)
-        yield draft
-        with draft.open("r+b") as written:
-            os.fsync(written.fileno())
-        draft.replace(target)
-    except OSError as error:
-        raise MiningError(
-            f"Cannot write {brief(str(path), 200)}: {reason_of(error)}. Choose another path."
-        ) from None
-    finally:
-        with suppress(OSError):
-            draft.unlink()

@@ -24,13 +24,12 @@ def format_of(path: object, allowed: tuple[str, ...], unnamed: str | None = None
     is_packed = name.suffix in _COMPRESSIONS
     suffix = PurePath(name.stem).suffix if is_packed else name.suffix
     suffix = _ALIASES.get(suffix, suffix)
-    if suffix == ".txt" and unnamed != ".csv":
+    if suffix == ".txt" and unnamed != ".csv":  # it promises text, but of no one kind
         unnamed = None
     chosen = suffix if suffix in WRITTEN + _FOREIGN else unnamed
     if chosen not in allowed or (is_packed and chosen not in (".csv", ".tsv")):
-        advice = ", or use result.save(), which writes that format" * (
-            chosen in WRITTEN and not is_packed
-        )
+        is_ours = chosen in WRITTEN and not is_packed
+        advice = ", or use result.save(), which writes that format" if is_ours else ""
         raise MiningError(
             f"{brief(str(path), 200)} does not name a format that this writes. End the name in "
             f"{' or '.join(allowed)}{advice}."

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from fim_magics.data.sets import Patterns, Sets, gathered_values, taken
+from fim_magics.data.sets import Patterns, Sets, taken, taken_values
 from fim_magics.options import parsers
 from fim_magics.options.declarations import Options, Stage
 from fim_magics.results.export import frozensets
@@ -99,9 +99,7 @@ class Itemsets(Table):
     def _measured(self, measures: Sequence[Measure], run: Run) -> dict[str, Array]:
         store = self._selection.store
         counts = store.mined.patterns.counts
-        counts = (
-            counts.view() if self._subset is None else gathered_values(counts, self._subset, run)
-        )
+        counts = counts.view() if self._subset is None else taken_values(counts, self._subset, run)
         counts.flags.writeable = self._subset is not None
 
         def support() -> Array:

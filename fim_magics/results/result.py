@@ -10,22 +10,21 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fim_magics import showable
-from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.algorithms.trace.recorder import Trace
-from fim_magics.analysis import score
 from fim_magics.analysis.families import families
-from fim_magics.analysis.highlights import anything_stands_out, highlights
+from fim_magics.analysis.highlights import anything_stands_out, has_every_pair, highlights
 from fim_magics.analysis.together import for_basket, together
 from fim_magics.data.baskets import Source
 from fim_magics.errors import LimitError, MiningError, some
 from fim_magics.options import parsers
 from fim_magics.options.declarations import Options, Stage, flag_of
-from fim_magics.options.thresholds import Amount, Ratio
+from fim_magics.options.thresholds import Ratio
 from fim_magics.reading.files import is_path
-from fim_magics.results.export import FilePath
 from fim_magics.results.findings import families_frame, together_frame
 from fim_magics.results.formats import WRITTEN, format_of
+from fim_magics.results.holdout import holdout_frame
 from fim_magics.results.itemsets import Itemsets
+from fim_magics.results.replacing import FilePath
 from fim_magics.results.rules import Rules
 from fim_magics.results.storage import write_store
 from fim_magics.results.table import MinedData
@@ -36,10 +35,9 @@ from fim_magics.rules.generate import TooManyRules
 from fim_magics.rules.segments import has_segments, segments_of
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
-from fim_magics.search import search
 from fim_magics.store.attributes import customers_of
 from fim_magics.store.selection import Selection, excluding, obstacles, store_of
-from fim_magics.store.store import Origin, Store, SupportCache
+from fim_magics.store.store import Store
 from fim_magics.verify import check as checking
 from fim_magics.verify.compare import Comparison, compare
 
@@ -51,7 +49,6 @@ _MOST_RULES_TO_PREPARE = 5_000_000
 MOST_RULES_UNASKED = 1_000_000
 # So few baskets are an exercise, whose reader wants the plain tables.
 TEXTBOOK_BASKETS = 40
-_RESOURCES = Stage.LIMIT | Stage.RUN
 # Mines the baskets as they were read, under new options; or these baskets, if already shaped.
 Remine = Callable[[Options, Run, Source | None], "Result"]
 
@@ -194,6 +191,11 @@ class Result(MinedData):
             return anything_stands_out(self._selection.store, run)
 
     @property
+    def has_every_pair(self) -> bool:
+        """Whether the highlights come from all the pairs, and not just from those mined."""
+        return has_every_pair(self._selection.store)
+
+    @property
     def has_segments(self) -> bool:
         return has_segments(self._selection.store)
 
@@ -209,8 +211,7 @@ class Result(MinedData):
     def together(self, k: int = 5) -> "pd.DataFrame":
         """For every item, the `k` best to offer with it. No threshold applies."""
         baskets, k = self._selection.store.baskets("together()"), parsers.whole(1)(k, "k")
-        asked = Ranking.by_label(self.labels, np.flatnonzero(self.item_counts)).ids
-        asked = asked[np.argsort(-self.item_counts[asked], kind="stable")].astype(np.int64)
+        asked = self.labels.commonest_first(np.flatnonzero(self.item_counts), self.item_counts)
         with Run(self.options) as run:
             return together_frame(asked, together(baskets, asked, k, run), self.labels)
 
@@ -230,24 +231,7 @@ class Result(MinedData):
 
         Each is made from the earlier baskets alone, and offers `k` items for one that is shown.
         """
-        import pandas as pd
-
-        baskets, k = self._selection.store.baskets("score()"), parsers.whole(1)(k, "k")
-        earlier, later = score.split(baskets, Amount.parse(holdout, "holdout").count(len(baskets)))
-        options = self.options.only(Stage.ITEMSETS | Stage.RULE_TESTS | Stage.PICK | _RESOURCES)
-        if options.support and not options.support.by_size:
-            count = -(-self.min_count * len(earlier) // len(baskets))
-            options = options.updated({"support": count})
-        with Run(options := options.without("cluster")) as run:
-            mined = search(earlier, options.only(Stage.ITEMSETS | _RESOURCES), run)
-            store = Store(mined, options, Origin.of(earlier), SupportCache(mined.patterns))
-            rules = Result(Selection(store, options, mined.min_count), store).rules
-            offers = {
-                score.BEST_SELLERS: score.best_sellers(earlier, k),
-                "rules": rules._offers_for_each_item(k, run),
-                "together": together(earlier, np.arange(len(self.labels)), k, run).items,
-            }
-            return pd.DataFrame(score.scored(offers, later, self.labels.ancestors, run))
+        return holdout_frame(self._selection, k, holdout)
 
     def explore(self) -> Any:
         """A widget with sliders, tables and plots."""
@@ -306,7 +290,7 @@ class Result(MinedData):
         if "customers" in self.itemsets.measures:
             self.itemsets.column("customers")  # counted once, for any later use too
         store = store_of(self._selection)
-        copy = Result(Selection(store, store.options, self.min_count), store)
+        copy = Result(Selection.whole(store), store)
         if not store.has_subsets:
             # Using the rules leaves in the store every count that using them again will need.
             most = max(_MOST_RULES_TO_PREPARE, len(self._rules or ()))

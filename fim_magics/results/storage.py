@@ -1,10 +1,8 @@
 """A result as one Parquet file: a row for each item, each itemset and each further counted set."""
 
-import ast
 import json
 import zlib
 from base64 import b64decode, b64encode
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -15,7 +13,9 @@ from fim_magics.data.labels import Labels
 from fim_magics.data.sets import Patterns, Sets
 from fim_magics.errors import MiningError, brief
 from fim_magics.results import encoding
-from fim_magics.results.export import FilePath, path_of, reason_of, replacing
+from fim_magics.results.encoding import label_of, stored_labels
+from fim_magics.results.migration import migrated
+from fim_magics.results.replacing import FilePath, path_of, reason_of, replacing
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import collector_paused
 from fim_magics.search.job import Mined
@@ -42,7 +42,7 @@ def write_store(store: Store, path: FilePath) -> None:
         ancestors = np.zeros((n_items, 0), np.int32)
     ancestry = Sets.of_padded(ancestors)
     sets = Sets.joined([ancestry, store.sets])
-    labels, labels_are_literals = _stored_labels(mined.labels)
+    labels, labels_are_literals = stored_labels(mined.labels)
     n_of_kind = [n_items, mined.patterns.n, n_sets - mined.patterns.n]
     kinds = np.repeat(np.arange(3, dtype=np.int8), n_of_kind)
     columns = {
@@ -136,7 +136,7 @@ def _store_of(table: pa.Table, facts: dict[str, Any]) -> Store:
 
     values = table["label"][:n_items].combine_chunks()
     if facts["labels_are_literals"]:
-        values = [ast.literal_eval(literal) for literal in values.to_pylist()]
+        values = list(map(label_of, values.to_pylist()))
     customers = None
     if "customers" in table.column_names:
         customers = table["customers"][n_items:].fill_null(-1).to_numpy().astype(np.int64)
@@ -145,7 +145,7 @@ def _store_of(table: pa.Table, facts: dict[str, Any]) -> Store:
         values, (), ancestry.padded() if facts["has_taxonomy"] else None, options.exclude
     )
     if facts["version"] == 1:
-        labels, recipe = encoding.migrated(labels, counts, options, facts)
+        labels, recipe = migrated(labels, counts, options, facts)
     else:
         items, stored = encoding.restored_items(_unpacked(facts["items"])), facts["recipe"]
         _require(len(items) in (0, n_items))
@@ -200,23 +200,3 @@ def _checksum(header: bytes, table: pa.Table) -> bytes:
     for values in (*_sets_of(table), table["count"].to_numpy()):
         checksum = zlib.crc32(values.astype("<i8").data, checksum)
     return str(checksum).encode()
-
-
-def _stored_labels(labels: Labels) -> tuple[pa.Array, bool]:
-    """The labels in one Arrow type if that keeps them as they are, or else as Python literals."""
-    objects = [v.item() if isinstance(v, np.number | np.bool_) else v for v in labels.objects]
-    with suppress(pa.ArrowException, OverflowError, TypeError, ValueError):
-        typed = pa.array(objects) if objects else pa.array([], pa.string())
-        if not pa.types.is_nested(typed.type) and all(
-            isinstance(old, type(new)) and old == new
-            for old, new in zip(objects, typed.to_pylist(), strict=True)
-        ):
-            return typed, False
-    for label in objects:
-        with suppress(ValueError, SyntaxError):
-            if type(label) in (str, int) or ast.literal_eval(repr(label)) == label:
-                continue
-        raise MiningError(
-            f"The item {brief(label)} cannot be saved. Use text, numbers, dates or tuples as items."
-        )
-    return pa.array([repr(label) for label in objects]), True

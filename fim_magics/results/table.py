@@ -17,7 +17,7 @@ from fim_magics.errors import MiningError
 from fim_magics.options import parsers
 from fim_magics.options.declarations import Options, Stage, flag_of, names_in
 from fim_magics.results import export
-from fim_magics.results.export import FilePath
+from fim_magics.results.replacing import FilePath
 from fim_magics.rules.filter import lacking, require_measure
 from fim_magics.rules.measures import MEASURES, Measure, measure_named
 from fim_magics.runtime.compile import Array

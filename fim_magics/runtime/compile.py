@@ -3,6 +3,9 @@
 A kernel is serial, releases the GIL and cannot allocate: its caller hands it every array. That
 keeps memory within the job's budget, and reference counting out of the loops.
 
+Kernels write `+ 0` after some reads of an int32. That widens it, so that a variable which is later
+given an int64 has one type throughout.
+
 Compiling a kernel takes about a second, and a textbook's baskets need a millisecond without it. So
 each kernel is interpreted until that has cost about what compiling would.
 """

@@ -6,7 +6,7 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from fim_magics.errors import MiningError, brief
+from fim_magics.errors import MiningError, brief, not_installed
 from fim_magics.runtime.run import Run
 
 _CONNECT_SECONDS = 5
@@ -24,9 +24,7 @@ def connected(cluster: Any, data: Any = None) -> Iterator[Any]:
     try:
         from distributed import Client, futures_of
     except ImportError:
-        raise MiningError(
-            '--cluster needs Dask. Install it with: pip install "dask[dataframe]" distributed'
-        ) from None
+        raise not_installed("--cluster", '"dask[dataframe]" distributed') from None
     if isinstance(cluster, Client):
         if cluster.status != "running":
             raise MiningError(f"The client given to --cluster is {cluster.status}. Open a new one.")

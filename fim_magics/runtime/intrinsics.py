@@ -13,6 +13,8 @@ from fim_magics.runtime.compile import has_outgrown_interpreter, operation
 BLOCK_WORDS = 8
 BLOCK_ITEMS = 16
 
+# Multiplying by this odd number spreads a key's bits, for a hash table.
+MIXER = 0x2545F4914F6CDD1D
 _ATOMIC = threading.Lock()
 
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from fim_magics.algorithms.kernels.counting import count_sets
 from fim_magics.algorithms.registry import ALGORITHMS
-from fim_magics.algorithms.task import ANY_SIZE, FEW_ITEMS, Scanner
+from fim_magics.algorithms.scanner import Scanner
+from fim_magics.algorithms.task import ANY_SIZE, FEW_ITEMS
 from fim_magics.algorithms.trace.recorder import TooMuchToShow, Trace
 from fim_magics.cluster import Cluster
 from fim_magics.data.baskets import Baskets, Source
@@ -19,8 +20,9 @@ from fim_magics.options.declarations import Options, Stage, flag_of
 from fim_magics.options.thresholds import Amount
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
+from fim_magics.search.refusal import advised
 from fim_magics.search.searcher import Found, Searcher
-from fim_magics.search.threshold_search import advised, automatic_count, cut_count, top_count
+from fim_magics.search.threshold_search import automatic_count, cut_count, top_count
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,6 +118,7 @@ def _mined(
     tallies = found.task.recorder.counters
     saw_all = tallies["sample_baskets"] == census.n_baskets and tallies["sample_count"] <= min_count
     exact = ALGORITHMS[found.algorithm].exact or saw_all
+    trace = _trace_of(census, found, patterns, passes, exact) if options.explain else None
     return Mined(
         patterns=patterns,
         labels=labels,
@@ -129,9 +132,7 @@ def _mined(
         passes=passes,
         exact=exact,
         counters=found.task.recorder.totals(),
-        trace=_trace_of(searcher.census, found, patterns, passes, exact)
-        if options.explain
-        else None,
+        trace=trace,
     )
 
 
@@ -171,7 +172,6 @@ def _trace_of(census: Scanner, found: Found, patterns: Patterns, passes: int, ex
         "result",
         lambda: {"counts": recorder.counted(patterns)},
         itemsets=patterns.n,
-        size_counts=census.size_counts,
         passes=passes,
         exact=exact,
     )

@@ -7,7 +7,8 @@ from typing import cast
 from fim_magics.algorithms import chunking
 from fim_magics.algorithms.kernels import lattice
 from fim_magics.algorithms.registry import ALGORITHMS
-from fim_magics.algorithms.task import ANY_SIZE, Scanner, Task, TooManyItemsets, room_for_itemsets
+from fim_magics.algorithms.scanner import Scanner
+from fim_magics.algorithms.task import ANY_SIZE, Task, TooManyItemsets, room_for_itemsets
 from fim_magics.algorithms.trace.recorder import Recorder
 from fim_magics.cluster import Cluster
 from fim_magics.data.baskets import Baskets, Source

@@ -30,6 +30,10 @@ class Selection:
     chosen: Array | None = None
 
     @classmethod
+    def whole(cls, store: Store) -> "Selection":
+        return cls(store, store.options, store.mined.min_count)
+
+    @classmethod
     def of(cls, store: Store, options: Options, run: Run) -> "Selection":
         """The selection for options that meet no `obstacles`."""
         mined = store.mined

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple, TypeVar, cast
@@ -13,13 +13,15 @@ from fim_magics.algorithms.kernels.set_index import SetIndex, build_index, rows_
 from fim_magics.data.baskets import Baskets, Recipe, Source
 from fim_magics.data.sets import Patterns, RuleRows, Sets
 from fim_magics.errors import LimitError, MiningError
-from fim_magics.options.declarations import Options
+from fim_magics.options.declarations import Options, Stage
+from fim_magics.reading.stream import StartAgain
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 from fim_magics.search import count, search
 from fim_magics.search.job import Mined
 
 Derived = TypeVar("Derived")
+_SEARCH = Stage.METHOD | Stage.ITEMSETS | Stage.LIMIT | Stage.RUN
 _MANY_ASKED = 1 << 15
 _MINED_PER_ASKED = 16
 
@@ -81,6 +83,15 @@ class Store:
     # What `once` has worked out from the data.
     derived: dict[str, Any] = field(default_factory=dict)
     _lock: threading.RLock = field(default_factory=threading.RLock)
+
+    @classmethod
+    def searched(cls, source: Source, options: Options, run: Run) -> "Store":
+        """The store of a new search."""
+        mined = None
+        while mined is None:  # at most twice, since a stream then knows all its labels
+            with suppress(StartAgain):
+                mined = search(source, options.only(_SEARCH), run)
+        return cls(mined, options, Origin.of(source), SupportCache(mined.patterns))
 
     @property
     def sets(self) -> Sets:

@@ -16,7 +16,8 @@ import pyarrow.compute as pc
 from fim_magics.data.baskets import Operation, Step
 from fim_magics.data.labels import Item, Labels
 from fim_magics.errors import MiningError, brief, some
-from fim_magics.reading.arrow_text import as_floats, encoded, numbers
+from fim_magics.reading.arrow_text import encoded, numbers
+from fim_magics.reading.cells import as_floats
 from fim_magics.reading.datasets import Dataset
 from fim_magics.reading.infer.preview import NUMERIC, Column, Preview
 from fim_magics.reading.values import convention, parse_number

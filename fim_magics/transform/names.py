@@ -14,11 +14,12 @@ from fim_magics.data.baskets import Operation, Step
 from fim_magics.data.labels import Folding, Item, Labels, folded_label, tidy
 from fim_magics.errors import MiningError, brief, counted, some
 from fim_magics.options.declarations import Options
-from fim_magics.reading.arrow_text import case_twins, chained, encoded
+from fim_magics.reading.arrow_text import chained, encoded
 from fim_magics.reading.datasets import Dataset
 from fim_magics.reading.files import find_files
 from fim_magics.reading.side_tables import SideTable, key_maker, keys_of, mapping_or_table
 from fim_magics.reading.values import cell_text
+from fim_magics.reading.word_search import case_twins
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 from fim_magics.transform.recoding import Evidence, Recoding, Relabelling, Settle

@@ -12,7 +12,7 @@ import numpy as np
 
 from fim_magics.data.baskets import Baskets, Source
 from fim_magics.data.sets import Sets
-from fim_magics.errors import LimitError, MiningError, counted
+from fim_magics.errors import LimitError, counted, not_installed
 from fim_magics.options.declarations import Options, Stage, flag_of
 from fim_magics.options.thresholds import Ratio
 from fim_magics.results.itemsets import Itemsets
@@ -86,7 +86,7 @@ def unchecked(options: Options) -> list[str]:
 
 def require_mlxtend() -> None:
     if find_spec("mlxtend") is None:
-        raise MiningError('--check needs mlxtend. Install it: pip install "fim-magics[check]"')
+        raise not_installed("--check", "mlxtend")
 
 
 def check(

@@ -86,6 +86,14 @@ def test_a_faulty_hash_function_is_named(function, message):
         explained("pcy", hash=function)
 
 
+@pytest.mark.parametrize("function", [lambda i, j: i * j, lambda i, j: int(i) * int(j)])
+def test_a_hash_function_may_take_typed_digits_as_numbers(function):
+    typed = fm.parse_baskets("{1,2,3} {1,2,4} {1,2} {1,3,4} {2,3} {1,5} {1,2,5} {3,4}")
+    result = fm.mine(typed, support=3, algorithm="pcy", buckets=5, hash=function, explain=True)
+    assert steps(result, "buckets")[0].details["counts"] == dict(enumerate([3, 2, 6, 3, 2]))
+    assert set(steps(result, "result")[0].totals) == {"itemsets", "passes", "exact"}
+
+
 def test_fpgrowth_builds_the_tree_of_the_paper():
     han = ["facdgimp", "abcflmo", "bfhjo", "bcksp", "afcelpmn"]
     result = explained("fpgrowth", han, order=list("fcabmp"))

@@ -10,7 +10,7 @@ from helpers.explorer import ODD_NAMES, SHOP
 import fim_magics as fm
 from fim_magics.algorithms.registry import CHOICES
 from fim_magics.display.static.markup import number, percent
-from fim_magics.display.static.summary import check_block
+from fim_magics.display.static.verification import check_block
 from fim_magics.verify.check import Check, Difference
 
 

@@ -94,7 +94,7 @@ def test_a_bad_test_is_named(tmp_path, where, message):
 
 
 def test_dates_that_never_show_their_order_are_refused(tmp_path):
-    with pytest.raises(MiningError, match="'01/03/2024' in date can be read in two ways"):
+    with pytest.raises(MiningError, match="column date, '01/03/2024' can be read in two ways"):
         read(tmp_path, "order,item,date\n1,a,01/03/2024\n", where="date > 2024-02-01")
 
 

@@ -135,13 +135,43 @@ def test_a_pivot_tables_margins_are_no_basket_and_no_item(tmp_path, as_workbook)
 @pytest.mark.parametrize(
     ("text", "note"),
     [
-        ('order,items\n1,"2x Mug, 1x Cap"\n2,"1x Mug, 1x Tee"', "hold a quantity"),
-        ("order,item\n1,milk\n1,Total\n2,tea\n2,Total\n3,tea", '--exclude "Total"'),
+        ('order,items\n1,"Eggs x6, Cola x4"\n2,"Eggs x12, Cola x4"', "sizes of packs"),
+        ("order,item\n1,milk\n1,Total\n2,tea\n2,jam\n3,tea", '--exclude "Total"'),
     ],
 )
 def test_labels_that_are_no_plain_items_earn_a_note(tmp_path, text, note):
     assert note in notes(parse_baskets(text))
     assert note in notes(read(tmp_path, text))
+
+
+@pytest.mark.parametrize("written", ["{n} x {item}", "{n}x {item}", "{item} x{n}", "{item} (×{n})"])
+@pytest.mark.parametrize("line", ['{at},"{items}"', "{items}", "T{at}: {items}"])
+def test_a_quantity_beside_an_item_is_no_part_of_it(tmp_path, written, line):
+    lists = [
+        ", ".join(written.format(n=1 + at % 3, item=item) for item in sorted(basket))
+        for at, basket in enumerate(SHOP * 3)
+    ]
+    lines = [line.format(at=at, items=items) for at, items in enumerate(lists, 1)]
+    text = "\n".join(["order,items"] * ('"' in line) + lines)
+    for baskets in (parse_baskets(text), read(tmp_path, text)):
+        assert sets(baskets) == SHOP * 3
+        assert f"Took the quantity off {3 * sum(map(len, SHOP))} items" in notes(baskets)
+
+
+def test_the_size_of_a_bolt_is_no_quantity():
+    text = "bolt 4 x 1, 2 x 4 plank\nbolt 4 x 20, 1 x 4 plank\nbolt 4, nut"
+    assert sets(parse_baskets(text)) == [set(line.split(", ")) for line in text.splitlines()]
+
+
+def test_the_total_of_each_receipt_is_no_item(tmp_path):
+    rows = [
+        f"{1000 + at},{item}"
+        for at, basket in enumerate(SHOP * 3)
+        for item in [*sorted(basket), "Subtotal", "TOTAL:"]
+    ]
+    baskets = read(tmp_path, "\n".join(["receipt,item", *rows]))
+    assert sets(baskets) == SHOP * 3
+    assert f"Dropped {6 * len(SHOP)} rows that add up a basket" in notes(baskets)
 
 
 def test_missing_keys_in_a_shuffled_file_are_not_filled(tmp_path):

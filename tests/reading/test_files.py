@@ -232,7 +232,7 @@ def test_excel_repeats_a_merged_key(tmp_path):
 
 def test_a_missing_extra_comes_with_its_command(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "python_calamine", None)
-    with pytest.raises(MiningError, match=r"pip install .fim-magics\[excel\]"):
+    with pytest.raises(MiningError, match=r"pip install python-calamine"):
         read_baskets(workbook(tmp_path, A=SHOP)[1])
 
 

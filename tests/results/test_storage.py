@@ -11,6 +11,7 @@ import pytest
 from helpers import definitions as brute
 from helpers.definitions import listed
 from helpers.mining import EIGHT_BASKETS as BASKETS
+from helpers.shops import receipts
 
 import fim_magics as fm
 from fim_magics.results import storage
@@ -103,6 +104,7 @@ def test_itemsets_under_a_raised_support_are_not_saved(path):
         [1, 2.5],
         [("a", 1), ("b", 2)],
         [datetime.date(2020, 1, 1), datetime.date(2021, 1, 1)],
+        [datetime.date(2020, 1, 1), "tea", ("sold", datetime.datetime(2021, 1, 1, 9, 30))],
     ],
 )
 def test_labels_keep_their_types(labels, path):
@@ -182,6 +184,25 @@ def test_a_version_1_file_gets_back_its_items_and_its_recipe(path):
         assert loaded.rules.evaluate(shop, taxonomy=parents).equals(fresh.rules.evaluate(shop))
         with pytest.raises(fm.MiningError, match="Give evaluate"):
             loaded.rules.evaluate(shop)
+
+
+def mined_as_the_version_2_file():
+    lines = receipts()[:2000].assign(code=lambda lines: lines["product"].map(str.upper) + "-1")
+    return lines, fm.mine(
+        lines, basket="order", item="code", names="product", customer="buyer",
+        value=["quantity", "price"], where="shop = north", exclude="item 0", max_basket=12,
+        taxonomy={"gin": "drinks", "tonic": "drinks"}, absent="item 1", support=8, closed=True,
+    )  # fmt: skip
+
+
+def test_a_version_2_file_opens_whole():
+    lines, fresh = mined_as_the_version_2_file()
+    loaded = fm.load(Path(__file__).with_name("version_2.parquet"))
+    assert {"customers", "extra_revenue"} <= set(loaded.rules.measures)
+    ours, theirs = (r.rules.to_pandas(measures="adjusted_lift") for r in (loaded, fresh))
+    pd.testing.assert_frame_equal(ours, theirs)
+    assert contents(loaded)[1][0] == contents(fresh)[1][0]
+    assert loaded.rules.evaluate(lines[500:]).equals(fresh.rules.evaluate(lines[500:]))
 
 
 def test_a_version_1_file_gets_back_its_intervals():

@@ -72,6 +72,27 @@ def test_any_spelling_of_a_date_gives_the_same_segments(spelling, tmp_path):
     pd.testing.assert_frame_equal(one, other)
 
 
+@pytest.mark.parametrize(
+    ("written", "period"),
+    [
+        (lambda at: at.dt.strftime("%Y%m%d"), "month"),
+        (lambda at: (at - pd.Timestamp("1899-12-30")).dt.days, "weekday"),
+        (lambda at: (at - pd.Timestamp("1899-12-30")) / pd.Timedelta(days=1), "hour"),
+        (lambda at: (at - pd.Timestamp(0)) // pd.Timedelta(seconds=1), "hour"),
+        (lambda at: (at - pd.Timestamp(0)) // pd.Timedelta(milliseconds=1), "year"),
+    ],
+)
+def test_a_date_that_is_a_number_gives_the_same_segments(written, period, tmp_path):
+    moments = pd.to_datetime(LINES["day"]) + pd.to_timedelta(LINES["buyer"] % 24, "h")
+    numbered = LINES.assign(day=written(moments))
+    numbered.to_csv(tmp_path / "orders.csv", index=False)
+    expected, *found = (
+        fm.mine(source, by=f"day:{period}", **ORDERS).rules.head(3).by_segment()
+        for source in (LINES.assign(day=moments), numbered, tmp_path / "orders.csv")
+    )
+    assert all(map(expected.equals, found))
+
+
 def test_by_changes_no_rule():
     pd.testing.assert_frame_equal(
         *(fm.mine(LINES, by=by, **ORDERS).rules.to_pandas() for by in (None, "day:weekday"))

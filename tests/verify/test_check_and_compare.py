@@ -6,7 +6,6 @@ from helpers import definitions as brute
 from helpers.mining import EIGHT_BASKETS as BASKETS
 
 import fim_magics as fm
-from fim_magics import api
 from fim_magics.algorithms.registry import ALGORITHMS
 from fim_magics.rules import measures
 from fim_magics.search import search
@@ -48,7 +47,7 @@ def test_mlxtend_agrees_on_groceries(shared_data):
 
 
 def test_the_check_catches_a_count_off_by_one(monkeypatch):
-    monkeypatch.setattr(api, "search", miscounting)
+    monkeypatch.setattr("fim_magics.store.store.search", miscounting)
     outcome = fm.mine(BASKETS, support=2, check=True).check
     assert not outcome.agrees
     assert outcome.differences[0] == check.Difference("{a, b}", "count", 5, 4)
@@ -82,7 +81,7 @@ def test_the_check_declines_what_mlxtend_cannot_hold():
 
 def test_the_check_says_how_to_install_mlxtend(monkeypatch):
     monkeypatch.setattr(check, "find_spec", lambda name: None)
-    with pytest.raises(fm.MiningError, match=r"fim-magics\[check\]"):
+    with pytest.raises(fm.MiningError, match=r"pip install mlxtend"):
         fm.mine(BASKETS, check=True)
 
 

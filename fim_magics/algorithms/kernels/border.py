@@ -78,11 +78,9 @@ def _extend(
         path[unsigned(depth)], path_ends[unsigned(depth)] = own, ends[unsigned(node)]
         if n == len(is_border):
             return -1
-        more.items[unsigned(n)], more.depths[unsigned(n)], is_border[unsigned(n)] = (
-            own,
-            depth,
-            False,
-        )
+        more.items[unsigned(n)] = own
+        more.depths[unsigned(n)] = depth
+        is_border[unsigned(n)] = False
         n += 1
         if depth == 0 or depth + 2 > max_size or atomic_load(stop):
             continue

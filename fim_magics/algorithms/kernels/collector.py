@@ -145,10 +145,8 @@ def settle(
         depth, kept, n_sets, n_items = 0, 0, 1, size
     else:
         n_sets, n_items = _subsets(goal, depth + 1, size - depth - 1)
-    found.records[unsigned(end)], found.records[unsigned(end + 1)] = (
-        depth,
-        found.path[unsigned(kept)],
-    )
+    found.records[unsigned(end)] = depth
+    found.records[unsigned(end + 1)] = found.path[unsigned(kept)]
     found.records[unsigned(end + 2)], found.records[unsigned(end + 3)] = count, size - kept - 1
     for at in range(1, size - kept):
         found.records[unsigned(end + HEADER - 1 + at)] = found.path[unsigned(kept + at)]

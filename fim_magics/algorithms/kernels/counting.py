@@ -1,5 +1,6 @@
 """Count given itemsets in baskets, by walking their trie as Eclat's search would."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,10 +35,16 @@ def count_sets(source: Source, sets: Sets, run: Run) -> Array:
     # Items in few of the sets are taken to be the rare ones.
     ranking = Ranking.by_count(run.call(sets.item_counts, len(source.labels)), 1)
     trie, nodes = trie_of(sets, ranking, run)
-    counter = TrieCounter(trie, ranking, run)
-    for chunk in source.scan(run):
+    return count_trie(trie, ranking, source.scan(run), run).counts[nodes].astype(np.int64)
+
+
+def count_trie(trie: Trie, ranking: Ranking, chunks: Iterable[Sets], run: Run) -> "TrieCounter":
+    """Count every node in these baskets. Ranked items that the trie lacks are not indexed."""
+    used = Sets(np.zeros(1, np.int64), trie.items).item_counts(len(ranking.ranks)) > 0
+    counter = TrieCounter(trie, ranking.only(used), run)
+    for chunk in chunks:
         counter.add_chunk(chunk)
-    return counter.counts[nodes].astype(np.int64)
+    return counter
 
 
 class _Nodes(NamedTuple):

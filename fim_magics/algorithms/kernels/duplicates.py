@@ -5,11 +5,10 @@ import numpy as np
 from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.data.sets import Sets, taken
 from fim_magics.runtime.compile import Array, kernel
-from fim_magics.runtime.intrinsics import unsigned, wrapped
+from fim_magics.runtime.intrinsics import MIXER, unsigned, wrapped
 from fim_magics.runtime.run import Run
 
 _FEWEST_BASKETS, _MOST_ITEMS = 1 << 12, 255
-_MIXER = 0x2545F4914F6CDD1D
 _WHAT = "the distinct baskets"
 
 
@@ -51,7 +50,7 @@ def _merge_equal(
             mask = 0
             for at in range(baskets.offsets[row], baskets.offsets[row + 1]):
                 mask |= bits[word, unsigned(baskets.items[unsigned(at)])]
-            masks[n, word], key = mask, wrapped((key ^ mask ^ mask >> 31) * _MIXER)
+            masks[n, word], key = mask, wrapped((key ^ mask ^ mask >> 31) * MIXER)
         slot = key >> 32 & (len(table) - 1)
         while table[unsigned(slot)] != 0:
             unlike = 0

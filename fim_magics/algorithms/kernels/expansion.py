@@ -100,10 +100,8 @@ def _expand(
                 if size >= least:
                     copy_items(out, end, room, current, 0, size)
                     end += size
-                    patterns.sets.offsets[unsigned(row + 1)], patterns.counts[unsigned(row)] = (
-                        end,
-                        count,
-                    )
+                    patterns.sets.offsets[unsigned(row + 1)] = end
+                    patterns.counts[unsigned(row)] = count
                     row += 1
                 while size > depth + 1 and (
                     upcoming == n_perfect
@@ -116,9 +114,7 @@ def _expand(
                     break
                 if size + n_perfect - upcoming < least:
                     break
-                current[unsigned(size)], chosen[unsigned(size)] = (
-                    perfect[unsigned(upcoming)],
-                    upcoming,
-                )
+                current[unsigned(size)] = perfect[unsigned(upcoming)]
+                chosen[unsigned(size)] = upcoming
                 size += 1
                 upcoming += 1

@@ -156,10 +156,8 @@ def _merge_triples(
             n_new += 1
         for at in range(drain(tally, projection.entries, n, first + 1, len(tally), 1, met)[0]):
             second = met[at] & LOW_HALF
-            new[unsigned(n_new), 0], new[unsigned(n_new), 1], new[unsigned(n_new), 2] = (
-                first,
-                second,
-                met[at] >> 32,
-            )
+            new[unsigned(n_new), 0] = first
+            new[unsigned(n_new), 1] = second
+            new[unsigned(n_new), 2] = met[at] >> 32
             n_new += passes_bitmaps(hashes, ids[first], ids[second])
     return n_new

@@ -9,13 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fim_magics.runtime.compile import Array, inline
-from fim_magics.runtime.intrinsics import unsigned, wrapped
+from fim_magics.runtime.intrinsics import MIXER, unsigned, wrapped
 from fim_magics.runtime.run import Run
 
 HEADER = 4
 _COUNT, _STAMP, _KEY, _BASE = range(4)
 _WHAT = "the closed or maximal sets"
-_SPREAD = 0x2545F4914F6CDD1D
 
 
 class Repository(NamedTuple):
@@ -76,7 +75,7 @@ def has_closure(
 ) -> bool:
     """Whether a known set holds the path and has its count."""
     state, slots = repository.state, repository.slots
-    key = state[_KEY] = wrapped(((fingerprint ^ fingerprint >> 32) + count) * _SPREAD)
+    key = state[_KEY] = wrapped(((fingerprint ^ fingerprint >> 32) + count) * MIXER)
     slot = key >> 32 & (len(slots) - 1)
     while slots[unsigned(slot)] > state[_BASE]:
         number = unsigned(slots[unsigned(slot)] - state[_BASE] - 1)

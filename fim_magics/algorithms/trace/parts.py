@@ -10,7 +10,8 @@ from fim_magics.algorithms.kernels.candidates import unrelated
 from fim_magics.algorithms.kernels.pairs import PairCounter
 from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.algorithms.kernels.trie import Trie, patterns_at
-from fim_magics.algorithms.task import Scanner, Task
+from fim_magics.algorithms.scanner import Scanner
+from fim_magics.algorithms.task import Task
 from fim_magics.algorithms.trace.recorder import Itemset, Recorder
 from fim_magics.data.sets import Patterns, Sets
 from fim_magics.runtime.compile import Array

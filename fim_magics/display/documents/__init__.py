@@ -3,7 +3,7 @@
 from fim_magics.display.documents.report import write_report
 from fim_magics.display.documents.workbook import write_workbook
 from fim_magics.display.view import View
-from fim_magics.results.export import FilePath, replacing
+from fim_magics.results.replacing import FilePath, replacing
 from fim_magics.runtime.run import Run
 
 WRITERS = {".html": write_report, ".xlsx": write_workbook}

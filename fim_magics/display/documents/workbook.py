@@ -10,7 +10,7 @@ from fim_magics.display.static.markup import WHOLE, items_text, number
 from fim_magics.display.static.summary import notes_of, result_headline, settings_text
 from fim_magics.display.static.tables import default_columns, heading, sides_of
 from fim_magics.display.view import View
-from fim_magics.errors import LimitError, MiningError
+from fim_magics.errors import LimitError, not_installed
 from fim_magics.results.table import Table
 from fim_magics.rules.measures import MEASURES
 from fim_magics.runtime.run import Run
@@ -28,7 +28,7 @@ def write_workbook(view: View, path: Path, run: Run) -> None:
     try:
         import xlsxwriter
     except ImportError:
-        raise MiningError('A workbook needs XlsxWriter: pip install "fim-magics[excel]"') from None
+        raise not_installed("Writing a workbook", "xlsxwriter") from None
     tables = view.tables()
     for name, table in tables.items():
         if len(table) > MOST_ROWS:

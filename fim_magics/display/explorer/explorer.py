@@ -44,7 +44,8 @@ class Explorer(LiveView):
         self._status = Status(kit, self._updates)
         self._builders = tabs_of(view)
         self._tabs: dict[str, Tab] = {}
-        self._open = self._first_tab()
+        # The tab that is open whenever the view does not show its highlights.
+        self._tab = self._first_tab()
         self._tab_bar = ButtonRow(kit, "fim-tabs", self._open_tab)
         self._body = kit.box("fim-body")
         self._command = kit.html("fim-command")
@@ -116,12 +117,15 @@ class Explorer(LiveView):
     def _first_tab(self) -> str:
         if asked := [name for name in ("Check", "Steps", "Compare") if name in self._builders]:
             return asked[0]
-        if self._view.shows_highlights:
-            return "Highlights"
-        return "Rules" if self._view.rules is not None and len(self._view.rules) else "Itemsets"
+        return "Rules" if self._view.rules or self._view.shows_highlights else "Itemsets"
+
+    @property
+    def _open(self) -> str:
+        return "Highlights" if self._view.shows_highlights else self._tab
 
     def _open_tab(self, name: str) -> None:
-        self._open, self._view.shows_highlights = name, name == "Highlights"
+        self._view.shows_highlights = name == "Highlights"
+        self._tab = "Rules" if name == "Highlights" else name
 
     def _act(self, action: Action, key: Hashable) -> None:
         """Code that sets a control expects the result at once; a person may want to stop it."""
@@ -159,7 +163,7 @@ class Explorer(LiveView):
 
     def _apply(self, action: Action) -> None:
         """Act and draw; if either fails, draw the last good view again."""
-        was_open = self._open
+        was_open = self._tab
         self._first_tables = None
         self._revision += 1
         try:
@@ -168,17 +172,15 @@ class Explorer(LiveView):
                 self._updates.poll()
                 self._draw()
         except BaseException:
-            self._open = was_open
+            self._tab = was_open
             self._draw()
             raise
 
     def _draw(self) -> None:
         view, result = self._view, self._view.result
         self._builders = tabs_of(view)
-        if self._open == "Highlights" and not view.shows_highlights:
-            self._open = "Rules"
-        if self._open not in self._builders:
-            self._open = self._first_tab()
+        if self._tab not in self._builders:
+            self._tab = self._first_tab()
         counts = {
             "Rules": " …" if view.rules is None else f" {len(view.rules):,}",
             "Itemsets": f" {len(result.itemsets):,}",

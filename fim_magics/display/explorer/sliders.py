@@ -42,10 +42,8 @@ class Sliders:
             "lift": self._box("lift", lambda text: view.change(lift=text or None)),
             "size": self._box("size", self._type_size),
         }
-        self._support_note, self._confidence_note = (
-            kit.html("fim-support-note"),
-            kit.html("fim-confidence-note"),
-        )
+        self._support_note = kit.html("fim-support-note")
+        self._confidence_note = kit.html("fim-confidence-note")
         self._spoken = kit.html("fim-hidden")
         self.widget = kit.box(
             "fim-sliders",

@@ -12,14 +12,9 @@ from fim_magics.display.static import blocks
 from fim_magics.display.static.blocks import Block
 from fim_magics.display.static.markup import escaped, percent, plain, short_names, svg_image
 from fim_magics.display.static.profile import notes_block, shape, top_items
-from fim_magics.display.static.summary import (
-    check_block,
-    comparison_block,
-    findings_block,
-    notes_of,
-    segments_of_view,
-)
+from fim_magics.display.static.summary import findings_block, notes_of, segments_of_view
 from fim_magics.display.static.tables import default_columns, heading, written
+from fim_magics.display.static.verification import check_block, comparison_block
 from fim_magics.display.view import View
 from fim_magics.display.widgets.kit import ButtonRow, Kit, Tab
 from fim_magics.results.result import Result

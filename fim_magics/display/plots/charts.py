@@ -18,8 +18,8 @@ from fim_magics.display.plots.canvas import (
 )
 from fim_magics.display.static.markup import percent, short_names
 from fim_magics.display.static.profile import commonest
-from fim_magics.display.static.summary import bytes_text, seconds_text
 from fim_magics.display.static.tables import noun_of
+from fim_magics.display.static.verification import bytes_text, seconds_text
 from fim_magics.errors import counted
 from fim_magics.results.table import Table
 from fim_magics.verify.compare import Comparison

@@ -29,19 +29,20 @@ def highlights_block(highlights: Rules) -> Block:
         return blocks.NOTHING
     by_money = highlights.sorted_by[0] == "extra_revenue"
     title = "Highlights: " + ("by sales above chance" if by_money else "the surest pairs")
-    rows = [
-        Block(
-            f"{at:>2}. {sentence.text}",
-            '<div style="display:flex;align-items:baseline;gap:12px;padding:3px 0">'
-            f"{_bar(row)}<div>{sentence.html}</div></div>",
-        )
-        for at, row in enumerate(_rows(highlights), 1)
-        for sentence in [_sentence(row, highlights)]
-    ]
+    rows = [_entry(at, row, highlights) for at, row in enumerate(_rows(highlights), 1)]
     key = "A bar is the share that also has the second item. Its grey part is what chance gives."
     legend = f'<div style="opacity:0.7;font-size:0.9em;margin:0.3em 0 0.8em">{key}</div>'
     page = blocks.stacked([blocks.line(title, strong=True), *rows])
     return Block(page.text, page.html + legend)
+
+
+def _entry(number: int, row: Mapping[str, Any], rules: Rules) -> Block:
+    text, html = _sentence(row, rules)
+    return Block(
+        f"{number:>2}. {text}",
+        '<div style="display:flex;align-items:baseline;gap:12px;padding:3px 0">'
+        f"{_bar(row)}<div>{html}</div></div>",
+    )
 
 
 def _rows(highlights: Rules) -> list[dict[str, Any]]:

@@ -70,9 +70,7 @@ def shape(baskets: Baskets) -> Block:
 def commonest(counts: Array, labels: Labels, n: int) -> Array:
     """The ids of the n most frequent items; equal ones in label order."""
     cut = max(np.partition(counts, -n)[-n], 1) if len(counts) > n else 1
-    ids = np.flatnonzero(counts >= cut)
-    ids = ids[labels.order(ids)]
-    return ids[np.argsort(-counts[ids], kind="stable")[:n]]
+    return labels.commonest_first(np.flatnonzero(counts >= cut), counts)[:n]
 
 
 def top_items(labels: Labels, counts: Array, n_baskets: int) -> Block:

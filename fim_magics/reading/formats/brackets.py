@@ -59,9 +59,8 @@ def has_brackets(text: str) -> bool:
     # Lists beside ids make a table like any other, unless their own commas would break it up.
     lists = _NUMBERED.findall(text) if "{" in text or "[" in text else []
     if any("," in found or found[0] == "{" for found in lists):
-        return len(lists) >= len(_FILLED.findall(text)) - 2 and 2 * len(lists) >= len(
-            _FILLED.findall(text)
-        )
+        n_lines = len(_FILLED.findall(text))
+        return len(lists) >= max(n_lines - 2, n_lines / 2)
     return bool(_LIST_START.match(text)) and not _TAGGED_ITEM.match(text)
 
 

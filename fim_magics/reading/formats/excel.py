@@ -7,7 +7,7 @@ import zipfile
 from dataclasses import replace
 from typing import Any
 
-from fim_magics.errors import MiningError, brief, counted, did_you_mean, some
+from fim_magics.errors import MiningError, brief, counted, did_you_mean, not_installed, some
 from fim_magics.options.declarations import Options
 from fim_magics.reading.arrow_text import folded
 from fim_magics.reading.files import File
@@ -38,9 +38,7 @@ def _sheet_as_text(file: File, options: Options, run: Run) -> tuple[File, tuple[
     try:
         import python_calamine
     except ImportError:
-        raise MiningError(
-            f'Reading {file.name} needs an extra. Run: %pip install "fim-magics[excel]"'
-        ) from None
+        raise not_installed(f"Reading {file.name}", "python-calamine") from None
     content = io.BytesIO(file.read_whole(run.free // 8))
     if zipfile.is_zipfile(content):
         with zipfile.ZipFile(content) as archive:

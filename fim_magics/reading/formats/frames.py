@@ -1,7 +1,7 @@
 """Frames, Series, matrices and Arrow streams: as a table, or one-hot and read at once."""
 
 import contextlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -9,18 +9,16 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from fim_magics.data.sets import Sets, as_sets, transposed
 from fim_magics.errors import MiningError
 from fim_magics.options.declarations import Options
-from fim_magics.reading.arrow_text import cleaned, distinct, plain, whole
+from fim_magics.reading.arrow_text import cleaned, plain, whole
 from fim_magics.reading.chunks import Chunk
 from fim_magics.reading.formats.arrow import MemoryTable, n_preview_rows, preview_of
+from fim_magics.reading.formats.matrices import dense_chunk, holds_flags, sparse_chunk
 from fim_magics.reading.infer.column_roles import role
 from fim_magics.reading.infer.header import header_as_cells
-from fim_magics.reading.layouts import negative_tally
 from fim_magics.reading.tables import needs_table
 from fim_magics.reading.values import cell_text
-from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 
 
@@ -76,11 +74,8 @@ def _frame_chunk(frame: Any, run: Run) -> Chunk | None:
 
 
 def _index_keys(index: Any) -> pa.Array | None:
-    if type(index).__name__ == "RangeIndex" and (index.start, index.step, index.name) == (
-        0,
-        1,
-        None,
-    ):
+    is_range = type(index).__name__ == "RangeIndex"
+    if is_range and (index.start, index.step, index.name) == (0, 1, None):
         return None
     if index.nlevels > 1:
         return pa.array([" · ".join(map(cell_text, key)) for key in index])
@@ -173,59 +168,6 @@ def stream_table(source: Any) -> MemoryTable:
     else:
         table = pa.table({"items": column})
     return MemoryTable.of_arrow(f"{name} table", table)
-
-
-# NumPy looks at each cell twice, so it is given no more than the cache holds.
-_CACHED_CELLS = 1 << 19
-_TASK_CELLS = 1 << 22
-
-
-def holds_flags(values: Array) -> bool:
-    """Whether the first rows of a matrix of numbers hold nothing but 0, 1 and NaN."""
-    head = values[:50]
-    return values.dtype == bool or bool(((head == 0) | (head == 1) | (head != head)).all())
-
-
-def dense_chunk(values: Array, labels: Sequence[Any], run: Run) -> Chunk:
-    by_column = values.flags.f_contiguous and not values.flags.c_contiguous
-    lines = values.T if by_column else values
-    step = _TASK_CELLS // max(lines.shape[1], 1) + 1
-    slices = [lines[start : start + step] for start in range(0, len(lines), step)]
-    found = run.map(_marked, slices) if len(slices) > 1 else [_marked(lines)]
-    sets = Sets.joined([sets for sets, _ in found])
-    sets = transposed(sets, len(values)) if by_column else sets
-    return _labelled(sets, labels, sum(negatives for _, negatives in found))
-
-
-def _marked(lines: Array) -> tuple[Sets, int]:
-    """Where each line is above zero, and how many cells are below it."""
-    width = lines.shape[1]
-    step = _CACHED_CELLS // max(width, 1) + 1
-    sizes, items, negatives = [np.empty(0, np.int64)], [np.empty(0, np.int32)], 0
-    for start in range(0, len(lines), step):
-        cells = lines[start : start + step]
-        if cells.dtype.kind in "if" and not cells.min(initial=0) >= 0:
-            negatives += int(np.count_nonzero(cells < 0))
-        places = np.flatnonzero(cells if cells.dtype == bool else cells > 0)
-        starts = np.arange(len(cells) + 1) * width
-        sizes.append(np.diff(np.searchsorted(places, starts)))
-        items.append((places - np.repeat(starts[:-1], sizes[-1])).astype(np.int32))
-    return Sets.of_sizes(np.concatenate(sizes), np.concatenate(items)), negatives
-
-
-def sparse_chunk(matrix: Any, labels: Sequence[Any]) -> Chunk:
-    rows = matrix.tocsr(copy=True)
-    rows.sum_duplicates()
-    negatives = int(np.count_nonzero(rows.data < 0))
-    rows.data = rows.data > 0
-    rows.eliminate_zeros()
-    return _labelled(Sets.of_sizes(np.diff(rows.indptr), rows.indices), labels, negatives)
-
-
-def _labelled(sets: Sets, labels: Sequence[Any], negatives: int) -> Chunk:
-    new_ids, words = distinct(list(labels))
-    chunk = Chunk(sets if len(words) == len(labels) else as_sets(sets, new_ids), words)
-    return replace(chunk.pruned(), tally=negative_tally(negatives))
 
 
 def with_header_as_row(frame: Any) -> Any:

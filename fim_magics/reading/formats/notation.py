@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from fim_magics.errors import MiningError, brief, counted
 from fim_magics.options.declarations import Options
+from fim_magics.reading.arrow_text import as_list
 from fim_magics.reading.blocks import Ready
 from fim_magics.reading.files import File
 from fim_magics.reading.formats.brackets import Written, bracketed_baskets, has_brackets
@@ -16,6 +17,7 @@ from fim_magics.reading.formats.python import keyed_chunk
 from fim_magics.reading.formats.wrapping import unwrapped, without_comments
 from fim_magics.reading.infer.column_roles import is_heading
 from fim_magics.reading.infer.evidence import numbers_the_rows, stem_of
+from fim_magics.reading.infer.preview import PREVIEW_ROWS
 from fim_magics.reading.items import (
     CELL_BORDER,
     WIDE_SEPARATORS,
@@ -25,6 +27,7 @@ from fim_magics.reading.items import (
     separator_name,
     split_items,
 )
+from fim_magics.reading.receipts import hold_quantities, without_quantities
 from fim_magics.reading.tables import needs_table
 from fim_magics.runtime.run import Run
 
@@ -112,6 +115,8 @@ def typed_source(name: str, text: str, options: Options, run: Run) -> Ready:
     by_key = is_keyed and len(set(keys)) < len(keys) and max(map(len, baskets)) == 1
     how = "baskets in brackets" if bracketed else f"one basket a line, {separator_name(sep or '')}"
     chunk = keyed_chunk(baskets, keys if is_keyed else None, run)
+    if hold_quantities(as_list(chunk.words[:PREVIEW_ROWS])):
+        chunk = without_quantities(chunk)
     return Ready(
         name, "a line per item" if by_key else how, chunk, by_key, _skipped(skipped), inferred
     )

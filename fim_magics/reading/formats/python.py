@@ -49,9 +49,8 @@ def keyed_chunk(
         held += chunks[-1].nbytes
         if run:
             run.require(2 * held, "the baskets")
-    if (
-        len({getattr(chunk.words, "type", None) for chunk in chunks}) > 1
-    ):  # Arrow would make them text
+    kinds = {getattr(chunk.words, "type", None) for chunk in chunks}
+    if len(kinds) > 1:  # Arrow would make them all text
         chunks = [replace(chunk, words=as_list(chunk.words)) for chunk in chunks]
     vocabulary = Vocabulary()
     rows = vocabulary.rows_of(chunks)

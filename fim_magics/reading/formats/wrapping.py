@@ -3,7 +3,9 @@
 A mark counts as wrapping only where most lines have it, so that it can still be part of a name.
 """
 
+import html
 import re
+from collections import Counter
 from collections.abc import Callable
 from itertools import pairwise
 
@@ -37,8 +39,10 @@ _EMPHASIS = re.compile(
     r"(?<![\w*`])(\*{1,3}|_{1,2}|`{1,2})(?=[^\s*])(.{1,500}?)(?<=\S)\1(?![\w*`])"
 )
 _BULLET = re.compile(r"\s*(?:>+ *)*(?:[-*+•◦▪·–>] +|•)(?:\[[ x]\] +)?")
-_ANGLES = re.compile(r"(?:[\w .#-]{0,40}[:=\d]\s*)?(?:[<⟨][^<>⟨⟩/]*[>⟩][\s,;]*)+")
+_ANGLES = re.compile(r"(?:[\w .#-]{0,40}(?:[:=\d.)→]|[-=]>)\s*)?(?:[<⟨][^<>⟨⟩/]*[>⟩][\s,;]*)+")
 _KEYED_PAIR = re.compile(r"[<⟨(]\s*(\w+)\s*,\s*(\{[^{}]*\})\s*[>⟩)]")
+_LAST_AND = re.compile(r"(?P<one>\w+),? and (?:\w+ )*(?P<other>\w+)\W*$")
+_BRACKETED_NUMBER = re.compile(r"^\s*\((\d{1,9}|[a-z]|[ivx]{2,5})\)\s+(?=[\[{<⟨])")
 _PRINTED_SET = re.compile(r"\s*\[(\d+)\]\s+(?=\{)")
 
 
@@ -51,10 +55,11 @@ def without_comments(text: str) -> str:
 def unwrapped(text: str) -> tuple[str, list[str]]:
     """Text that is free of comments, with no wrapping; and any titles that stood outside that."""
     lines, titles = text.split("\n"), list[str]()
-    lines = _borders(_latex(lines))
+    lines = _borders(_latex(_html(lines)))
     lines = _bullets(lines, titles)
+    marks = (_emphasis, _numbers_in_brackets, _angle_brackets)
     printouts = (_r_printout, _printed_frame, _code)
-    for peel in (_emphasis, _angle_brackets, *printouts, _full_stops, _cell_a_line):
+    for peel in (*marks, *printouts, _full_stops, _last_and, _cell_a_line):
         lines = peel(lines)
     return "\n".join(lines), titles
 
@@ -62,6 +67,23 @@ def unwrapped(text: str) -> tuple[str, list[str]]:
 def _most(test: Callable[[str], object], lines: Lines) -> bool:
     filled = [line[:2000] for line in lines[:400] if line.strip()]
     return 2 * sum(bool(test(line)) for line in filled) >= max(len(filled), 1)
+
+
+def _html(lines: Lines) -> Lines:
+    r"""The source of a table or a list on a web page. Each row goes on the line where it starts.
+
+    >>> _html(["<tr><td>T1</td>", "<td><b>M&amp;M</b>, tea</td></tr>"])
+    ['T1\x1fM&M, tea', '']
+    """
+    if not re.match(r"\s*<(?:table|tbody|thead|tr|ul|ol|li)\b", "".join(lines[:9]), re.I):
+        return lines
+    rows, at = [""] * len(lines), 0
+    for row in re.split(r"(?i)(?=<(?:tr|li)\b)", "\n".join(lines)):
+        cells = re.split(r"(?i)<t[dh]\b[^<>]*>", row)
+        texts = (" ".join(re.sub(r"<[^<>]*>", "", cell).split()) for cell in cells[1:] or cells)
+        rows[at] = "\n".join(filter(None, [rows[at], html.unescape(CELL_BORDER.join(texts))]))
+        at += row.count("\n")
+    return "\n".join(rows).split("\n")
 
 
 def _latex(lines: Lines) -> Lines:
@@ -132,6 +154,17 @@ def _emphasis(lines: Lines) -> Lines:
     return [_EMPHASIS.sub(r"\2", _EMPHASIS.sub(r"\2", line)) for line in lines]
 
 
+def _numbers_in_brackets(lines: Lines) -> Lines:
+    """A number in round brackets, which would pass for a basket among others in brackets.
+
+    >>> _numbers_in_brackets(["(1) {a, b}", "(ii) [c]"])
+    ['1: {a, b}', 'ii: [c]']
+    """
+    if not _most(_BRACKETED_NUMBER.match, lines):
+        return lines
+    return [_BRACKETED_NUMBER.sub(r"\1: ", line) for line in lines]
+
+
 def _angle_brackets(lines: Lines) -> Lines:
     """Baskets in angle brackets, or paired with their ids.
 
@@ -142,7 +175,7 @@ def _angle_brackets(lines: Lines) -> Lines:
         return [_KEYED_PAIR.sub(r"\1: \2", line) for line in lines]
     if not _most(lambda line: _ANGLES.fullmatch(line.strip()), lines):
         return lines
-    return [line.translate(str.maketrans("<⟨>⟩", "{{}}")) for line in lines]
+    return [re.sub(r"[<⟨]([^<>⟨⟩]*)[>⟩]", r"{\1}", line) for line in lines]
 
 
 def _r_printout(lines: Lines) -> Lines:
@@ -208,9 +241,26 @@ def _full_stops(lines: Lines) -> Lines:
     (['a, b', 'c'], ['a, Acme Inc.', 'c'])
     """
     filled = list(filter(str.strip, lines))
-    if len(filled) < 2 or not all(re.search(r"[^\W\d]\.\s*$", line[-9:]) for line in filled):
+    if len(filled) < 2 or not all(re.search(r"[^\W\d]\d*\.\s*$", line[-20:]) for line in filled):
         return lines
     return [line.rstrip().removesuffix(".") for line in lines]
+
+
+def _last_and(lines: Lines) -> Lines:
+    """Lists that end as in a sentence. A name such as `salt and pepper` keeps to one partner.
+
+    >>> _last_and(["a, b and c", "a and b"]), _last_and(["a, b and c", "b and c"])
+    (['a, b, c', 'a, b'], ['a, b and c', 'b and c'])
+    """
+    head = [line for line in lines[:400] if line.strip()]
+    lists = [line for line in head if "," in line or " and " in line]
+    ends = [found for line in lists if (found := _LAST_AND.search(line[-500:]))]
+    pairs = {frozenset([found["one"], found["other"]]) for found in ends}
+    uses = Counter(item for pair in pairs for item in pair)
+    is_prose = len(ends) == len(lists) and "," in "".join(lists) and max(uses.values()) > 1
+    if not is_prose or any(set(line) & set('"\t;|' + CELL_BORDER) for line in head):
+        return lines
+    return [re.sub(r",? and (?!.* and )(?=[^,]*$)", ", ", line) for line in lines]
 
 
 def _cell_a_line(lines: Lines) -> Lines:
@@ -221,20 +271,24 @@ def _cell_a_line(lines: Lines) -> Lines:
     """
     places = [at for at, line in enumerate(lines) if line.strip()]
     cells = [lines[at].strip() for at in places]
-    for width in (2, 3, 4):
-        for start in (0, width):
-            labels, others = cells[start::width][:200], cells[start + 1 :: width][:200]
-            is_long = len(labels) > 2 or (start and len(labels) > 1)
-            if (
-                is_long
-                and numbers_the_rows(labels)
-                and not any(map(_looks_like(labels[0]), others))
-            ):
-                joined = [""] * len(lines)
-                for at in range(0, len(cells), width):
-                    joined[places[at]] = CELL_BORDER.join(cells[at : at + width])
-                return joined
-    return lines
+    width = next((width for width in (2, 3, 4) if _are_rows(cells[: 200 * width], width)), 0)
+    if not width:
+        return lines
+    joined = [""] * len(lines)
+    for at in range(0, len(cells), width):
+        joined[places[at]] = CELL_BORDER.join(cells[at : at + width])
+    return joined
+
+
+def _are_rows(cells: list[str], width: int) -> bool:
+    """Whether every `width`-th cell numbers a row, below any headings. No number is an item too."""
+    has_headings = not any(map(str.isdecimal, "".join(cells[:width])))
+    body = cells[width:] if has_headings else cells
+    labels, others = body[::width], body[1::width]
+    if len(labels) + has_headings < 3 or not numbers_the_rows(labels):
+        return False
+    is_item = not set(labels).isdisjoint(re.findall(r"\w+", " ".join(others)))
+    return not any(map(_looks_like(labels[0]), others)) and (has_headings or not is_item)
 
 
 def _looks_like(label: str) -> Callable[[str], object]:

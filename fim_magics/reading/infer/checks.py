@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING
 
 from fim_magics.errors import MiningError, brief, some
 from fim_magics.options.declarations import Options
-from fim_magics.reading.arrow_text import Words, as_list, matching
+from fim_magics.reading.arrow_text import Words, as_list
 from fim_magics.reading.chunks import Census
 from fim_magics.reading.infer.doubts import Doubt, Keywords
 from fim_magics.reading.infer.plan import Plan
 from fim_magics.reading.infer.preview import Column, Preview, kind_of
-from fim_magics.reading.items import WIDE_SEPARATORS
+from fim_magics.reading.items import CELL_BORDER, WIDE_SEPARATORS
+from fim_magics.reading.word_search import matching
 
 if TYPE_CHECKING:
     from fim_magics.reading.datasets import Dataset
@@ -48,7 +49,7 @@ def _separator(dataset: "Dataset") -> str | None:
     first = dataset.sources[0]
     if dataset.readers and first is dataset.readers[0]:
         plan, sep = dataset.readers[0].plan, dataset.readers[0].table.preview.sep
-        return sep if plan.layout == "lines" and sep != "\x1f" else None
+        return sep if plan.layout == "lines" and sep != CELL_BORDER else None
     return getattr(first, "split_at", None)
 
 
@@ -123,11 +124,7 @@ def broken_brackets(labels: Sequence[str]) -> list[str]:
     """
     for opener, closer in ("{}", "[]", "()"):
         depths = {label: label.count(opener) - label.count(closer) for label in labels}
-        ends = (
-            [max(depths, key=depths.__getitem__), min(depths, key=depths.__getitem__)]
-            if depths
-            else []
-        )
+        ends = [pick(depths, key=depths.__getitem__) for pick in (max, min)] if depths else []
         if ends and depths[ends[0]] > 0 > depths[ends[1]]:
             return ends
     return []

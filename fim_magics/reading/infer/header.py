@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from math import prod
 from typing import NamedTuple
 
@@ -135,12 +135,9 @@ def _score(row: Sequence[str], body: Rows, wanted: set[str], below_title: bool) 
     fits = not preview.is_ragged and 2 * len(cells) >= used and len(row) >= used - 1
     typed = sum(map(_contrasts, named)) if fits else 0
     known = sum(map(is_known, cells))
-    flags = [column for column in named if column.is_flag]
-    one_hot = 2 * len(flags) > len(named) > 1 and is_all_flags(flags)
-    lettered = all(len(v) == 1 and v.isalpha() for column in flags for v in column.values)
     evidence = (
         typed
-        or (one_hot and (len(body) > 3 or not lettered) and (fits or len(row) >= used))
+        or ((fits or len(row) >= used) and _heads_flags(named, preview))
         or _names_roles(cells)
         or _is_numbered(named)
         or (len(cells) == 1 and _ONE_COLUMN.fullmatch(squeezed(cells[0])))
@@ -148,6 +145,21 @@ def _score(row: Sequence[str], body: Rows, wanted: set[str], below_title: bool) 
         or (fits and (_is_columnar(named) or _stands_out(named, below)))
     )
     return 1 + typed + 2 * known + len(cells) / 1000 if evidence else 0
+
+
+def _heads_flags(named: Sequence[Column], preview: Preview) -> bool:
+    """Whether most columns hold yes and no. Short baskets leave columns empty too."""
+    flags = [column for column in named if column.is_flag and column.heading not in column.values]
+    if not (2 * len(flags) > len(named) > 1 and is_all_flags(flags)):
+        return False
+    if not _are_letters(value for column in flags for value in column.values):
+        return True
+    return len(preview.rows) > 3 and not is_padded(named) and sum(bool(c.filled) for c in flags) > 1
+
+
+def _are_letters(values: Iterable[str]) -> bool:
+    """Such as `t` and `f`, which are as likely to be the items of an exercise."""
+    return all(len(value) == 1 and value.isalpha() for value in values)
 
 
 def _name_their_own_cells(named: Sequence[Column]) -> bool:
@@ -158,7 +170,8 @@ def _name_their_own_cells(named: Sequence[Column]) -> bool:
     """
     own = [column for column in named if column.is_flag and column.heading in column.values]
     own = [column for column in own if column.heading.casefold() not in FLAGS]
-    has_no = any(len(column.values) > 1 for column in own)
+    others = {value for column in own for value in column.values if value != column.heading}
+    has_no = bool(others) and not _are_letters(others)
     is_keyed = len(named) > len(own) and _contrasts(named[0])
     return len(own) > 1 and 2 * len(own) >= len(named) and (has_no or is_keyed)
 

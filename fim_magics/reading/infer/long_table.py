@@ -36,6 +36,7 @@ def long_readings(choices: ColumnChoices) -> Iterator[Reading]:
         columns = sorted(columns, key=lambda column: not column.role)[:_MOST_COLUMNS]
     if not (is_told or preview.is_named or _may_be_headerless(choices)):
         return
+    is_settled = is_told or bool(choices.options.where)
     for key, key_scores in _keys(choices, columns):
         groups = evidence.groups_of(key)
         others = [column for column in columns if column not in key]
@@ -52,9 +53,7 @@ def long_readings(choices: ColumnChoices) -> Iterator[Reading]:
                 key_scores | scores,
                 is_provable=is_told or _is_provable(preview, key[0], item, others),
                 is_spelled_out=evidence.holds_lists(item, one_row_each=not groups),
-                where=""
-                if choices.options.where or is_told
-                else _presence_test(item, others, groups),
+                where="" if is_settled else _presence_test(item, others, groups),
             )
 
 
@@ -117,19 +116,16 @@ def _key_scores(column: Column, columns: list[Column], preview: Preview) -> Scor
         and evidence.determines(other, column)
         for other in varied
     )
+    is_id = column.is_idlike or (is_heading and column.kind != "text")
+    has_few_values = len(column.filled) > 40 * len(column.values) and column.role != "basket"
+    is_amount = evidence.is_amount(column) and not column.is_grouped and not is_named
     return {
         "its rows stand together": 4 if is_heading else 4 * evidence.stands_together(column),
-        "it looks like an id": 2
-        if column.is_idlike or (is_heading and column.kind != "text")
-        else 0,
+        "it looks like an id": 2 if is_id else 0,
         "others are constant within it": min(n_constant, 2),
         "it never repeats": 0 if groups or is_heading else never_repeats,
-        "it has very few values": -4
-        if len(column.filled) > 40 * len(column.values) and column.role != "basket"
-        else 0,
-        "the key is an amount": -3
-        if evidence.is_amount(column) and not column.is_grouped and not is_named
-        else 0,
+        "it has very few values": -4 if has_few_values else 0,
+        "the key is an amount": -3 if is_amount else 0,
         "it is a date": -3 if column.kind == "date" else 0,
         "a finer id lies within it": -4 if is_coarse else 0,
         "a customer, beside an order": -3 if column.role == "person" and has_order else 0,
@@ -187,20 +183,18 @@ def _item_scores(column: Column, columns: list[Column], groups: Groups) -> Score
     )
     is_melted = column.name == "value" and any(other.name == "variable" for other in columns)
     is_lone = column.is_unique and len(column.cells) >= 30 and not is_melted
+    counts_up = column.counts_up and len(column.cells) > 5
+    role = "item" if is_melted and not evidence.is_amount(column) else column.role
     return {
         "it holds words": {"text": 1.0, "code": 0.5}.get(column.kind, 0),
         "it seldom repeats within a key": 1.5 - 7 * max(repeats - 0.15, 0),
         "it recurs across keys": -2 if is_lone else 0 if column.is_unique else 0.5,
         "it is the finest": len(column.values) / finest,
         "it is a kind of a finer column": -2 if is_kind else 0,
-        "it numbers the rows": -6
-        if (column.counts_up and len(column.cells) > 5) or evidence.counts_within(column, groups)
-        else 0,
+        "it numbers the rows": -6 if counts_up or evidence.counts_within(column, groups) else 0,
         "it is an amount": -4 if evidence.is_amount(column) and len(columns) > 1 else 0,
         "it is mostly empty": -3 if 2 * len(column.filled) < len(column.cells) else 0,
-        "the item's name": 4
-        if is_melted and not evidence.is_amount(column)
-        else _AS_ITEM.get(column.role, -4),
+        "the item's name": _AS_ITEM.get(role, -4),
     }
 
 
