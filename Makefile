@@ -1,7 +1,6 @@
 PYTHON ?= python3
 BIN = .venv/bin
 OLDEST_TESTS ?= --ignore tests/browser --ignore tests/notebooks
-BENCHMARKS = mining cold pipeline shapes reading rules handover analysis explorer streaming
 
 .PHONY: lab test lint test-oldest notebooks bench
 
@@ -30,7 +29,7 @@ notebooks: .venv/installed-tutorials
 	$(BIN)/python notebooks/refresh.py
 
 bench: .venv/installed-bench
-	for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || exit 1; done
+	$(BIN)/python -m benchmarks
 
 .venv/installed-%: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv

@@ -1,6 +1,6 @@
-"""Benchmarks. `make bench` runs them all; `python -m benchmarks.NAME` runs one."""
+"""Benchmarks. `make bench` runs them all; `python -m benchmarks.NAME` prints one."""
 
 import os
 
-# The tables are of a warm process, but for `cold` and the explorer's first cell.
+# The tables are of a warm process, but for `cold` and the command.
 os.environ["FIM_MAGICS_COMPILE"] = "always"

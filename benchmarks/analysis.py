@@ -127,7 +127,7 @@ def main():
         ("one recommendation", measured(lambda r: r.recommend(typical), lambda: result), "5 ms"),
         ("100,000 recommendations", measured(lambda r: r.recommend(asked), lambda: result), "5 s"),
     ]
-    print(f"{len(result.itemsets):,} itemsets and {len(result.rules):,} rules\n")
+    print(f"### {len(result.itemsets):,} itemsets and {len(result.rules):,} rules\n")
     table(lines)
     findings(rows)
 
@@ -158,8 +158,8 @@ def findings(rows):
     if (retail := SHARED / "wild" / "online_retail.csv.gz").exists():
         work = measured(works["highlights"], partial(fm.mine, retail))
         lines.append(("highlights, on online retail", work))
+    print(f"### Findings, with no hierarchy and {len(result.rules):,} rules\n")
     table(lines, ("work", "measured"))
-    print(result.score().round(3))
 
 
 if __name__ == "__main__":

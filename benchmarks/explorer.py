@@ -1,7 +1,5 @@
 """How soon the magic and the explorer answer, in a real kernel. Drawing in a browser is extra."""
 
-import os
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -45,8 +43,8 @@ SORT_BY_LAST_COLUMN = 'control("header").children[-1].click()'
 
 
 @contextmanager
-def new_kernel(**environment: str) -> Iterator[Any]:
-    manager, client = start_new_kernel(env=os.environ | environment)
+def new_kernel() -> Iterator[Any]:
+    manager, client = start_new_kernel()
     try:
         yield client
     finally:
@@ -68,11 +66,6 @@ def _refuse_errors(message: dict[str, Any]) -> None:
     assert 'role="alert"' not in str(message["content"]), message["content"]
 
 
-def first_cell(cache: str) -> float:
-    with new_kernel(NUMBA_CACHE_DIR=cache, FIM_MAGICS_COMPILE="auto") as kernel:
-        return seconds(kernel, "%load_ext fim_magics") + seconds(kernel, FIVE_BASKETS)
-
-
 def first_sorts(kernel: Any) -> dict[str, float]:
     """Add each further measure as a column, and sort by it once: a second sort is cached."""
     seconds(kernel, 'control("pager").children[-2].click()')
@@ -87,14 +80,10 @@ def first_sorts(kernel: Any) -> dict[str, float]:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as cache:
-        rows = [
-            ("first cell with %load_ext, nothing compiled", f"{first_cell(cache):.1f} s", "8 s"),
-        ]
     with new_kernel() as kernel:
         seconds(kernel, "%load_ext fim_magics")
         usual = median(seconds(kernel, FIVE_BASKETS) for _ in range(21))
-        rows.append(("five baskets through the magic, drawn", f"{usual * 1000:.0f} ms", "50 ms"))
+        rows = [("five baskets through the magic, drawn", f"{usual * 1000:.0f} ms", "50 ms")]
         seconds(kernel, MILLION_RULES)
         sorts = first_sorts(kernel)
         worst = max(sorts, key=sorts.__getitem__)

@@ -117,7 +117,7 @@ def main():
         "data", "rules", "to Arrow (s)", "to pandas", "rusket", "mlxtend", "from baskets",
         "PyFIM from baskets", "Arrow ratio", "pandas ratio", "PyFIM ratio",
     )  # fmt: skip
-    table([*rows, ["mean (target 3×)", *[""] * 7, *means]], header)
+    table([*rows, ["geometric mean (target 3×)", *[""] * 7, *means]], header)
 
 
 if __name__ == "__main__":

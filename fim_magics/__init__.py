@@ -41,4 +41,4 @@ def __dir__() -> list[str]:
 
 def load_ipython_extension(shell: object) -> None:
     """Register `%mine` and `%%mine`."""
-    import_module(f"{__name__}.magic").load_ipython_extension(shell)
+    import_module(f"{__name__}.magic.magics").load_ipython_extension(shell)

@@ -1,5 +1,6 @@
 """The command `fim-magics`: the magic's line, for a shell or a scheduled run."""
 
+import gc
 import os
 import re
 import sys
@@ -24,6 +25,14 @@ Find frequent itemsets and association rules.
 Name a file, several files or a glob. A flag marked … repeats.
 """
 _FAILED, _INTERRUPTED = 1, 130
+
+
+def command() -> int:
+    """`main` in a process of its own, most of whose objects are libraries that live to its end."""
+    gc.set_threshold(100_000)
+    status = main()
+    gc.freeze()  # spares them a last search for cycles
+    return status
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from fim_magics.data.labels import Labels
-from fim_magics.data.sets import Sets, offsets_of
+from fim_magics.data.sets import Sets
 from fim_magics.options.declarations import Options
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
@@ -88,13 +88,11 @@ class Lines(NamedTuple):
 
     def medians(self, n_items: int) -> Array:
         """For each item; 0 if it is on no line."""
-        values, counts = np.repeat(self.values, self.sets.sizes()), self.sets.item_counts(n_items)
-        by_value = np.argsort(values)
-        rising = values[by_value][np.argsort(self.sets.items[by_value], kind="stable")]
-        starts, medians = offsets_of(counts)[:-1][counts > 0], np.zeros(n_items)
-        held = counts[counts > 0]
-        medians[counts > 0] = (rising[starts + (held - 1) // 2] + rising[starts + held // 2]) / 2
-        return medians
+        import pandas as pd
+
+        values = pd.Series(np.repeat(self.values, self.sets.sizes()))
+        medians = values.groupby(self.sets.items).median()
+        return np.array(medians.reindex(range(n_items), fill_value=0.0))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -19,11 +19,13 @@ from fim_magics.api import run_job
 from fim_magics.console import printable
 from fim_magics.errors import MiningError, brief, brief_interrupt
 from fim_magics.magic.arguments import as_typed, keywords_of, source_of, take_files_to_save
+from fim_magics.magic.completion import add_completion
+from fim_magics.magic.input_transformer import ShowResults, mend_cell
 from fim_magics.magic.parser import Line, join_continued, parse_line
 from fim_magics.options.declarations import DECLARATIONS, Options, flag_of
 from fim_magics.options.flags import FLAGS, help_text, meaning_of
 from fim_magics.results.result import Result
-from fim_magics.runtime.notebook import running_cell
+from fim_magics.runtime.notebook import running_cell, watch_cells
 
 
 class _Default(TraitType):  # type: ignore[type-arg]  # not generic before traitlets 5.10
@@ -127,3 +129,14 @@ def _assigned_name(line: str, cell: str) -> str:
     pattern = rf"^\s*([^\W\d]\w*)\s*=\s*%mine\s+{re.escape(line.strip())}\s*$"
     match = re.search(pattern, cell.replace("\\\n", " "), re.M)
     return match[1] if match else ""
+
+
+def load_ipython_extension(shell: Any) -> None:
+    """What `%load_ext fim_magics` runs. Loading again keeps the `%config` defaults."""
+    if mend_cell in shell.input_transformers_cleanup:
+        return
+    shell.register_magics(MineMagics(shell))
+    shell.input_transformers_cleanup.append(mend_cell)
+    shell.ast_transformers.append(ShowResults())
+    add_completion(shell)
+    watch_cells(shell)

@@ -6,9 +6,12 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from fim_magics.reading.chunks import Chunk
+from fim_magics.runtime.compile import expect_steps
 from fim_magics.runtime.run import Run
 
 _LARGEST_BLOCK = 1 << 22
+# To read an item and to mine it takes kernels at least so many steps.
+_STEPS_AN_ITEM = 16
 # While a block is parsed, it takes up to this many times its size.
 _SWELLING = 40
 
@@ -76,6 +79,7 @@ def read_parallel(sources: Sequence[BlockSource], run: Run, phase: str) -> Itera
     size = block_size(run)
     at_once = run.jobs * min(max(run.memory // (32 * size * run.jobs), 1), 16)
     expected, done = max(sum(source.size()[1] for source in sources), 1), 0
+    expect_steps(_STEPS_AN_ITEM * expected)
     tasks = ((source, block) for source in sources for block in source.blocks(size))
     numbered, reading = enumerate(tasks), threading.Lock()
 

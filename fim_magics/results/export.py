@@ -13,7 +13,8 @@ from fim_magics.errors import LimitError
 from fim_magics.results.formats import format_of
 from fim_magics.results.replacing import FilePath, replacing
 from fim_magics.runtime.compile import Array
-from fim_magics.runtime.run import Run, collector_paused
+from fim_magics.runtime.garbage import collector_paused
+from fim_magics.runtime.run import Run
 
 _CHUNK = 1 << 16
 # As numbers, as cells and as a line, with room for the buffers that grow.

@@ -17,7 +17,7 @@ from fim_magics.results.encoding import label_of, stored_labels
 from fim_magics.results.migration import migrated
 from fim_magics.results.replacing import FilePath, path_of, reason_of, replacing
 from fim_magics.runtime.compile import Array
-from fim_magics.runtime.run import collector_paused
+from fim_magics.runtime.garbage import collector_paused
 from fim_magics.search.job import Mined
 from fim_magics.store.attributes import customers_so_far
 from fim_magics.store.store import Origin, Store, SupportCache

@@ -17,10 +17,14 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial, update_wrapper
+from importlib import import_module
+from types import ModuleType
 from typing import Any, Protocol, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
+
+from fim_magics.runtime.garbage import collector_paused
 
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -65,6 +69,19 @@ def kernel_of(steps: Callable[..., Any], compile_seconds: float = _COMPILE_SECON
     A kernel that cannot tell gives the fewest, and asks `should_compile()` as it goes.
     """
     return cast(_Decorator, partial(Kernel, steps=steps, compile_seconds=compile_seconds))
+
+
+def expect_steps(steps: int) -> None:
+    """Say that a job will take at least so many. A large one then spends no time interpreting."""
+    if POLICY == "auto" and _STEP_SECONDS * steps > _IMPORT_SECONDS:
+        _jit()
+
+
+def _jit() -> ModuleType:
+    if _JIT not in sys.modules:
+        with collector_paused():
+            import_module(_JIT)
+    return import_module(_JIT)  # which waits for any other thread that is importing it
 
 
 def has_outgrown_interpreter() -> bool:
@@ -121,16 +138,12 @@ class Kernel:
         return outcome
 
     def _compiled(self) -> Any:
-        from fim_magics.runtime import jit
-
         if self._dispatcher is None:
-            self._dispatcher = jit.compiled(self.function)
+            self._dispatcher = _jit().compiled(self.function)
         return self._dispatcher
 
     def _is_cached(self) -> bool:
-        from fim_magics.runtime import jit
-
-        return jit.is_cached(self._compiled())
+        return bool(_jit().is_cached(self._compiled()))
 
 
 def _longest(*args: Any) -> int:

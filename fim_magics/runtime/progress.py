@@ -75,10 +75,10 @@ class Progress:
             return
         self._next_draw = now + _REDRAW_SECONDS
         owner = self._outer or self
-        if owner._bar is None:
-            owner._bar = _NotebookBar() if in_notebook() else _TerminalBar()
-        phase = "Compiling (first use only)" if COMPILING.is_set() else self.phase
-        owner._bar.show(phase, min(self.share, 1.0))
+        owner._bar = owner._bar or _usual_bar()
+        if owner._bar is not None:
+            phase = "Compiling (first use only)" if COMPILING.is_set() else self.phase
+            owner._bar.show(phase, min(self.share, 1.0))
 
     def open(self) -> None:
         self._outer = _current.get() if self._bar is None else None
@@ -88,6 +88,12 @@ class Progress:
         _current.reset(self._token)
         if self._bar is not None:
             self._bar.close()
+
+
+def _usual_bar() -> Bar | None:
+    if in_notebook():
+        return _NotebookBar()
+    return _TerminalBar() if sys.stderr is not None and sys.stderr.isatty() else None
 
 
 def draw_current() -> None:
@@ -123,10 +129,7 @@ class _TerminalBar:
     def __init__(self) -> None:
         from tqdm import tqdm
 
-        watched = sys.stderr is not None and sys.stderr.isatty()
-        self._bar: Any = tqdm(
-            total=1.0, leave=False, disable=not watched, bar_format="{desc} {bar}"
-        )
+        self._bar: Any = tqdm(total=1.0, leave=False, bar_format="{desc} {bar}")
 
     def show(self, phase: str, share: float) -> None:
         self._bar.n = share

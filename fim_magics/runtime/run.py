@@ -1,12 +1,10 @@
 """One job's threads, stop flag, memory budget and progress."""
 
-import gc
 import os
 import weakref
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from contextlib import contextmanager
 from functools import cache
 from itertools import pairwise
 from types import TracebackType
@@ -173,22 +171,3 @@ def each(
 def once(steps: int, run: Run, work: Callable[..., Outcome], *args: Any) -> Outcome:
     """As `run.call`."""
     return work(*args) if steps < _FEW_STEPS else run.call(work, *args)
-
-
-_MANY_OBJECTS = 10_000
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """For making many objects, which Python would search for cycles again and again."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        # Freezing and thawing makes the new objects old, which spares them two more searches.
-        if gc.get_count()[0] > _MANY_OBJECTS and not gc.get_freeze_count():
-            gc.freeze()
-            gc.unfreeze()
-        if was_on:
-            gc.enable()

@@ -16,7 +16,8 @@ from fim_magics.reading.files import is_path
 from fim_magics.reading.notes import tally_notes
 from fim_magics.reading.open import cannot_stream
 from fim_magics.reading.stream import Stream
-from fim_magics.runtime.run import Run, collector_paused
+from fim_magics.runtime.garbage import collector_paused
+from fim_magics.runtime.run import Run
 from fim_magics.transform import bins, names, reshaping, taxonomy
 from fim_magics.transform.recoding import Evidence, Settle
 

@@ -22,7 +22,7 @@ from fim_magics.reading.infer.preview import PREVIEW_ROWS
 from fim_magics.reading.tables import Wanted, needs_table, refuse_table_options, split_by_text
 from fim_magics.reading.text import Text, TextBlock
 from fim_magics.reading.values import truth
-from fim_magics.runtime.run import collector_paused
+from fim_magics.runtime.garbage import collector_paused
 
 Record = dict[str, Any]
 _NESTED = frozenset({dict, list})
