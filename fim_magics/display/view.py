@@ -62,6 +62,7 @@ class View:
         if result.n_baskets > TEXTBOOK_BASKETS and self._is_unasked():
             with suppress(LimitError):
                 self.shows_highlights = len(self.highlights) > 0
+        self._opened_on_highlights = self.shows_highlights
         self.has_highlights = self.shows_highlights or result.n_baskets >= MANY_BASKETS
 
     @property
@@ -71,6 +72,11 @@ class View:
         if self._highlights is None:
             self._highlights = self.result.highlights_without(*self._automatic)
         return self._highlights
+
+    @property
+    def compares_highlights(self) -> bool:
+        """Whether the segments cover the highlights, which automatic thresholds may leave out."""
+        return self.result.has_segments and self._opened_on_highlights and self._is_unasked()
 
     def caution(self) -> str:
         """What to say above the rules, if nothing stands out."""
@@ -131,7 +137,8 @@ class View:
     def command(self) -> str:
         """The line that reproduces the view, or else a call of `at` on the first result."""
         line, changes = self._first.options.line, self.changes | self._pinned()
-        if self.shows_highlights and self._is_unasked():
+        needs_highlights = self.shows_highlights or (self.compares_highlights and not self.changes)
+        if needs_highlights and self._is_unasked():
             changes = {n: v for n, v in self.changes.items() if n not in self._automatic}
         if line is not None and line.can_state(changes):
             return str(line.updated(changes))

@@ -56,7 +56,7 @@ def encoded(values: pa.Array) -> tuple[Array, pa.Array]:
                 f"A cell holds {brief(values[0].as_py() if len(values) else values.type)}, where "
                 "one value was expected. For a column of lists, use --layout list."
             )
-        if values.type == pa.bool_():
+        if values.type == pa.bool_() and values.true_count and values.false_count:
             return codes_of(values), pa.array([False, True])
         if values.type == pa.large_string() and len(values) >= _MANY and values.nbytes < 2**31:
             values = values.cast(pa.string())
@@ -220,6 +220,13 @@ def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
         return column.cast(pa.float32())
     void = pa.types.is_null(column.type) or column.type == pa.string_view()
     return column.cast(pa.string()) if void else column
+
+
+def unnested(keys: pa.Array) -> pa.Array:
+    """Keys that are lists or records, as text: Arrow cannot join every such array to another."""
+    if not pa.types.is_nested(keys.type):
+        return keys
+    return pa.array([None if key is None else str(key) for key in keys.to_pylist()], pa.string())
 
 
 def without_point(ids: pa.Array) -> pa.Array:

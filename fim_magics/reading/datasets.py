@@ -109,7 +109,8 @@ class Dataset:
             )
             raise MiningError(f"{self.sources[0].name or 'The data'} holds no baskets. {advice}")
         encodings = census.encodings | {text.encoding for text in self.texts}
-        notes = [*self.notes, *encoding_notes(sorted(filter(None, encodings - {"utf-8"})), words)]
+        unusual, names = sorted(filter(None, encodings - {"utf-8"})), (n for _, n in census.names)
+        notes = [*self.notes, *encoding_notes(unusual, words, names)]
         notes += [*dropped, *(note for r in readers for note in r.idle_tests(census.tally))]
         if readers and (returns := keys_start_again(readers[0].plan, census)):
             notes.append(

@@ -1,7 +1,7 @@
 """Sentences about what reading dropped or found odd."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 import pyarrow.compute as pc
@@ -59,11 +59,12 @@ def label_notes(words: Words, minds_case: bool) -> Iterator[str]:
         )
 
 
-def encoding_notes(encodings: list[str], words: Words) -> tuple[str, ...]:
+def encoding_notes(encodings: list[str], words: Words, names: Iterable[str]) -> tuple[str, ...]:
     """Name an encoding that is not UTF-8, with an item that would show a wrong one."""
     if not encodings:
         return ()
-    odd = min((word for word in map(str, as_list(words)) if not word.isascii()), default=None)
+    shown = (*map(str, as_list(words)), *names)
+    odd = min((text for text in shown if not text.isascii()), default=None)
     example = f", as in {brief(odd)}" if odd else ""
     return (f"Read as {' and '.join(encodings)}{example}. If that is wrong, set --encoding.",)
 

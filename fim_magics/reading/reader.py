@@ -27,6 +27,7 @@ from fim_magics.reading.arrow_text import (
     plain,
     text_buffers,
     texts_of,
+    unnested,
     without_point,
 )
 from fim_magics.reading.attributes import date_column, money, money_column, period_of, periods
@@ -364,7 +365,7 @@ class Reader:
             values = cleaned(plain(values if rows is None else values.take(rows)))
             return without_point(without_placeholders(values, any_kind=column.is_idlike))
 
-        keys = [ids(column) for column in self.plan.key]
+        keys = [unnested(ids(column)) for column in self.plan.key]
         for column, values in zip(self.plan.key, keys, strict=True):
             if self.plan.by_key and is_text(values) and b"+" in text_buffers(values)[1].tobytes():
                 refuse_rounded(column, matching(values.drop_null(), ROUNDED_ID))

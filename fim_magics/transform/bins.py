@@ -209,7 +209,7 @@ def _numbers(
         codes[numbers(pc.starts_with(texts, column + "="))] = len(names)
         names.append(column)
     order = np.argsort(codes.astype(np.min_scalar_type(len(names))), kind="stable")
-    groups = np.split(order, np.cumsum(np.bincount(codes, minlength=len(names)))[:-1])
+    groups = np.split(order, np.cumsum(np.bincount(codes, minlength=len(names))))[:-1]
     by_column = {name: items for name, items in zip(names, groups, strict=True) if len(items)}
     found = {
         column: _parsed(items, pc.utf8_slice_codeunits(texts.take(items), len(column) + 1))

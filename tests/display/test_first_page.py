@@ -83,6 +83,18 @@ def test_segments_are_lines_for_time_and_bars_otherwise(by, n_lines, n_tables):
     assert "If gin, then tonic" in str(result)
 
 
+def test_a_highlight_is_compared_between_segments_whatever_the_automatic_confidence():
+    result = fm.mine(receipts(), basket="order", item="product", by="shop")
+    rules = result.rules.page(0, len(result.rules))
+    assert {"gin", "tonic"} not in [{*row["antecedents"], *row["consequents"]} for row in rules]
+    driver = Driver(result.explore())
+    driver.pick("tabs", "Segments")
+    for shown in (str(result), driver.soup("report").get_text()):
+        assert "for 1 of 1 highlight" in shown
+        assert "If gin, then tonic" in shown
+    assert "confidence" not in driver.explorer.command
+
+
 def test_names_stay_text_on_the_first_page():
     names = [*ODD_NAMES[:3], "{0} {x}"]
     html = fm.mine(planted(0, [names[:2], names[2:]]))._repr_mimebundle_()["text/html"]

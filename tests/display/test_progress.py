@@ -33,7 +33,7 @@ def clock(monkeypatch):
 
 def test_only_a_slow_run_draws_and_only_on_its_own_thread(clock, monkeypatch):
     bar = Recorder()
-    monkeypatch.setattr(progress, "_TerminalBar", lambda: bar)
+    monkeypatch.setattr(progress, "_usual_bar", lambda: bar)
     with Run(Options()) as job:
         run = job.progress
         run.report("Reading", 0.5)
@@ -56,7 +56,7 @@ def test_a_terminal_that_nobody_watches_gets_no_bar(clock, capsys):
 
 def test_a_check_says_what_it_is_at_on_one_bar(monkeypatch):
     bars = []
-    monkeypatch.setattr(progress, "_TerminalBar", lambda: bars.append(Recorder()) or bars[-1])
+    monkeypatch.setattr(progress, "_usual_bar", lambda: bars.append(Recorder()) or bars[-1])
     fm.mine([[n, n + 1] for n in range(600)], support=1, check=True)
     phases = [drawn[0] for drawn in bars[-1].drawn if "mlxtend" in drawn[0]]
     assert phases[0] == "Checking the itemsets against mlxtend"

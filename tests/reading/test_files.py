@@ -59,6 +59,12 @@ def test_an_encoding_is_found_wherever_its_first_sign_is(tmp_path, encoding, lab
     assert f"as in {label!r}" in notes(baskets)
 
 
+def test_the_example_of_an_encoding_may_be_the_name_of_a_code(tmp_path):
+    rows = "order,sku,name\n1,A1,crème brûlée\n1,B2,tea\n2,A1,crème brûlée\n"
+    baskets = read(tmp_path, rows.encode("cp1252"), basket="order", item="sku", names="name")
+    assert "as in 'crème brûlée'" in notes(baskets)
+
+
 def test_bytes_of_another_encoding_are_refused_with_their_line(tmp_path):
     content = "é,tea\n".encode() * 300_000 + "é\n".encode("cp1252")
     with pytest.raises(MiningError, match="not valid utf-8 on line 300,001"):

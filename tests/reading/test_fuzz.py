@@ -3,12 +3,13 @@
 import csv
 import io
 import json
+import re
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 from helpers.reading import sets
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from fim_magics import UnclearError
@@ -107,6 +108,7 @@ def test_any_file(content, name, options):
     st.sampled_from(",;\t "),
     OPTIONS,
 )
+@example([["order", "0"], ["0", ""]], ",", {"basket": "order"})
 def test_any_table(rows, sep, options):
     survives(read_baskets, file(as_csv(rows, delimiter=sep)), options)
 
@@ -117,6 +119,7 @@ def test_any_table(rows, sep, options):
     ),
     OPTIONS,
 )
+@example({"": [], "id": [None, {"": None}]}, {})
 def test_any_json_or_python_object(data, options):
     survives(read_baskets, file(json.dumps(data).encode(), "a.json"), options)
     survives(read_baskets, [data], options)
@@ -143,11 +146,15 @@ def test_a_long_file_gives_back_any_labels(baskets, sep, quoting):
     rows = [(n, item) for n, basket in enumerate(baskets) for item in basket]
     rows.append(rows[-1])  # with one row for each order, a cell is read as a list
     content = as_csv([("order", "item"), *rows], delimiter=sep, quoting=quoting)
-    found = read_baskets(file(content), basket="order", item="item", encoding="utf-8")
+    options = {"basket": "order", "item": "item", "encoding": "utf-8"}
+    if re.search("[\r\n]", "".join(item for _, item in rows)):
+        options["sep"] = sep  # or a label that looks like further rows is refused
+    found = read_baskets(file(content), **options)
     assert sets(found) == [set(map(tidy, basket)) for basket in baskets]
 
 
 @given(st.lists(st.lists(LABELS, max_size=4), min_size=1, max_size=6))
+@example([["1", "1;1"]])
 def test_a_python_literal_gives_back_any_labels(baskets):
     assert sets(parse_baskets(repr(baskets))) == [set(map(tidy, basket)) for basket in baskets]
 
@@ -166,3 +173,8 @@ def test_many_distinct_strings_outgrow_the_first_table():
     baskets = [[f" {n}" if n % 5 else str(n) for n in row] for row in numbers.tolist()] + [[]]
     assert sets(read_baskets(baskets)) == [set(map(str.strip, basket)) for basket in baskets]
     assert sets(read_baskets([*baskets, ["a\0b", 7]]))[-1] == {"a\0b", 7}
+
+
+def test_a_key_that_is_always_true_makes_one_basket():
+    frame = pd.DataFrame({"order": True, "item": ["a", "b", "c"]})
+    assert sets(read_baskets(frame, basket="order", item="item")) == [{"a", "b", "c"}]

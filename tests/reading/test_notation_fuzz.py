@@ -105,6 +105,14 @@ def test_plain_baskets_that_chance_makes_look_like_a_table(text):
 DAMAGE = st.sampled_from([*"{}[]()<>|&$\\*`\"',:=\n\t ", "", "", "<td>", " and ", "c(", "\\\\"])
 
 
+def answered(text, reading):
+    """Text that is damaged in two ways may raise a second question."""
+    try:
+        return parse_baskets(text, **reading)
+    except UnclearError as error:
+        return parse_baskets(text, **reading | error.readings[0])
+
+
 @given(exercises(), st.lists(st.tuples(st.floats(0, 1), st.integers(0, 3), DAMAGE), max_size=4))
 def test_a_damaged_exercise_gives_baskets_or_a_short_error(exercise, edits):
     _, text = exercise
@@ -115,7 +123,7 @@ def test_a_damaged_exercise_gives_baskets_or_a_short_error(exercise, edits):
         assert all(map(str.strip, parse_baskets(text).labels.texts))
     except UnclearError as error:
         for reading in error.readings:
-            assert len(parse_baskets(text, **reading))
+            assert len(answered(text, reading))
     except MiningError as error:
         if len(str(error)) > 400:
             pytest.fail(str(error))

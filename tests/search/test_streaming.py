@@ -114,7 +114,7 @@ def test_toivonen_samples_the_whole_file(tmp_path):
 @given(st.lists(st.integers(1, 30), min_size=1, max_size=12), st.integers(100, 900))
 def test_son_never_ends_on_a_tiny_chunk(sizes, room):
     parts = [Sets.of_lists([[0]] * size) for size in sizes]
-    chunks = list(chunking._gathered(parts, room))
+    chunks = list(chunking._joined_up_to(parts, room))
     assert sum(chunk.n for chunk in chunks) == sum(sizes)
     assert len(chunks) == 1 or chunks[-1].nbytes + 8 * len(parts) >= room // 2
 

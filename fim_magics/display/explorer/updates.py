@@ -70,7 +70,9 @@ class Updates:
     def stop(self) -> None:
         """End the action in hand at its next `poll`, and drop those that wait."""
         with self._lock:
-            self._waiting.clear()
+            if self._waiting:
+                # The action in hand may be past its last poll, and then would not report the stop.
+                self._waiting = deque([(_interrupted, None)])
             if not self.is_idle:
                 self._ending = KeyboardInterrupt
 
@@ -95,6 +97,10 @@ class Updates:
             self._on_busy(False)
             self._idle.set()
             return None
+
+
+def _interrupted() -> None:
+    raise KeyboardInterrupt
 
 
 def _stop_all() -> None:

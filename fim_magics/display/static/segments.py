@@ -1,5 +1,6 @@
 """The rules whose lift differs most between the segments of `--by`."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from fim_magics.data.baskets import Baskets
@@ -25,37 +26,48 @@ _MEASURES = ("confidence", "lift")
 _WIDTH, _HEIGHT, _MARGIN = 400, 130, 32
 
 
-def segments_block(result: Result, rules: Rules) -> Block:
+def segments_block(result: Result, tables: dict[str, Rules]) -> Block:
+    """The rules that differ most. `tables` has those to test, by what a row of each is called."""
     assert isinstance(result.source, Baskets)
     column, period = period_of(result.source.recipe.options.by)
-    n_differing = int((rules.column("segment_q") < _ALPHA).sum())
     across = f"by {period or column}"
-    if not n_differing:
+    sizes = {noun: counted(len(rules), noun) for noun, rules in tables.items()}
+    shares, cards = [], dict[frozenset[object], Block]()
+    for noun, rules in tables.items():
+        if n_differing := int((rules.column("segment_q") < _ALPHA).sum()):
+            shares.append(f"{n_differing:,} of {sizes[noun]}")
+            for itemset, card in _cards(rules, over_time=bool(period)):
+                cards.setdefault(itemset, card)
+    if not shares:
         return blocks.line(
-            f"Segments: of {counted(len(rules), 'rule')}, none has a lift that differs {across} by "
-            "more than chance. Lower a threshold to test more.",
+            f"Segments: of {' and '.join(sizes.values())}, none has a lift that differs {across} "
+            "by more than chance. Lower a threshold to test more.",
             strong=True,
         )
-    title = f"Segments: the lift differs {across} for {n_differing:,} of {len(rules):,} rules"
-    leading = rules.one_way().sort("segment_q", ascending=True).head(_RULES)
-    frame = leading.by_segment()
-    step, cards = len(frame) // len(leading), []
-    for at, row in enumerate(leading.page(0, _RULES, ["lift", "segment_q"])):
-        if row["segment_q"] >= _ALPHA:
-            break
-        left, right = (
-            blocks.items(short_names(row[side], rules.labels)).text
-            for side in ("antecedents", "consequents")
-        )
-        own = frame[at * step : (at + 1) * step]
-        facts = f"Overall lift {number(row['lift'])}, q-value {number(row['segment_q'])}"
-        head = [blocks.line(f"If {left}, then {right}", strong=True), blocks.line(facts)]
-        card = blocks.stacked([*head, _lines(own) if period else _bars(own.dropna(), _BARS)])
-        cards.append(Block(card.text, f'<div style="break-inside:avoid">{card.html}</div>'))
-    body = blocks.sections(cards) if period else blocks.side_by_side(cards)
+    title = f"Segments: the lift differs {across} for {' and '.join(shares)}"
+    shown = list(cards.values())[:_RULES]
+    body = blocks.sections(shown) if period else blocks.side_by_side(shown)
     gaps = f"A line skips a period where under {_FEWEST_ON_A_LINE} baskets hold the rule."
     page = blocks.sections([blocks.line(title, strong=True), body])
     return Block(page.text, page.html + blocks.line(gaps).html) if period else page
+
+
+def _cards(rules: Rules, *, over_time: bool) -> Iterator[tuple[frozenset[object], Block]]:
+    """For each of the rules that differ most, its items and its numbers in the segments."""
+    leading = rules.one_way().sort("segment_q", ascending=True).head(_RULES)
+    frame = leading.by_segment()
+    step = len(frame) // len(leading)
+    for at, row in enumerate(leading.page(0, _RULES, ["lift", "segment_q"])):
+        if row["segment_q"] >= _ALPHA:
+            break
+        sides = row["antecedents"], row["consequents"]
+        left, right = (blocks.items(short_names(side, rules.labels)).text for side in sides)
+        own = frame[at * step : (at + 1) * step]
+        facts = f"Overall lift {number(row['lift'])}, q-value {number(row['segment_q'])}"
+        head = [blocks.line(f"If {left}, then {right}", strong=True), blocks.line(facts)]
+        card = blocks.stacked([*head, _lines(own) if over_time else _bars(own.dropna(), _BARS)])
+        html = f'<div style="break-inside:avoid">{card.html}</div>'
+        yield frozenset().union(*sides), Block(card.text, html)
 
 
 def _bars(frame: "pd.DataFrame", most: int) -> Block:

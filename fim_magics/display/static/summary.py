@@ -71,9 +71,11 @@ def findings_block(view: View) -> Block:
 
 
 def segments_of_view(view: View) -> Block:
-    if not view.result.has_segments or not view.rules:
+    if not view.result.has_segments:
         return blocks.NOTHING
-    return segments_block(view.result, view.rules)
+    tables = {"highlight": view.highlights} if view.compares_highlights else {}
+    tables |= {"rule": view.rules} if view.rules else {}
+    return segments_block(view.result, tables) if tables else blocks.NOTHING
 
 
 def steps_block(trace: Trace) -> Block:

@@ -44,6 +44,7 @@ _MARKED = [
 _NUMBERING = re.compile(r"\s*\(?(\d{1,9}|[a-zA-Z]|[ivxIVX]{2,5})([.)]\s+)(.*)")
 _SPACED = re.compile(r"\s*((?:[^\W\d]+[ _#.-]{0,2}|#)?\d{1,9})(\s+)([^\s,;|].*)")
 _TRAILING_COMMENT = re.compile(r"(?<=\s\s)# [^\"']*$")
+_IN_QUOTES = re.compile(r"\s*(?:['\"].*['\"],?\s*)?", re.S)
 _WORDS = re.compile(rf"[^\s,;|{WIDE_SEPARATORS}]+")
 
 
@@ -117,9 +118,10 @@ def typed_source(name: str, text: str, options: Options, run: Run) -> Ready:
     chunk = keyed_chunk(baskets, keys if is_keyed else None, run)
     if hold_quantities(as_list(chunk.words[:PREVIEW_ROWS])):
         chunk = without_quantities(chunk)
-    return Ready(
-        name, "a line per item" if by_key else how, chunk, by_key, _skipped(skipped), inferred
-    )
+    # Quotes say where each item ends, so the separator then needs no check.
+    is_quoted = bracketed and all(_IN_QUOTES.fullmatch(basket.text) for basket in written)
+    how, in_doubt = "a line per item" if by_key else how, None if is_quoted else inferred
+    return Ready(name, how, chunk, by_key, _skipped(skipped), in_doubt)
 
 
 def _skipped(lines: list[str]) -> tuple[str, ...]:
