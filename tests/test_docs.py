@@ -29,3 +29,13 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.M)
             assert anchor in {re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings}
+
+
+def test_the_readme_has_the_figures_of_the_benchmarks():
+    readme, page = (
+        (ROOT / name).read_text(encoding="utf-8") for name in ("README.md", "docs/performance.md")
+    )
+    figures = re.findall(r"\| ([\d.]+×)", readme.partition("## Speed")[2])
+    means = re.findall(r"[\d.]+×", "".join(re.findall(r"^\| geometric mean.*", page, re.M)))
+    assert figures
+    assert set(figures) <= set(means)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 from helpers.reading import sets
-from hypothesis import example, given
+from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
 from fim_magics import UnclearError
@@ -144,6 +144,7 @@ LABELS = st.text(",;\"' \n\r|#ab1é", min_size=1, max_size=5).filter(str.strip)
 )
 def test_a_long_file_gives_back_any_labels(baskets, sep, quoting):
     rows = [(n, item) for n, basket in enumerate(baskets) for item in basket]
+    assume(not any(item.strip().startswith("'") for _, item in rows))  # it may be the quote
     rows.append(rows[-1])  # with one row for each order, a cell is read as a list
     content = as_csv([("order", "item"), *rows], delimiter=sep, quoting=quoting)
     options = {"basket": "order", "item": "item", "encoding": "utf-8"}
