@@ -72,7 +72,7 @@ class Updates:
         with self._lock:
             if self._waiting:
                 # The action in hand may be past its last poll, and then would not report the stop.
-                self._waiting = deque([(_interrupted, None)])
+                self._waiting = deque([_STOP])
             if not self.is_idle:
                 self._ending = KeyboardInterrupt
 
@@ -80,6 +80,8 @@ class Updates:
         """For the action in hand to call now and then. Raises once, if it is to end."""
         with self._lock:
             ending, self._ending = self._ending, None
+            if ending is KeyboardInterrupt and _STOP in self._waiting:
+                self._waiting.remove(_STOP)  # this action reports it
         if ending:
             raise ending
 
@@ -101,6 +103,9 @@ class Updates:
 
 def _interrupted() -> None:
     raise KeyboardInterrupt
+
+
+_STOP: tuple[Action, Hashable] = (_interrupted, None)
 
 
 def _stop_all() -> None:
