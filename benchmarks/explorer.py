@@ -21,7 +21,7 @@ import fim_magics as fm
 random = np.random.default_rng(0)
 shares = random.uniform(0.1, 0.6, 40)
 result = fm.mine([np.flatnonzero(random.random(40) < shares) for _ in range(5000)], support=110)
-floor = np.sort(result.at(confidence=0.05).rules.column("confidence"))[-990_000]
+floor = np.sort(result.at(confidence=0.05).rules.column("confidence", ordered=False))[-990_000]
 explorer = result.at(confidence=float(floor)).explore()
 assert 900_000 < len(explorer.rules) <= 1_000_000
 display(explorer)  # so that each move also updates what a saved notebook shows

@@ -1,4 +1,4 @@
-"""Text for a console that lacks some characters, as Windows' code pages do."""
+"""Text for a console or a file that lacks some characters, as Windows' code pages do."""
 
 import sys
 
@@ -18,3 +18,12 @@ def printable(text: str) -> str:
         if not sign.encode(encoding, "ignore")
     }
     return text.translate(lacking).encode(encoding, "backslashreplace").decode(encoding)
+
+
+def encodable(text: str) -> str:
+    r"""The text as UTF-8 can hold it. A file's name may have half a character, which is spelled.
+
+    >>> encodable("caf\udce9")
+    'caf\\udce9'
+    """
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()

@@ -1,7 +1,9 @@
 import io
+import os
 import shlex
 import subprocess
 import sys
+import sysconfig
 from contextlib import redirect_stderr, redirect_stdout
 from itertools import chain
 from pathlib import Path
@@ -14,6 +16,8 @@ import fim_magics as fm
 from fim_magics.cli import main
 from fim_magics.options.flags import SPELLINGS
 
+COMMAND = Path(sysconfig.get_path("scripts"), "fim-magics")
+
 
 @pytest.fixture(autouse=True)
 def shop(tmp_path, monkeypatch):
@@ -22,7 +26,7 @@ def shop(tmp_path, monkeypatch):
 
 
 def test_the_installed_command_prints_the_text_form_and_saves():
-    command = [Path(sys.executable).with_name("fim-magics"), "my shop.csv", "-s", "2"]
+    command = [COMMAND, "my shop.csv", "-s", "2"]
     done = subprocess.run([*command, "--save", "a.html", "--save=a.csv"], capture_output=True)
     assert (done.returncode, done.stderr) == (0, b"")
     *text, first, second = done.stdout.decode().splitlines()
@@ -56,6 +60,7 @@ def test_an_error_goes_to_standard_error(arguments, words, capsys):
     assert words in err
 
 
+@pytest.mark.skipif(os.name == "nt", reason="the line is split as a POSIX shell would")
 def test_an_offered_line_runs_in_a_shell(capsys):
     Path("Bob's $1.txt").write_text("ABC\nABD\nBCD\nACD\nAB\n")
     assert main(["Bob's $1.txt", "-s", "2"]) == 1
@@ -94,4 +99,56 @@ def test_any_arguments_give_a_result_or_one_message(source, arguments):
         assert (status, out.getvalue(), err.getvalue()[:12]) == (1, "", "fim-magics: ")
     else:
         assert "itemset" in out.getvalue()
-    assert Path("orders.csv").read_text() == orders
+    assert Path("orders.csv").read_text(encoding="utf-8") == orders
+
+
+def command(*arguments, **how):
+    done = subprocess.run([COMMAND, *arguments], stderr=subprocess.PIPE, **how)
+    return done.returncode, done.stderr.decode()
+
+
+def test_a_dash_is_standard_input(monkeypatch, capsys):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"a,b\na,b\nc\n")))
+    assert main(["-", "-s", "2"]) == 0
+    assert "3 baskets · 3 items" in capsys.readouterr().out
+    assert main(["-", "my shop.csv"]) == 1
+
+
+def test_two_dashes_end_the_flags(capsys):
+    Path("my shop.csv").rename("--closed")
+    assert main(["-s", "2", "--save", "a.html", "--", "--closed"]) == 0
+    assert capsys.readouterr().out.startswith("--closed · ")
+    assert "fim-magics ./--closed -s 2 " in Path("a.html").read_text(encoding="utf-8")
+
+
+def test_saving_says_when_it_replaced_a_file(capsys):
+    for word in ("Saved", "Replaced"):
+        main(["my shop.csv", "--save", "a.csv"])
+        assert capsys.readouterr().out.endswith(f"{word} a.csv.\n")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it needs any bytes as a name, and /dev/full")
+class TestOnLinux:
+    @pytest.mark.parametrize("extension", ["xlsx", "html", "csv", "csv.gz", "parquet"])
+    def test_a_name_that_is_not_utf8(self, extension, capsys):
+        folder = Path(os.fsdecode(b"caf\xe9"))
+        folder.mkdir()
+        source, target = Path("my shop.csv").rename(folder / f"{folder}.csv"), f"{folder}/r"
+        assert main([str(source), "--save", f"{target}.{extension}"]) == 0
+        assert Path(f"{target}.{extension}").stat().st_size
+
+    def test_a_full_standard_output(self):
+        with open("/dev/full", "w") as full:
+            status, error = command("my shop.csv", stdout=full)
+        assert (status, error.count("\n")) == (1, 1)
+        assert "standard output: No space" in error
+
+    def test_a_deleted_folder(self, tmp_path, monkeypatch, capsys):
+        Path("gone").mkdir()
+        monkeypatch.chdir("gone")
+        (tmp_path / "gone").rmdir()
+        shop = str(tmp_path / "my shop.csv")
+        assert main([shop, "--names", "absent.csv"]) == main(["shop.csv"]) == 1
+        assert capsys.readouterr().err.count("folder has been deleted") == 2
+        assert main([shop, "--save", "a.html"]) == 1
+        assert main([shop, "--save", str(tmp_path / "a.html")]) == 0

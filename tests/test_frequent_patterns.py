@@ -114,3 +114,16 @@ def test_a_pattern_on_the_threshold_is_kept():
 def test_errors(call, error, words):
     with pytest.raises(error, match=words):
         call()
+
+
+@pytest.mark.parametrize("supports", [(40, 50, 30), (40.5, 50.25, 30.1), (4e12, 5e12, 3e12)])
+@pytest.mark.parametrize(("metric", "least"), [("confidence", 0.55), ("support", 30), ("lift", 0)])
+def test_supports_may_be_counts_or_percentages(supports, metric, least):
+    sets = pd.DataFrame({"support": supports, "itemsets": map(frozenset, ["a", "b", "ab"])})
+    found, wanted = (
+        module.association_rules(sets, metric=metric, min_threshold=least).sort_values("confidence")
+        for module in (ours, theirs)
+    )
+    assert len(found) == 2
+    for name in ("support", "confidence", "lift", "leverage"):
+        assert list(found[name]) == pytest.approx(list(wanted[name]))

@@ -34,7 +34,7 @@ def measure_elsewhere(
     run: Run,
 ) -> dict[str, Array]:
     """Each measure on the other baskets; NaN where it divides by a side that never occurs there."""
-    source, labels = _prepared(baskets, store.origin.recipe, keywords, run), store.mined.labels
+    source, labels = prepared(baskets, store.origin.recipe, keywords, run), store.mined.labels
     rows, positions = np.unique(np.concatenate(rules), return_inverse=True)
     sets, ids = store.sets.take(rows), labels.ids_of(source.labels)
     used = np.flatnonzero(sets.item_counts(len(labels)))
@@ -66,7 +66,7 @@ def measure_elsewhere(
     return columns
 
 
-def _prepared(source: object, recipe: Recipe, keywords: Mapping[str, object], run: Run) -> Baskets:
+def prepared(source: object, recipe: Recipe, keywords: Mapping[str, object], run: Run) -> Baskets:
     """The other baskets, read and transformed by the recipe but for the `keywords`."""
     options = recipe.options.without("value")  # money stays as it was in the mined data
     if not (names_files(source) or isinstance(source, io.IOBase)):

@@ -1,20 +1,28 @@
 """What `recommend` works on: the asked baskets in a result's items, and each rule's offers."""
 
+import io
+import os
+import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from fim_magics.data.baskets import Baskets, Operation
+from fim_magics.analysis.evaluate import prepared
+from fim_magics.data.baskets import Baskets, Operation, Recipe
 from fim_magics.data.labels import Labels
 from fim_magics.data.sets import RuleRows, Sets, as_sets
 from fim_magics.errors import MiningError, brief
+from fim_magics.options.declarations import Stage, names_in
 from fim_magics.reading.chunks import Census
+from fim_magics.reading.files import is_path, names_files
 from fim_magics.reading.formats.python import collection_chunk
+from fim_magics.reading.objects import holds_records
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 from fim_magics.store.store import Store
-from fim_magics.transform.recipe import repeating
+from fim_magics.transform.recipe import left_to_do, repeating
 from fim_magics.transform.recoding import Recoding
 from fim_magics.transform.reshaping import MaxBasket, Transpose
 from fim_magics.transform.taxonomy import UNSAVED
@@ -47,13 +55,15 @@ def baskets_of(items: object, store: Store, run: Run) -> tuple[Sets, Array | Non
 
     Each holds the mined items that it implies, and the absences that it rules out.
     """
-    labels, names = store.mined.labels, None
+    labels, names, recipe = store.mined.labels, None, store.origin.recipe
+    if isinstance(items, Baskets):
+        left_to_do(recipe.operations, items.recipe.operations)  # refuses another shape
+    elif _is_data(items, labels):
+        items = _as_read(items, recipe, run)
     if isinstance(items, Baskets):
         sets, asked = items.sets, items.labels
         names = np.arange(len(items)) if items.keys is None else np.asarray(items.keys)
     else:
-        if hasattr(items, "columns"):
-            raise MiningError("recommend() takes baskets, not a frame. Use read_baskets first.")
         keyed = list(items.items()) if hasattr(items, "items") else []
         members = [member for _, member in keyed] or _listed(items, labels)
         are_items = [_is_item(member, labels) for member in members]
@@ -69,7 +79,7 @@ def baskets_of(items: object, store: Store, run: Run) -> tuple[Sets, Array | Non
             chunk = collection_chunk(members, run)
             sets, asked = chunk.rows, Labels(chunk.words)
             names = np.fromiter((key for key, _ in keyed), object) if keyed else np.arange(sets.n)
-    implied = _implied(asked, labels, store.origin.recipe.operations)
+    implied = _implied(asked, labels, recipe.operations)
     unknown = asked.take(np.flatnonzero(implied.sizes() == 0))
     if names is None or len(unknown) == len(asked):  # say so, with near matches
         labels.find(
@@ -77,6 +87,34 @@ def baskets_of(items: object, store: Store, run: Run) -> tuple[Sets, Array | Non
             "recommend()",
         )
     return Recoding(labels, implied).recoded(sets), names
+
+
+def _is_data(source: Any, labels: Labels) -> bool:
+    """Whether something is a file or a table, as opposed to items or lists of them."""
+    if names_files(source):
+        names = [source] if is_path(source) else source
+        return all(
+            not isinstance(name, str) or (not labels.has(name) and _looks_like_a_path(name))
+            for name in names
+        )
+    is_table = hasattr(source, "columns") or hasattr(source, "fetchall") or holds_records(source)
+    return is_table or isinstance(source, io.IOBase)
+
+
+def _looks_like_a_path(name: str) -> bool:
+    return os.path.exists(os.path.expanduser(name)) or bool(re.search(r"\.[a-z]{2,7}$", name))
+
+
+def _as_read(source: object, recipe: Recipe, run: Run) -> Baskets:
+    """A file's or a table's baskets. `_implied` does the rest of the recipe, item by item."""
+    operations = recipe.operations[: _end_of_transposing(recipe.operations)]
+    options = recipe.options.without(*names_in(Stage.ATTRIBUTE))
+    return prepared(source, replace(recipe, options=options, operations=operations), {}, run)
+
+
+def _end_of_transposing(operations: Sequence[Operation]) -> int:
+    """Only the operations from here on concern the mined items."""
+    return max((at + 1 for at, own in enumerate(operations) if own == Transpose()), default=0)
 
 
 def _implied(asked: Labels, labels: Labels, operations: Sequence[Operation]) -> Sets:
@@ -87,9 +125,8 @@ def _implied(asked: Labels, labels: Labels, operations: Sequence[Operation]) -> 
     shown = list(map(labels.id_of, asked.objects))
     implied = [[item] if item >= 0 else [] for item in shown]
     if others := [at for at, item in enumerate(shown) if item < 0]:
-        # Only what came after any transposing concerns these items.
-        start = max((at + 1 for at, o in enumerate(operations) if o == Transpose()), default=0)
-        again = [o for o in operations[start:] if not isinstance(o, MaxBasket) and o != UNSAVED]
+        later = operations[_end_of_transposing(operations) :]
+        again = [o for o in later if not isinstance(o, MaxBasket) and o != UNSAVED]
         alone = Baskets(
             Sets.of_rows(np.arange(len(others))[:, None]), asked.subset(np.array(others))
         )

@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple, cast
 import numpy as np
 import pyarrow as pa
 
+from fim_magics.console import encodable
 from fim_magics.errors import MiningError, brief, did_you_mean
 from fim_magics.options.command_line import quoted
 from fim_magics.runtime.compile import Array
@@ -95,14 +96,14 @@ class Labels:
             abs(value) < 2**63 for value in self._values
         ):
             return pa.array(self._values)
-        return pa.array(self.texts, pa.string())
+        return _as_arrow(self.texts)
 
     @cached_property
     def arrow_texts(self) -> pa.Array:
         """`texts`, in Arrow."""
         kind = self.arrow.type
         is_cast_alike = pa.types.is_integer(kind) or kind == pa.string()
-        return self.arrow.cast(pa.string()) if is_cast_alike else pa.array(self.texts, pa.string())
+        return self.arrow.cast(pa.string()) if is_cast_alike else _as_arrow(self.texts)
 
     def order(self, ids: Array) -> Array:
         """The positions that put these ids in label order: numbers by value, then text."""
@@ -250,6 +251,10 @@ class Labels:
             pattern = re.compile(first + "".join(f"(?>.*?{m})" for m in middle) + ".*" + last, re.S)
             return [i for i, label in enumerate(self.texts) if pattern.fullmatch(label)]
         return []
+
+
+def _as_arrow(texts: Array) -> pa.Array:
+    return pa.array(map(encodable, texts), pa.string(), size=len(texts))
 
 
 def tidy(text: str) -> str:

@@ -17,6 +17,8 @@ from fim_magics.rules.measures import LEAST_FIRST
 from fim_magics.runtime.notebook import current_shell
 
 _ASKING = Stage.ITEMSETS | Stage.RULE_TESTS | Stage.PICK | Stage.REPORT
+# A pasted line must not write over the file that the first one saved.
+_UNSAVED = {"save": None}
 
 
 @dataclass
@@ -136,20 +138,23 @@ class View:
 
     def command(self) -> str:
         """The line that reproduces the view, or else a call of `at` on the first result."""
-        line, changes = self._first.options.line, self.changes | self._pinned()
-        needs_highlights = self.shows_highlights or (self.compares_highlights and not self.changes)
-        if needs_highlights and self._is_unasked():
-            changes = {n: v for n, v in self.changes.items() if n not in self._automatic}
+        line, changes = self._first.options.line, self._changes_to_state()
         if line is not None and line.can_state(changes):
-            return str(line.updated(changes))
+            return str(line.updated(changes | _UNSAVED))
         keywords = ", ".join(f"{name}={value!r}" for name, value in changes.items())
         return _variable_of(self._first) + (f".at({keywords})" if changes else "")
 
     def line(self) -> str:
-        """A line for a reader elsewhere, who has none of the notebook's variables."""
-        if self._first.options.line is not None:
-            return self.command()
-        return str(CommandLine((Variable("data"),), self.result.options.given()))
+        """A line for a reader elsewhere, who has none of the notebook's variables or folders."""
+        if (line := self._first.options.line) is None:
+            return str(CommandLine((Variable("data"),), self.result.options.given()).shareable())
+        return str(line.updated(self._changes_to_state() | _UNSAVED).shareable())
+
+    def _changes_to_state(self) -> dict[str, Any]:
+        needs_highlights = self.shows_highlights or (self.compares_highlights and not self.changes)
+        if needs_highlights and self._is_unasked():
+            return {n: v for n, v in self.changes.items() if n not in self._automatic}
+        return self.changes | self._pinned()
 
     def tables(self) -> dict[str, Table]:
         """The rules and the itemsets, in the order shown."""

@@ -15,6 +15,7 @@ from fim_magics.options.flags import FLAGS
 from fim_magics.options.parsers import several
 from fim_magics.reading.formats.notation import CellText
 from fim_magics.results.formats import WRITTEN, format_of
+from fim_magics.results.result import Result
 
 
 def as_typed(line: Line) -> CommandLine:
@@ -29,6 +30,13 @@ def take_files_to_save(line: Line, variables: Mapping[str, object]) -> list[str]
     for path in paths:
         format_of(path, WRITTEN)
     return list(map(str, paths))
+
+
+def saved(result: Result, path: str) -> str:
+    """Write a file of `--save`, and say so."""
+    was_there = os.path.exists(os.path.expanduser(path))
+    result.save(path)
+    return f"{'Replaced' if was_there else 'Saved'} {path}."
 
 
 def keywords_of(line: Line, variables: Mapping[str, object]) -> dict[str, Any]:

@@ -87,7 +87,7 @@ def _matches(line: str, rest: str, shell: Any) -> tuple[str, list[str]]:
         matches = list(map(quoted, _holding(start, names)))
     elif metavar in ("", "SOURCE"):
         matches = _paths(start)
-    elif option == "min":
+    elif FLAGS[option].names_measures:
         matches = _starting(start, [f"{name.replace(' ', '_')}=" for name in MEASURES])
     else:
         matches = _starting(start, list(FLAGS[option].choices))

@@ -18,7 +18,7 @@ from traitlets import TraitType
 from fim_magics.api import run_job
 from fim_magics.console import printable
 from fim_magics.errors import MiningError, brief, brief_interrupt
-from fim_magics.magic.arguments import as_typed, keywords_of, source_of, take_files_to_save
+from fim_magics.magic.arguments import as_typed, keywords_of, saved, source_of, take_files_to_save
 from fim_magics.magic.completion import add_completion
 from fim_magics.magic.input_transformer import ShowResults, mend_cell
 from fim_magics.magic.parser import Line, join_continued, parse_line
@@ -82,8 +82,7 @@ class MineMagics(_Defaults):  # type: ignore[misc]
             self.shell.user_ns[output] = result
         with brief_interrupt():
             for path in files:
-                result.save(path)
-                print(printable(f"Saved {path}."))
+                print(printable(saved(result, path)))
         return result
 
     mine.__doc__ = help_text()

@@ -6,10 +6,12 @@ import shlex
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import chain
+from pathlib import PurePath
 from subprocess import list2cmdline
 
 from fim_magics.options.declarations import Options, flag_of
 from fim_magics.options.flags import FLAGS
+from fim_magics.options.parsers import listed
 from fim_magics.options.thresholds import Amount, Ratio, Support
 
 
@@ -37,7 +39,7 @@ class CommandLine:
 
     def __str__(self) -> str:
         if self.for_shell:
-            sources = [_shell_word(source) for source in self.sources]
+            sources = [_shell_word(_unlike_a_flag(source)) for source in self.sources]
             return " ".join(["fim-magics", *sources, flags_text(self.flags, _shell_word)]).rstrip()
         start = " ".join(["%mine", *map(_word, self.sources)]) if self.sources else "%%mine"
         return f"{start} {flags_text(self.flags)}".rstrip()
@@ -46,11 +48,20 @@ class CommandLine:
         """The line with some flags changed. None removes one."""
         return replace(self, flags={**self.flags, **changes})
 
+    def shareable(self) -> "CommandLine":
+        """The line for a reader elsewhere, with none of this machine's folders or addresses."""
+        flags = {
+            name: [shareable(name, own) for own in listed(value)]
+            for name, value in self.flags.items()
+            if name != "cluster"
+        }
+        return replace(self, sources=tuple(map(without_folder, self.sources)), flags=flags)
+
     def can_state(self, changes: Mapping[str, object]) -> bool:
         """Whether the updated line would mean exactly these changes."""
         return all(
             all(map(_is_exact_as_text, values)) if values else name not in self.configured
-            for name, values in ((name, _listed(value)) for name, value in changes.items())
+            for name, values in ((name, listed(value)) for name, value in changes.items())
         )
 
 
@@ -58,7 +69,7 @@ def line_with(options: Options, changes: Mapping[str, object]) -> str:
     """The user's line with these flags added; empty if the options came from no line."""
     line = options.line
     if line is not None and "where" in changes:
-        changes = {**changes, "where": [*_listed(line.flags.get("where")), changes["where"]]}
+        changes = {**changes, "where": [*listed(line.flags.get("where")), changes["where"]]}
     return "" if line is None else str(line.updated(changes))
 
 
@@ -76,12 +87,11 @@ def quoted(text: str) -> str:
 
 
 def _flag_words(name: str, value: object, write: Callable[[object], str]) -> Iterable[str]:
-    declared, values = FLAGS[name], _listed(value)
+    declared = FLAGS[name]
+    values = declared.write(value)
     if not declared.metavar:
         return [flag_of(name if on else f"no_{name}") for on in values]
-    if name == "min":
-        values = ["=".join(map(str, v)) if isinstance(v, tuple) else v for v in values]
-    elif len(values) > 1 and not declared.repeats:
+    if len(values) > 1 and not declared.repeats:
         values = [",".join(map(str, values))]
     # A frame or a function has no text, so a variable named after the option stands for it.
     words = (write(v if isinstance(v, _WRITABLE) else Variable(name)) for v in values)
@@ -103,13 +113,24 @@ def _shell_word(value: object) -> str:
     return (list2cmdline if os.name == "nt" else shlex.join)([str(value)])
 
 
+def _unlike_a_flag(source: object) -> object:
+    return f"./{source}" if re.match("-.", str(source)) else source
+
+
 def _is_exact_as_text(value: object) -> bool:
     if isinstance(value, float):
         return round(value, 6) == value  # as text, 5 / 6 would be a little above five sixths
     return isinstance(value, str | int) and str(value).isprintable()
 
 
-def _listed(value: object) -> list[object]:
-    if value is None:
-        return []
-    return list(value) if isinstance(value, list | tuple) else [value]
+def without_folder(value: object) -> object:
+    """A file's name alone, since its folders may name a person or a client."""
+    return PurePath(value).name if isinstance(value, str | os.PathLike) else value
+
+
+def shareable(name: str, value: object) -> object:
+    """An option's value for a reader elsewhere. A source of names may be a file or a column."""
+    if FLAGS[name].metavar != "SOURCE" or not isinstance(value, str | os.PathLike):
+        return value
+    is_file = PurePath(value).suffix or os.path.exists(os.path.expanduser(value))
+    return without_folder(value) if is_file else value

@@ -53,6 +53,8 @@ class Declaration:
     parse: parsers.Parser
     help: str
     short: str = ""
+    # The reverse of `parse`: the values that a line gives for a checked one.
+    write: Callable[[Any], list[object]] = parsers.listed
     repeats: bool = False
     choices: tuple[str, ...] = ()
     # `narrows(new, old)` holds if the new value only takes patterns away. Items come as sets.
@@ -63,6 +65,10 @@ class Declaration:
     @property
     def names_items(self) -> bool:
         return self.metavar == "ITEM"
+
+    @property
+    def names_measures(self) -> bool:
+        return self.metavar == "MEASURE=VALUE"
 
     @property
     def names_columns(self) -> bool:
@@ -97,6 +103,12 @@ def _object(stage: Stage, metavar: str, help: str, **more: Any) -> Any:
     return _option(stage, metavar, parsers.snapshot, help, **more)
 
 
+def _bounds(help: str, *, is_ceiling: bool) -> Any:
+    parse, write = parsers.measure_bounds(is_ceiling=is_ceiling), parsers.listed_pairs
+    return _option(Stage.FILTER, "MEASURE=VALUE", parse, help, (), repeats=True, write=write)
+
+
+_Bounds = tuple[tuple[str, Ratio], ...]
 _Hash = Callable[[Any, Any], int]
 _SIDES = Stage.CONSTRAIN | Stage.SPLIT
 _HIGHER, _LOWER = operator.ge, operator.le
@@ -123,10 +135,8 @@ class Options:
     lift: Ratio | None = _option(
         Stage.FILTER, "NUMBER", Ratio.parse, "Least lift of a rule.", narrows=_HIGHER
     )
-    min: tuple[tuple[str, Ratio], ...] = _option(
-        Stage.FILTER, "MEASURE=VALUE", parsers.measure_floors, "Least value of any measure.", (),
-        repeats=True,
-    )
+    min: _Bounds = _bounds("Least value of any measure.", is_ceiling=False)
+    max: _Bounds = _bounds("Greatest value of any measure.", is_ceiling=True)
     top: int | None = _count(Stage.FREQUENT, "K", "The K most frequent itemsets, ties included.")
 
     algorithm: str = _choice(

@@ -105,14 +105,33 @@ def function(value: object, flag: str) -> object:
     return value
 
 
-def measure_floors(value: object, flag: str) -> tuple[tuple[str, Ratio], ...]:
+def measure_bounds(*, is_ceiling: bool) -> Parser:
     """`interest=0.5`, several of those, or a dict from measure to value."""
-    floors = []
-    for floor in value.items() if isinstance(value, Mapping) else several(value, flag):
-        parts = re.split(r">?=", floor) if isinstance(floor, str) else floor
-        if not isinstance(parts, list | tuple) or len(parts) != 2:
-            raise MiningError(
-                f"{flag} takes MEASURE=VALUE, as in interest=0.5, not {brief(floor)}."
-            )
-        floors.append((str(parts[0]).strip(), Ratio.parse(parts[1], flag)))
-    return tuple(floors)
+
+    def parse(value: object, flag: str) -> tuple[tuple[str, Ratio], ...]:
+        bounds = []
+        for bound in value.items() if isinstance(value, Mapping) else several(value, flag):
+            sign = "<?=" if is_ceiling else ">?="
+            parts = re.split(sign, bound) if isinstance(bound, str) else bound
+            if not isinstance(parts, list | tuple) or len(parts) != 2:
+                raise MiningError(
+                    f"{flag} takes MEASURE=VALUE, as in interest=0.5, not {brief(bound)}."
+                )
+            limit = Ratio.parse(parts[1], flag, is_ceiling=is_ceiling)
+            bounds.append((str(parts[0]).strip(), limit))
+        return tuple(bounds)
+
+    return parse
+
+
+def listed(value: object) -> list[object]:
+    """The usual way to write a value: a word for each member, or for the value itself."""
+    if value is None:
+        return []
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def listed_pairs(value: object) -> list[object]:
+    """As `listed`, with each pair or entry of a dict as `name=value`."""
+    members = value.items() if isinstance(value, Mapping) else listed(value)
+    return ["=".join(map(str, own)) if isinstance(own, tuple) else own for own in members]

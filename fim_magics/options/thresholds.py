@@ -11,19 +11,19 @@ from numbers import Integral, Real
 from fim_magics.errors import MiningError, brief
 
 _NUMBER = re.compile(
-    r"[+-]?(\d{1,40}\.?\d{0,40}|\.\d{1,40})(e[+-]?\d{1,2})?|\d{1,20}/[1-9]\d{0,19}"
+    r"[+-]?(\d{1,40}\.?\d{0,40}|\.\d{1,40})(e[+-]?\d{1,2}|e-[12]\d\d)?|\d{1,20}/[1-9]\d{0,19}"
 )
 
 
 @dataclass(frozen=True, order=True)
 class Ratio:
-    """An inclusive lower bound on a quotient of counts. `text` is how it was written."""
+    """An inclusive bound on a quotient of counts. `text` is how it was written."""
 
     bound: Fraction
     text: str = field(compare=False)
 
     @classmethod
-    def parse(cls, value: object, name: str) -> "Ratio":
+    def parse(cls, value: object, name: str, *, is_ceiling: bool = False) -> "Ratio":
         """Read `0.6`, `60%`, `2/3` or a Python number."""
         if isinstance(value, Ratio):
             return value
@@ -35,10 +35,10 @@ class Ratio:
             if _NUMBER.fullmatch(digits):
                 return cls(Fraction(digits) / (100 if text.endswith("%") else 1), text)
         elif isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value):
-            # A quotient passes a float when it rounds to it or above: from half a step below.
-            number = float(str(value))
-            below = Fraction(math.nextafter(number, -math.inf)) if number else Fraction(0)
-            return cls((Fraction(number) + below) / 2, repr(number))
+            # A quotient that rounds to the float passes it, so the bound is half a step beyond.
+            number, outward = float(str(value)), math.inf if is_ceiling else -math.inf
+            beyond = Fraction(math.nextafter(number, outward)) if number else Fraction(0)
+            return cls((Fraction(number) + beyond) / 2, repr(number))
         raise MiningError(f"{name} takes a number such as 0.5 or 50%, not {brief(value)}.")
 
     @classmethod
@@ -65,6 +65,9 @@ class Ratio:
         step = -pow(p, -1, q) % q
         next_q = step + (max(largest_total, 1) - step) // q * q
         return (1 + p * next_q) // q, next_q
+
+    def __neg__(self) -> "Ratio":
+        return Ratio(-self.bound, repr(-float(self)))
 
     def __float__(self) -> float:
         return float(Fraction(self.text)) if _NUMBER.fullmatch(self.text) else float(self.bound)

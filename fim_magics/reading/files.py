@@ -251,8 +251,15 @@ def _paths(name: str, skipped: list[str]) -> list[Path]:
         raise MiningError(f"{brief(name)} is not an ordinary file. Save its content to one.")
     raise MiningError(
         f"There is no file {brief(name, 200)}."
-        + (offered(_similar_paths(name)) or f" Check its name; the current folder is {Path.cwd()}.")
+        + (offered(_similar_paths(name)) or f" Check its name; {_current_folder()}.")
     )
+
+
+def _current_folder() -> str:
+    try:
+        return f"the current folder is {Path.cwd()}"
+    except FileNotFoundError:
+        return "the current folder has been deleted"
 
 
 def _similar_paths(name: str) -> list[str]:

@@ -2,7 +2,6 @@
 
 import ast
 import re
-import warnings
 from collections.abc import Sequence
 from functools import cache
 
@@ -16,6 +15,7 @@ WIDE_SEPARATORS = "\N{FULLWIDTH COMMA}\N{IDEOGRAPHIC COMMA}\N{FULLWIDTH SEMICOLO
 
 _CSV_QUOTED = r""""(?:[^"]|"")*+"|'[^']*+'|“[^“”]*+”|‘[^‘’]*+’"""  # noqa: RUF001
 PYTHON_QUOTED = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|“[^“”\n]*+”|‘[^‘’\n]*+’"""  # noqa: RUF001
+_BACKSLASH = re.compile(r"""(\\(?:[\\'"abfnrtvxuUN0-3]|[4-7](?![0-7]{2})))|\\""")
 _ANY_QUOTE = re.compile("[\"'“‘]")  # noqa: RUF001
 _QUOTED_ITEM = re.compile(rf"(?<![^\s,;|])(?:{PYTHON_QUOTED}|{_CSV_QUOTED})(?![^\s,;|])")
 _SPELLED_SEPARATORS = {"\\t": "\t", "tab": "\t", "space": " ", "\\s+": " ", "comma": ","}
@@ -114,9 +114,10 @@ def unquoted(quoted: str, escapes: bool) -> str:
     quoted = quoted.removeprefix("u")
     if not (escapes and "\\" in quoted and quoted[0] in "\"'"):
         return quoted[1:-1].replace('""', '"') if quoted[0] == '"' else quoted[1:-1]
+    # Python is phasing out backslashes that start no escape, so each is doubled first.
+    literal = _BACKSLASH.sub(lambda found: found[1] or "\\\\", quoted)
     try:
-        with warnings.catch_warnings(action="ignore"):
-            # JSON writes one rare character as two escapes.
-            return str(ast.literal_eval(quoted)).encode("utf-16", "surrogatepass").decode("utf-16")
+        # JSON writes one rare character as two escapes.
+        return str(ast.literal_eval(literal)).encode("utf-16", "surrogatepass").decode("utf-16")
     except (SyntaxError, ValueError):
         return quoted[1:-1]

@@ -32,6 +32,15 @@ def _filled(sentence: str, count: int) -> str:
     return re.sub(r"\{([\w ]+)s\}", lambda noun: counted(count, noun[1]), sentence, count=1)
 
 
+def shareable_notes(notes: Iterable[str]) -> list[str]:
+    """The notes for a reader elsewhere. What was skipped is no data, and may name anyone.
+
+    >>> shareable_notes(["Skipped 1 row above the data: 'For Acme, by Ann'."])
+    ['Skipped 1 row above the data.']
+    """
+    return [re.sub(r"(?s)^(Skipped [^:]*):.*", r"\1.", note) for note in notes]
+
+
 def label_notes(words: Words, minds_case: bool) -> Iterator[str]:
     """Notes on labels that may not mean what the user thinks."""
     if minds_case and (

@@ -3,16 +3,18 @@
 import io
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import repeat, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
+from fim_magics.console import encodable
 from fim_magics.errors import MiningError, brief
 from fim_magics.options.declarations import Options, Stage
 from fim_magics.reading.blocks import BlockSource, Ready
-from fim_magics.reading.files import File, is_path, names_files
+from fim_magics.reading.files import File, is_path, joined_within, names_files
 from fim_magics.reading.formats import frames
 from fim_magics.reading.formats.arrow import MemoryTable
 from fim_magics.reading.formats.notation import CellText
@@ -33,10 +35,7 @@ class OpenedByUser(NamedTuple):
 def rereadable(source: Any, options: Options, run: Run) -> Any:
     """The source in a form that can be opened again, since a reading may have to be retried."""
     if isinstance(source, io.IOBase):
-        content, name = source.read(), getattr(source, "name", "the open file")
-        content = content if isinstance(content, bytes) else content.encode()
-        path = Path(name).absolute() if is_path(name) else None
-        return OpenedByUser(File(os.path.basename(str(name)), content=content), path)
+        return _opened_by_user(source, run)
     if hasattr(source, "__dask_graph__"):
         return source if options.cluster is not None else run.call(source.compute)
     if frames.comes_from(source, "polars", "LazyFrame"):
@@ -50,6 +49,15 @@ def rereadable(source: Any, options: Options, run: Run) -> Any:
     return list(source) if isinstance(source, Iterator) and _has_columns(options) else source
 
 
+def _opened_by_user(source: Any, run: Run) -> OpenedByUser:
+    given = getattr(source, "name", "the open file")
+    name = "standard input" if given == "<stdin>" else os.path.basename(str(given))
+    pieces = takewhile(bool, map(source.read, repeat(1 << 22)))
+    data = (own if isinstance(own, bytes) else encodable(own).encode() for own in pieces)
+    path = Path(given).absolute() if is_path(given) and os.path.exists(given) else None
+    return OpenedByUser(File(name, content=joined_within(data, run.free // 4, name)), path)
+
+
 def _has_columns(options: Options) -> bool:
     return needs_table(options, "lines") and needs_table(options, "list")
 
@@ -58,10 +66,10 @@ def is_listed(source: object) -> bool:
     """Whether a source is a plain Python collection, which is baskets unless options say more."""
     if not isinstance(source, list | tuple | dict) or isinstance(source, CellText):
         return False
-    return not names_files(source) and not _holds_records(source)
+    return not names_files(source) and not holds_records(source)
 
 
-def _holds_records(source: object) -> bool:
+def holds_records(source: object) -> bool:
     return isinstance(source, list) and bool(source) and isinstance(source[0], Mapping)
 
 
@@ -118,6 +126,6 @@ def object_table(source: Any, has_columns: bool) -> MemoryTable | None:
         return frames.stream_table(source)
     if isinstance(source, np.ndarray) and (source.ndim > 1 or source.dtype.names):
         return frames.array_table(source)
-    if (_holds_records(source) or has_columns) and isinstance(source, Iterable):
+    if (holds_records(source) or has_columns) and isinstance(source, Iterable):
         return frames.array_table(source if isinstance(source, Mapping) else list(source))
     return None

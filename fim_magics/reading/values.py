@@ -7,6 +7,7 @@ from datetime import date, datetime, time
 from decimal import Decimal
 from typing import Any
 
+from fim_magics.console import encodable
 from fim_magics.errors import MiningError, brief
 
 YES = frozenset({"1", "1.0", "true", "yes", "t", "y", "x", "✓", "✔", "wahr", "vrai", "ja", "oui"})
@@ -126,7 +127,7 @@ def truth(text: str) -> bool | None:
 def cell_text(value: Any) -> str:
     """A Python value as a text file would hold it."""
     if isinstance(value, str):
-        return value
+        return encodable(value)
     if type(value) is int:
         return str(value)
     if isinstance(value, bytes):

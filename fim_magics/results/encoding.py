@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from fim_magics.data.labels import Item, Labels
 from fim_magics.errors import MiningError, brief
+from fim_magics.options.command_line import shareable
 from fim_magics.options.declarations import DECLARATIONS, Options, Stage
 from fim_magics.options.thresholds import Amount, Ratio, Support
 from fim_magics.transform.hierarchy import Hierarchy, Lineage
@@ -28,8 +29,9 @@ def plain_options(options: Options) -> dict[str, Any]:
     for name, value in options.given().items():
         declared = DECLARATIONS[name]
         if not declared.stage & (Stage.RUN | Stage.REPORT) and not isinstance(value, Mapping):
+            own = tuple(map(str, value)) if declared.names_items else shareable(name, value)
             with suppress(TypeError):
-                stored[name] = plain(tuple(map(str, value)) if declared.names_items else value)
+                stored[name] = plain(own)
     return stored
 
 

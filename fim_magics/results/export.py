@@ -10,7 +10,7 @@ import pyarrow as pa
 from fim_magics.data.labels import Labels
 from fim_magics.data.sets import Sets
 from fim_magics.errors import LimitError
-from fim_magics.results.formats import format_of
+from fim_magics.results.formats import COMPRESSIONS, format_of
 from fim_magics.results.replacing import FilePath, replacing
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.garbage import collector_paused
@@ -59,7 +59,7 @@ def csv_labels(labels: Labels) -> Labels:
     """Labels to be joined by commas: as text, and in quotes where they hold a comma or a quote."""
     quoted = [
         '"' + text.replace('"', '""') + '"' if "," in text or '"' in text else text
-        for text in labels.texts
+        for text in labels.arrow_texts.to_pylist()
     ]
     return Labels(pa.array(quoted, pa.large_string()))
 
@@ -88,7 +88,13 @@ def write_csv(
 
     step = min(max(run.free // (_BYTES_A_CSV_ROW * run.jobs), 256), _CHUNK)
     starts = range(0, max(n, 1), step)
-    with replacing(path, inputs) as draft, pa.output_stream(str(draft)) as file:
+    # Python opens the file, since Arrow refuses a path that is not UTF-8.
+    with (
+        replacing(path, inputs) as draft,
+        pa.output_stream(
+            draft.open("wb"), compression=COMPRESSIONS.get(draft.suffix.lower())
+        ) as file,
+    ):
         file.write(codecs.BOM_UTF8)  # or Excel reads accents in a local code page
         for at in range(0, len(starts), run.jobs):
             run.progress.report("Writing CSV", at / len(starts))

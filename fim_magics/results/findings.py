@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def families_frame(families: Mapping[str, Array], labels: Labels) -> "pd.DataFrame":
     ids = np.concatenate([np.zeros(0, np.int32), *families.values()])
     names = [name for name, own in families.items() for _ in own]
-    return _frame({"item": labels.take(ids), "family": names})
+    return frame_of({"item": labels.take(ids), "family": names})
 
 
 def together_frame(asked: Array, offers: Offers, labels: Labels) -> "pd.DataFrame":
@@ -31,7 +31,7 @@ def together_frame(asked: Array, offers: Offers, labels: Labels) -> "pd.DataFram
     ):
         codes = np.fromiter(ids, object, len(ids))
         columns |= {"item_id": codes[items], "offer_id": codes[offered]}
-    return _frame(columns).infer_objects()
+    return frame_of(columns)
 
 
 def segments_frame(sides: Mapping[str, Array], counts: SegmentCounts) -> "pd.DataFrame":
@@ -41,10 +41,20 @@ def segments_frame(sides: Mapping[str, Array], counts: SegmentCounts) -> "pd.Dat
     columns |= {"segment": names * len(both), "count": both.ravel().astype(np.int64)}
     with np.errstate(invalid="ignore"):
         columns |= {"confidence": (both / a).ravel(), "lift": (both * counts.n / (a * c)).ravel()}
-    return _frame(columns)
+    return frame_of(columns)
 
 
-def _frame(columns: Mapping[str, Any]) -> "pd.DataFrame":
+def frame_of(columns: Mapping[str, Any]) -> "pd.DataFrame":
     import pandas as pd
 
-    return pd.DataFrame(columns, copy=False)
+    return pd.DataFrame({name: _column(own) for name, own in columns.items()}, copy=False)
+
+
+def _column(values: Any) -> "pd.Series":
+    """Labels get the type that they share. Only Python's own text can hold half a character."""
+    import pandas as pd
+
+    try:
+        return pd.Series(values, copy=False).infer_objects()
+    except UnicodeEncodeError:
+        return pd.Series(values, dtype=object)

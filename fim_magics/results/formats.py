@@ -6,7 +6,7 @@ from fim_magics.errors import MiningError, brief
 
 WRITTEN = (".html", ".xlsx", ".csv", ".tsv", ".parquet")
 _ALIASES = {".htm": ".html", ".tab": ".tsv", ".pq": ".parquet"}
-_COMPRESSIONS = (".gz", ".bz2", ".zst", ".lz4")
+COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
 # Formats that people may expect and that nothing here writes.
 _FOREIGN = (
     ".xls", ".xlsm", ".xlsb", ".ods", ".json", ".jsonl", ".xml", ".pdf", ".png", ".jpg", ".svg",
@@ -21,7 +21,7 @@ def format_of(path: object, allowed: tuple[str, ...], unnamed: str | None = None
     ('.tsv', '.parquet')
     """
     name = PurePath(str(path).lower())
-    is_packed = name.suffix in _COMPRESSIONS
+    is_packed = name.suffix in COMPRESSIONS
     suffix = PurePath(name.stem).suffix if is_packed else name.suffix
     suffix = _ALIASES.get(suffix, suffix)
     if suffix == ".txt" and unnamed != ".csv":  # it promises text, but of no one kind

@@ -29,7 +29,7 @@ from fim_magics.results.rules import Rules
 from fim_magics.results.storage import write_store
 from fim_magics.results.table import MinedData
 from fim_magics.rules.advice import advice_for
-from fim_magics.rules.filter import floors_of, require_measure
+from fim_magics.rules.filter import bounds_of, require_measure
 from fim_magics.rules.find import UNASKED_EFFORT, confidence_of, find_rules
 from fim_magics.rules.generate import TooManyRules
 from fim_magics.rules.segments import has_segments, segments_of
@@ -67,8 +67,8 @@ class Result(MinedData):
                 f"There are {len(self.itemsets):,} itemsets, and --limit is "
                 f"{selection.options.limit:,}. Raise it, or --support."
             )
-        for measure, _ in floors_of(selection.options):
-            require_measure(selection.store, measure)
+        for bound in bounds_of(selection.options):
+            require_measure(selection.store, bound.measure)
         if has_segments(selection.store):
             segments_of(selection.store, "--by")  # refuses too many
 
@@ -281,14 +281,15 @@ class Result(MinedData):
         showable.write_document(self, path, format_of(path, (kind,), kind))
 
     def _save_store(self, path: FilePath) -> None:
-        for measure, _ in floors_of(self.options):
-            if measure.needs == "segments":  # the file could not be loaded
+        for bound in bounds_of(self.options):
+            if bound.measure.needs == "segments":  # the file could not be loaded
                 raise MiningError(
-                    f"A saved result has no segments, so it cannot keep --min {measure.name}. "
-                    "Remove that, or save a report, a workbook or a .csv file."
+                    f"A saved result has no segments, so it cannot keep {flag_of(bound.option)} "
+                    f"{bound.measure.name}. Remove that, or save a report, a workbook or a .csv "
+                    "file."
                 )
         if "customers" in self.itemsets.measures:
-            self.itemsets.column("customers")  # counted once, for any later use too
+            self.itemsets.column("customers", ordered=False)  # counted once, for any later use too
         store = store_of(self._selection)
         copy = Result(Selection.whole(store), store)
         if not store.has_subsets:
@@ -324,6 +325,6 @@ class Result(MinedData):
 
 def refuse_impossible(options: Options) -> None:
     """Refuse before any mining what would otherwise fail only once rules are made."""
-    floors_of(options)
+    bounds_of(options)
     if options.check:
         checking.require_mlxtend()

@@ -15,7 +15,7 @@ from fim_magics.errors import MiningError, brief
 from fim_magics.options import parsers
 from fim_magics.options.declarations import Options, Stage, names_in
 from fim_magics.reading.stream import Stream
-from fim_magics.results.findings import segments_frame
+from fim_magics.results.findings import frame_of, segments_frame
 from fim_magics.results.table import MeasureNames, Table
 from fim_magics.rules.filter import measure_rules, passing, rule_keys
 from fim_magics.rules.measures import DEFAULT_RULE_MEASURES, LEAST_FIRST, MEASURES, Measure
@@ -146,10 +146,8 @@ class Rules(Table):
     def recommend(self, items: object, k: int = 5, *, by: str = "confidence") -> "pd.DataFrame":
         """Up to `k` items to add to a basket, best first, each with its rule to that item.
 
-        Given a list or a dict of baskets, or `Baskets`, the column `basket` tells them apart.
+        Given several baskets, a frame or a file, the column `basket` tells them apart.
         """
-        import pandas as pd
-
         store, by = self._selection.store, self._measure(by).name
         k = parsers.whole(1)(k, "k")
         with Run(self.options) as run:
@@ -160,7 +158,7 @@ class Rules(Table):
             columns = {} if names is None else {"basket": names[owners]}
             columns["item"] = self.labels.objects[offered]
             columns |= self._with(rules)._frozen(run)
-            return pd.DataFrame(columns | measure_rules(store, rules, chosen, run), copy=False)
+            return frame_of(columns | measure_rules(store, rules, chosen, run))
 
     def to_networkx(self, *, measures: MeasureNames = None) -> "nx.DiGraph":
         """A graph that leads from items through rules to items.

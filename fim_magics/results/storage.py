@@ -12,6 +12,7 @@ from fim_magics.data.baskets import Recipe
 from fim_magics.data.labels import Labels
 from fim_magics.data.sets import Patterns, Sets
 from fim_magics.errors import MiningError, brief
+from fim_magics.reading.notes import shareable_notes
 from fim_magics.results import encoding
 from fim_magics.results.encoding import label_of, stored_labels
 from fim_magics.results.migration import migrated
@@ -61,7 +62,7 @@ def write_store(store: Store, path: FilePath) -> None:
         "version": VERSION,
         "rows": n_of_kind,
         "description": store.origin.description,
-        "notes": store.origin.notes,
+        "notes": shareable_notes(store.origin.notes),
         "has_taxonomy": mined.labels.ancestors is not None,
         "labels_are_literals": labels_are_literals,
         "folding": mined.labels.folding,
@@ -77,10 +78,10 @@ def write_store(store: Store, path: FilePath) -> None:
     header = json.dumps(facts, default=int).encode()
     table = pa.table(columns)
     metadata = {_KEY: header, _KEY + b".crc32": _checksum(header, table)}
-    with replacing(path, recipe.files) as draft:
+    with replacing(path, recipe.files) as draft, draft.open("wb") as file:
         pq.write_table(
             table.replace_schema_metadata(metadata),
-            draft,
+            file,
             compression="zstd",
             write_page_checksum=True,
         )

@@ -150,10 +150,11 @@ class Table(MinedData, ABC):
         with Run(self.options) as run:
             return self._between(0, parsers.whole(0)(n, "head()"), run)
 
-    def column(self, measure: str) -> Array:
-        """One measure of every row, unsorted: in the order of `to_arrow(ordered=False)`."""
+    def column(self, measure: str, ordered: bool = True) -> Array:
+        """One measure of every row. As in an export, `ordered=False` skips the sort."""
+        chosen = self._measure(measure)
         with Run(self.options) as run:
-            (values,) = self._measured([self._measure(measure)], run).values()
+            (values,) = self._in_order(ordered, run)._measured([chosen], run).values()
         values = values.view()
         values.flags.writeable = False
         return values
@@ -174,7 +175,7 @@ class Table(MinedData, ABC):
             return self._take(positions)._records(chosen, run)
 
     def rows_at(self, positions: Array, measures: MeasureNames) -> list[dict[str, Any]]:
-        """As `page`, for the rows at some positions of `column`."""
+        """As `page`, for the rows at some positions of an unordered `column`."""
         with Run(self.options) as run:
             return self._take(positions)._records(self._measures(measures), run)
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 from decimal import ROUND_FLOOR, Context, Decimal
 
 from fim_magics.errors import MiningError, brief
-from fim_magics.options.declarations import Options, Stage, flag_of
-from fim_magics.rules.filter import measure_rules
+from fim_magics.options.declarations import DECLARATIONS, Options, Stage, flag_of
+from fim_magics.rules.filter import Bound, bounds_of, measure_rules
 from fim_magics.rules.find import NO_FLOOR, UNASKED_EFFORT, batches, tests_of
 from fim_magics.rules.generate import TooManyRules
 from fim_magics.rules.measures import MEASURES, Measure, measure_named
@@ -31,22 +31,32 @@ def advice_for(selection: Selection, options: Options, run: Run) -> str:
             return "The most frequent itemsets are single items. Raise --top, or add --min-size 2."
         return _about_support(selection, run)
     tests = tests_of(options)
-    for name in ("confidence", "lift"):
-        relaxed = replace(tests, confidence=NO_FLOOR) if name != "lift" else tests.without(name)
-        if getattr(tests, name) and (best := _highest(selection, relaxed, MEASURES[name], run)):
-            return (
-                f"No rule reaches a {name} of {getattr(tests, name)}. --{name} {best} gives some."
-            )
-    for name, floor in tests.min:
-        relaxed = replace(tests, min=tuple(pair for pair in tests.min if pair[0] != name))
-        if best := _highest(selection, relaxed, measure_named(name), run):
-            spelled = measure_named(name).name.replace(" ", "_")
-            return f"No rule reaches {spelled}={floor}. --min {spelled}={best} gives some."
-    for name in tests.without("lift", "min").given(Stage.FILTER):
+    for bound in (bounds := bounds_of(tests)):
+        if best := _highest(selection, _relaxed(tests, bound), bound.as_floor()[0], run):
+            return _about_bound(bound, best)
+    for name in tests.without(*(bound.option for bound in bounds)).given(Stage.FILTER):
         if _highest(selection, tests.without(name), MEASURES["count"], run):
             return f"{flag_of(name)} removes every rule. Leave it out to see them."
     flags = map(flag_of, selection.options.given(Stage.RULE_TESTS))
     return f"No rule passes all of {', '.join(flags) or 'the constraints'}. Relax more than one."
+
+
+def _relaxed(tests: Options, bound: Bound) -> Options:
+    if not DECLARATIONS[bound.option].names_measures:
+        is_confidence = bound.option == "confidence"
+        return replace(tests, confidence=NO_FLOOR) if is_confidence else tests.without(bound.option)
+    others = (own for own in getattr(tests, bound.option) if measure_named(own[0]) != bound.measure)
+    return tests.updated({bound.option: list(others)})
+
+
+def _about_bound(bound: Bound, best: str) -> str:
+    name, flag = bound.measure.name.replace(" ", "_"), flag_of(bound.option)
+    if not DECLARATIONS[bound.option].names_measures:
+        return f"No rule reaches a {name} of {bound.limit}. {flag} {best} gives some."
+    if bound.is_ceiling:  # `best` is a floor on the negated measure
+        best = best[1:] if best[0] == "-" else f"-{best}"
+    verb = "stays within" if bound.is_ceiling else "reaches"
+    return f"No rule {verb} {name}={bound.limit}. {flag} {name}={best} gives some."
 
 
 def _about_support(selection: Selection, run: Run) -> str:
@@ -84,4 +94,6 @@ def _highest(selection: Selection, options: Options, measure: Measure, run: Run)
     if not math.isfinite(highest):
         return "" if highest < 0 else "1"
     floor = Context(3, ROUND_FLOOR).create_decimal(Decimal(repr(highest))).normalize()
+    if floor.adjusted() < -6:  # as a p-value may be
+        return f"{floor:e}"
     return f"{floor.scaleb(2):f}%" if measure.name == "confidence" else f"{floor:f}"

@@ -1,6 +1,7 @@
 """Measure rules, and keep those that pass the options."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,6 +26,20 @@ _OF_ALL_RULES = (
     "segment_q depends on all the rules of a result, so it can only be a column or an order. "
     "Use rules.sort('segment_q', ascending=True)."
 )
+
+
+class Bound(NamedTuple):
+    """A threshold on one measure, and the option that gives it."""
+
+    option: str
+    measure: Measure
+    limit: Ratio
+    is_ceiling: bool = False
+
+    def as_floor(self) -> tuple[Measure, Ratio]:
+        if self.is_ceiling:
+            return self.measure.negated(), -self.limit
+        return self.measure, self.limit
 
 
 def lacking(store: Store, measure: Measure) -> str:
@@ -100,8 +115,8 @@ def passing(store: Store, rules: RuleRows, options: Options, run: Run) -> RuleRo
     if options.rhs:
         others = store.sets.hits(~labels.mask(options.rhs, "--rhs"))
         rules = rules.take(others[rules.consequent] == 0)
-    for measure, floor in floors_of(options):
-        rules = rules.take(_reaching(store, rules, require_measure(store, measure), floor, run))
+    for bound in bounds_of(options):
+        rules = rules.take(_within(store, rules, bound, run))
     if options.significant is not None:
         rules = rules.take(_significant(store, rules, float(options.significant), run))
     if options.non_redundant and rules.n:
@@ -109,22 +124,27 @@ def passing(store: Store, rules: RuleRows, options: Options, run: Run) -> RuleRo
     return rules
 
 
-def floors_of(options: Options) -> list[tuple[Measure, Ratio]]:
-    floors = [(MEASURES["confidence"], options.confidence), (MEASURES["lift"], options.lift)]
-    floors += [(measure_named(name), floor) for name, floor in options.min]
-    given = [(measure, floor) for measure, floor in floors if floor is not None]
-    if any(measure.needs == "all rules" for measure, _ in given):
+def bounds_of(options: Options) -> list[Bound]:
+    """Every threshold on a measure, the cheap ones first."""
+    bounds = [
+        Bound(name, MEASURES[name], limit)
+        for name in ("confidence", "lift")
+        if (limit := getattr(options, name)) is not None
+    ]
+    bounds += [Bound("min", measure_named(name), limit) for name, limit in options.min]
+    bounds += [Bound("max", measure_named(name), limit, True) for name, limit in options.max]
+    if any(bound.measure.needs == "all rules" for bound in bounds):
         raise MiningError(_OF_ALL_RULES)
-    return sorted(given, key=lambda pair: pair[0].needs)
+    return sorted(bounds, key=lambda bound: bound.measure.needs)
 
 
-def _reaching(store: Store, rules: RuleRows, measure: Measure, floor: Ratio, run: Run) -> Array:
-    passed = np.empty(rules.n, bool)
+def _within(store: Store, rules: RuleRows, bound: Bound, run: Run) -> Array:
+    passed, (measure, floor) = np.empty(rules.n, bool), bound.as_floor()
 
     def decide(block: slice, counts: Contingency) -> None:
         passed[block] = measure.reaches(counts, floor)
 
-    _in_blocks(store, rules, measure.needs, decide, run)
+    _in_blocks(store, rules, require_measure(store, measure).needs, decide, run)
     return passed
 
 

@@ -4,17 +4,29 @@ import math
 
 import numpy as np
 
-from fim_magics.runtime.compile import Array, inline, kernel_of
+from fim_magics.runtime.compile import Array, kernel_of
 
 # Rounding must not decide a tie, since the threshold is inclusive.
 _SLACK = 1e-10
 
 
 def log_fisher_p(both: Array, antecedent: Array, consequent: Array, n_baskets: float) -> Array:
-    """The log of the chance that independent sides would meet in `both` baskets or more."""
-    logs = np.empty(len(both))
-    _log_upper_tails(both, antecedent, consequent, float(n_baskets), logs)
-    return logs
+    """The log of the chance that independent sides would meet in `both` baskets or more.
+
+    The sides are put in one order, so that a rule and its mirror round alike. The logarithms stay
+    outside the kernel, because Python and compiled code round them differently.
+    """
+    n = float(n_baskets)
+    a, c = np.minimum(antecedent, consequent), np.maximum(antecedent, consequent)
+    # Sum away from the mean, where terms fall: below it, the upper tail of the opposite rule.
+    opposite = both * n <= a * c
+    x, c = np.where(opposite, a - both + 1, both), np.where(opposite, n - c, c)
+    sums = np.empty(len(both))
+    _sum_terms(x, a, c, n, sums)
+    with np.errstate(all="ignore"):
+        first = _log_choose(c, x) + _log_choose(n - c, a - x) - _log_choose(n, a)
+        tails = np.where(x > np.minimum(a, c), -np.inf, first + np.log(sums))
+        return np.where(opposite, np.log1p(-np.exp(tails)), tails)
 
 
 def log_significance_bars(alpha: float, longest: int, n_items: int) -> Array:
@@ -28,29 +40,20 @@ def log_significance_bars(alpha: float, longest: int, n_items: int) -> Array:
     return bars
 
 
-@inline
-def _log_choose(n: float, k: float) -> float:
-    return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
+def _log_choose(n: Array | float, k: Array) -> Array:
+    from scipy.special import gammaln
+
+    return np.asarray(gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1))
 
 
 @kernel_of(lambda both, *_: 50 * len(both))
-def _log_upper_tails(
-    both: Array, antecedent: Array, consequent: Array, n: float, logs: Array
-) -> None:
-    for rule in range(len(logs)):
+def _sum_terms(both: Array, antecedent: Array, consequent: Array, n: float, sums: Array) -> None:
+    """Each upper tail, as a multiple of its first term."""
+    for rule in range(len(sums)):
         x, a, c = both[rule], antecedent[rule], consequent[rule]
-        # Sum away from the mean, where terms fall: below it, the upper tail of the opposite rule.
-        opposite = x * n <= a * c
-        if opposite:
-            x, c = a - x + 1, n - c
-        if x > min(a, c):
-            logs[rule] = 0.0
-            continue
-        first = _log_choose(c, x) + _log_choose(n - c, a - x) - _log_choose(n, a)
         total = term = 1.0
-        while term > 1e-17 * total:
+        while x < min(a, c) and term > 1e-17 * total:
             term *= (a - x) * (c - x) / ((x + 1) * (n - a - c + x + 1))
             total += term
             x += 1
-        tail = first + math.log(total)
-        logs[rule] = math.log1p(-math.exp(tail)) if opposite else tail
+        sums[rule] = total

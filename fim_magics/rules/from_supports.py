@@ -58,7 +58,9 @@ def rules_from_supports(
     n = denominator(shares, n_hint)
     scale = n or _MOST_BASKETS / 2 ** math.ceil(math.log2(max(shares.max(), 1)))
     counts = np.rint(shares * scale) if n else shares * scale
-    store = _store_of(supports, np.rint(counts).astype(np.int64), int(scale))
+    # Supports above 1 are counts or percentages, and the store needs a total that holds them all.
+    total = math.ceil(max(scale, counts.max()))
+    store = _store_of(supports, np.rint(counts).astype(np.int64), total)
 
     def contingency(rules: RuleRows) -> Contingency:
         both, a, c = (counts[rows] for rows in rules)

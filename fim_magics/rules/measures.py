@@ -92,6 +92,15 @@ class Measure:
             )
         return passed
 
+    def negated(self) -> "Measure":
+        """The measure with its sign changed, whose floor is a ceiling on this one."""
+
+        def terms(counts: Contingency) -> tuple[Any, Any]:
+            top, bottom = self.terms(counts)
+            return -top, bottom
+
+        return replace(self, terms=terms, undefined=-self.undefined)
+
     def _reaches_exactly(self, counts: Contingency, floor: Ratio) -> Array:
         largest = 2 * int(max(np.abs(term).max() for term in self.terms(counts))) + 2
         p, q = floor.small_terms(largest)
@@ -123,6 +132,7 @@ def _mutual_information(t: Contingency) -> tuple[Any, Any]:
     def shared(t: Contingency) -> Any:
         return _j_measure(t) + _j_measure(replace(t, both=t.c - t.both, a=t.n - t.a))
 
+    t = replace(t, a=np.minimum(t.a, t.c), c=np.maximum(t.a, t.c))  # so a mirror rounds alike
     entropies = [shared(replace(t, both=side, a=side, c=side)) for side in (t.a, t.c)]
     return np.clip(shared(t), 0, np.minimum(*entropies)), np.minimum(*entropies)
 

@@ -31,6 +31,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # "always" compiles every kernel at its first call, and "never" none.
 POLICY = os.environ.get("FIM_MAGICS_COMPILE", "auto")
+if os.environ.get("NUMBA_DISABLE_JIT", "").strip("0 "):
+    POLICY = "never"
 # What the interpreter takes for a step; then what it takes to import Numba, to load a kernel from
 # its cache, and to compile one.
 _STEP_SECONDS = 4e-7

@@ -1,6 +1,7 @@
 """Turn options into operations, in their one order; or follow a recipe that has them already."""
 
-from collections.abc import Collection, Sequence
+import os
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -58,14 +59,15 @@ class Schedule:
             before,
             options=replace(before.options, **given),
             operations=tuple(operations),
-            files=(*before.files, *(_located(v) for v in given.values() if is_path(v))),
+            files=(*before.files, *_files_among(given.values())),
         )
         notes = (*evidence.baskets.notes, *evidence.notes, *tally_notes(tally))
         return replace(evidence.baskets, notes=notes, recipe=recipe), steps
 
 
-def _located(path: Any) -> Path:
-    return Path(path).expanduser().absolute()
+def _files_among(values: Iterable[Any]) -> list[Path]:
+    paths = map(os.path.expanduser, filter(is_path, values))
+    return [Path(path).absolute() for path in paths if os.path.exists(path)]
 
 
 def labelling(dataset: Dataset, options: Options, run: Run) -> Schedule:
@@ -139,7 +141,7 @@ def revised(
     fresh = [*labelling(dataset, options, run).entries, *shaping(options, run).entries]
     fresh = [entry for entry in fresh if entry[0] in kinds]
     entries = []
-    for operation in _left_to_do(recipe.operations, done.operations):
+    for operation in left_to_do(recipe.operations, done.operations):
         while fresh and ORDER.index(fresh[0][0]) <= ORDER.index(type(operation)):
             entries.append(fresh.pop(0))
         if type(operation) not in kinds:
@@ -147,7 +149,7 @@ def revised(
     return Schedule([*entries, *fresh], options)
 
 
-def _left_to_do(wanted: Sequence[Operation], done: Sequence[Operation]) -> list[Operation]:
+def left_to_do(wanted: Sequence[Operation], done: Sequence[Operation]) -> list[Operation]:
     """Baskets may have had part of a recipe, so long as the rest still gives the same."""
     left: list[Operation] = []
     for operation in wanted:
@@ -162,9 +164,15 @@ def _left_to_do(wanted: Sequence[Operation], done: Sequence[Operation]) -> list[
         left_out = [own for own in left if own != names.MergeCase("words", {})]
         came_too_soon = left_out and type(operation) in ORDER[ORDER.index(taxonomy.Taxonomy) :]
         if came_too_soon or operation not in (*alike, taxonomy.UNSAVED):
-            flag = flag_of((left_out[0] if came_too_soon else operation).options[0])
-            raise MiningError(
-                f"These baskets differ from the mined ones in {flag}. Give evaluate() the file or "
-                "the frame that they came from."
-            )
+            raise _shaped_otherwise(left_out[0] if came_too_soon else operation)
+    for operation in done:
+        if isinstance(operation, bins.Bins | reshaping.Transpose) and operation not in wanted:
+            raise _shaped_otherwise(operation)  # these leave none of the mined items
     return left
+
+
+def _shaped_otherwise(operation: Operation) -> MiningError:
+    return MiningError(
+        f"These baskets differ from the mined ones in {flag_of(operation.options[0])}. Give the "
+        "file or the frame that they came from."
+    )

@@ -137,7 +137,7 @@ def test_empty_baskets_count_and_an_item_in_every_basket_is_kept(algorithm):
 @pytest.mark.parametrize("number", range(5))
 @pytest.mark.usefixtures("compiled")
 def test_fimi_files(shared_data, number):
-    case = json.loads((shared_data / "expected.json").read_text())[number]
+    case = json.loads((shared_data / "expected.json").read_text(encoding="utf-8"))[number]
     baskets = fm.read_baskets(shared_data / case["file"])
     checksums = set()
     for algorithm in EXACT:

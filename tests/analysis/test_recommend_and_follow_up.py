@@ -10,6 +10,8 @@ from helpers.mining import EIGHT_BASKETS as BASKETS
 from helpers.mining import mine_orders, orders
 
 import fim_magics as fm
+from fim_magics.api import mine, read_baskets
+from fim_magics.errors import MiningError
 
 
 def recommended(baskets, rules, basket, k, by):
@@ -72,7 +74,7 @@ def test_one_basket_in_any_form(basket):
         (["A"], "Did you mean 'a'"),
         ([["A"], ["B"]], "Did you mean 'a'"),
         (["a", ["b"]], "list of items or a list of baskets"),
-        (pd.DataFrame({"a": [1]}), "read_baskets"),
+        ("absent.csv", "no file"),
     ],
 )
 def test_recommend_refuses_what_it_cannot_read(items, message):
@@ -176,3 +178,27 @@ def test_a_number_is_offered_by_its_interval():
 def test_an_item_that_starts_with_not_is_no_absence():
     result = fm.mine([["smoker", "cough"]] * 3 + [["not smoker", "sport"]] * 3, support=2)
     assert list(result.recommend([["cough"], ["sport"]])["item"]) == ["smoker", "not smoker"]
+
+
+AGES = pd.DataFrame({"age": range(90), "retired": ["no"] * 60 + ["yes"] * 30})
+
+
+@pytest.mark.parametrize("as_file", [False, True])
+def test_new_rows_go_into_the_mined_intervals(tmp_path, as_file):
+    new = pd.DataFrame({"age": [20, 70, 75, 80]})
+    new.to_csv(path := tmp_path / "new.csv", index=False)
+    offers = mine(AGES, layout="table", rhs="retired=yes").recommend(str(path) if as_file else new)
+    assert list(offers["basket"]) == [1, 2, 3]
+
+
+@pytest.mark.parametrize("bins", [None, 0])
+def test_baskets_with_other_intervals_are_refused(bins):
+    result = mine(AGES, layout="table", bins=bins)
+    with pytest.raises(MiningError, match="differ from the mined ones in --bins"):
+        result.recommend(read_baskets(AGES[50:], layout="table"))
+
+
+def test_a_long_frame_is_read_as_the_mined_one_was():
+    old = pd.DataFrame({"x": [1, 1, 2, 2], "y": ["gin", "tonic"] * 2})
+    offers = mine(old, basket="x", item="y").recommend(pd.DataFrame({"y": ["gin"], "x": [7]}))
+    assert (list(offers["basket"]), list(offers["item"])) == ([7], ["tonic"])

@@ -63,7 +63,7 @@ def running_server(app, home):
         )  # fmt: skip
     try:
         deadline = time.monotonic() + 90
-        while "is running at" not in (text := (home / "server.log").read_text()):
+        while "is running at" not in (text := (home / "server.log").read_text(encoding="utf-8")):
             assert process.poll() is None, text
             assert time.monotonic() < deadline, text
             time.sleep(0.1)

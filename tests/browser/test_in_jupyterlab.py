@@ -66,7 +66,7 @@ def test_sort_page_filter_and_save(lab):
     enter(output, "file", "kept.csv")
     expect(output.locator(".fim-saved")).to_have_text(f"Saved {len(rules)} rules to kept.csv.")
     assert not (lab.folder / "rules.csv").exists()
-    assert len((lab.folder / "kept.csv").read_text().splitlines()) == len(rules) + 1
+    assert len((lab.folder / "kept.csv").read_text(encoding="utf-8").splitlines()) == len(rules) + 1
     output.get_by_role("button", name="Save", exact=True).click()
     expect(button(output, "Replace it")).to_be_visible()
 

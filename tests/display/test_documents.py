@@ -78,7 +78,7 @@ def test_a_refused_workbook_leaves_the_old_file(tmp_path, monkeypatch):
     (path := tmp_path / "a.xlsx").write_text("old")
     with pytest.raises(fm.LimitError, match="a sheet of Excel holds 3"):
         fm.mine(SHOP, support=2).to_excel(path)
-    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+    assert [file.read_text(encoding="utf-8") for file in tmp_path.iterdir()] == ["old"]
 
 
 @pytest.mark.parametrize(("padding", "n_items", "is_whole"), [(0, 60, True), (40, 30_000, False)])

@@ -212,9 +212,9 @@ def test_save_writes_every_row_and_asks_before_replacing(tmp_path):
     ui["Save…"].click()
     ui.type("file", str(path))
     ui["Save"].click()
-    assert path.read_text() == "mine"
+    assert path.read_text(encoding="utf-8") == "mine"
     ui["Replace it"].click()
-    assert len(path.read_text().splitlines()) - 1 == len(ui.explorer.rules) > 15
+    assert len(path.read_text(encoding="utf-8").splitlines()) - 1 == len(ui.explorer.rules) > 15
     ui.type("file", str(tmp_path / "absent" / "rules.csv"))
     ui["Save"].click()
     assert "absent" in ui.status()

@@ -71,7 +71,7 @@ def test_an_item_may_end_in_a_question_mark(run):
 def test_other_cells_are_left_alone(run):
     assert run('text = """\n%mine what?\n"""\ntext') == "\n%mine what?\n"
     run("%%writefile notes.txt\n%mine what?")
-    assert Path("notes.txt").read_text() == "%mine what?\n"
+    assert Path("notes.txt").read_text(encoding="utf-8") == "%mine what?\n"
 
 
 def test_a_terminal_waits_for_the_body(shell):

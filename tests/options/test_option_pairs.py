@@ -15,6 +15,7 @@ N_PAIRS = 300
 
 VALUES = {
     "support": [3, "2:30%,3:20%"], "confidence": ["70%"], "lift": [1.1], "min": ["leverage=0.01"],
+    "max": ["fisher_p=0.5"],
     "top": [5], "algorithm": tuple(ALGORITHMS), "buckets": [3], "hash": [lambda a, b: len(a + b)],
     "order": ["j"], "chunks": [3], "sample": ["50%"], "sample_baskets": ["1,2,4"],
     "sample_support": [2], "seed": [7], "closed": [True], "maximal": [True], "min_size": [2],

@@ -75,6 +75,7 @@ def test_a_file_takes_the_notations_of_a_cell(tmp_path, text):
         ("10:30, 11:45\n11:45", [{"10:30", "11:45"}, {"11:45"}]),
         ("cafe\u0301, café\ncafé", [{"café"}, {"café"}]),
         (r"""[["it's", "a\"b", "x]"], ["\u00e9"]]""", [{"it's", 'a"b', "x]"}, {"é"}]),
+        (r"[['a\d\n', 'b\\d']]", [{"a\\d", "b\\d"}]),
         ("[['a', None], ['None']]", [{"a"}, {"None"}]),
         ("book, movie\npen, ink", [{"book", "movie"}, {"pen", "ink"}]),
         ("item1, item2\nitem3, item4", [{"item1", "item2"}, {"item3", "item4"}]),

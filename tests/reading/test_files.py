@@ -118,7 +118,8 @@ def test_a_missing_file_gets_near_names(tmp_path):
 
 
 def test_home_spaces_and_brackets_in_a_path(tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path))
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
     write(tmp_path, LINES, "my shop [1].csv")
     assert sets(read_baskets("~/my shop [1].csv")) == sets(SHOP)
 
@@ -263,3 +264,29 @@ def test_words_keep_their_ids_when_added_a_few_at_a_time(tmp_path, monkeypatch):
     baskets = [[f"a{n}", f"b{n // 3}", "c"][: 2 + n % 2] for n in range(20)]
     paths = [write(tmp_path, ",".join(b) + "\n", f"{n:02}.csv") for n, b in enumerate(baskets)]
     assert sets(read_baskets(paths)) == sets(baskets)
+
+
+@pytest.mark.parametrize("days", [1e10, -1e12])
+def test_a_duration_out_of_range_is_named(tmp_path, days):
+    book, path = workbook(tmp_path, A=[["order", "item", "wait"], [1, "a", days]])
+    book["A"]["C2"].number_format = "[h]:mm:ss"
+    book.save(path)
+    with pytest.raises(MiningError, match="far out of range"):
+        read_baskets(path)
+
+
+def test_opendocument(tmp_path):
+    rows = "".join(
+        "<table:table-row>"
+        + "".join(
+            f'<table:table-cell office:value-type="string" office:string-value="{cell}"/>'
+            for cell in row
+        )
+        + "</table:table-row>"
+        for row in [("order", "item"), *ROWS]
+    )
+    with zipfile.ZipFile(path := tmp_path / "a.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        book.writestr("content.xml", f'<table:table table:name="A">{rows}</table:table>')
+    assert sets(read_baskets(path)) == sets(SHOP)

@@ -260,7 +260,7 @@ def test_a_fault_in_a_table_is_named(tmp_path, text, options, message):
 
 
 def test_the_real_files_give_their_numbers_and_no_others(shared_data):
-    for entry in json.loads((shared_data / "expected.json").read_text()):
+    for entry in json.loads((shared_data / "expected.json").read_text(encoding="utf-8")):
         path, options = shared_data / entry["file"], entry["options"]
         entry |= entry.get("cleaned", {})
         baskets = read_baskets(path, **options)

@@ -1,4 +1,5 @@
 import itertools
+import sqlite3
 
 import duckdb
 import numpy as np
@@ -199,3 +200,17 @@ def test_many_integer_ids_keep_their_values(dtype, least, step):
     frame = pd.DataFrame({"order": np.arange(20_000) // 4, "item": np.array(items, dtype)})
     expected = [list(dict.fromkeys(items[at : at + 4])) for at in range(0, 20_000, 4)]
     assert read_baskets(frame, basket="order", item="item").to_lists() == expected
+
+
+def test_integers_too_wide_for_arrow_become_text():
+    wide = pl.Series([2**100, 2**100 + 1], dtype=pl.Int128)
+    frame = pl.DataFrame({"order": [1, 1], "item": wide, "unused": wide})
+    assert sets(read_baskets(frame, basket="order", item="item")) == [set(map(str, wide))]
+    assert sets(read_baskets(pl.Series([[7]], dtype=pl.List(pl.Int128)))) == [{"7"}]
+
+
+def test_dict_rows_that_lost_a_column_are_refused():
+    database = sqlite3.connect(":memory:")
+    database.row_factory = lambda cursor, row: dict(zip(["id", "name", "name"], row, strict=True))
+    with pytest.raises(MiningError, match="two columns named 'name'"):
+        read_baskets(database.execute("select 1 id, 'tea' name, 'Ann' name"))

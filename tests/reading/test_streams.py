@@ -1,6 +1,5 @@
 import gzip
 import random
-import resource
 import tempfile
 
 import pytest
@@ -152,6 +151,7 @@ def test_a_truncated_gzip_leaves_nothing_behind(tmp_path, scratch):
 
 
 def test_a_full_disk_is_named(tmp_path, scratch):
+    resource = pytest.importorskip("resource")
     path = saved(tmp_path, made(0), "shuffled")
     streamed(path)  # compiles, which also writes files
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)

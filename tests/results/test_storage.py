@@ -225,7 +225,7 @@ def test_nothing_overwrites_a_file_that_was_mined(write, tmp_path):
                 write(fm.mine(source, taxonomy=parents).at(support=1), target)
         with pytest.raises(fm.MiningError, match="mined from it"):
             write(fm.mine(sources[2]), orders)
-    assert orders.read_text() == "a,b\na,b\nc\n"
+    assert orders.read_text(encoding="utf-8") == "a,b\na,b\nc\n"
 
 
 @pytest.mark.parametrize("duplicate", [deepcopy, lambda value: pickle.loads(pickle.dumps(value))])

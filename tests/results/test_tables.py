@@ -172,7 +172,9 @@ def test_a_failed_write_keeps_the_old_file(table, tmp_path, monkeypatch):
     monkeypatch.setattr(export, "csv_cells", fill_the_disk)
     with pytest.raises(fm.MiningError, match="No space left"):
         table.to_csv(tmp_path / "t.csv")
-    assert [(p.name, p.read_text()) for p in tmp_path.iterdir()] == [("t.csv", "old")]
+    assert [(p.name, p.read_text(encoding="utf-8")) for p in tmp_path.iterdir()] == [
+        ("t.csv", "old")
+    ]
 
 
 @pytest.mark.parametrize(
@@ -224,3 +226,10 @@ def test_a_frame_can_keep_arrow_s_columns():
         frame = table.to_pandas(dtype_backend="pyarrow")
         assert frame.to_dict("records") == table.to_arrow().to_pylist()
         assert all(str(kind).endswith("[pyarrow]") for kind in frame.dtypes)
+
+
+@pytest.mark.parametrize("ordered", [True, False])
+def test_a_column_has_the_order_of_an_export(table, ordered):
+    for own in (table, table.sort("count", ascending=True)):
+        frame = own.to_pandas(ordered=ordered)
+        assert list(own.column("support", ordered)) == list(frame["support"])

@@ -95,3 +95,17 @@ def test_the_manual_lists_every_measure_as_it_is_declared():
     page = (Path(__file__).parents[2] / "docs" / "measures.md").read_text(encoding="utf-8")
     for m in MEASURES.values():
         assert f"| `{m.name}` | {m.formula} | {m.help} |" in page.replace("\\|", "|")
+
+
+def test_p_values_are_the_same_to_the_last_digit(monkeypatch):
+    chance, found = random.Random(0), []
+    sides = [(chance.randint(50, 4000), chance.randint(50, 4000)) for _ in range(300)]
+    tables = [(a, c, chance.randint(1, min(a, c))) for a, c in sides]
+    for policy in ("never", "always"):
+        monkeypatch.setattr("fim_magics.runtime.compile.POLICY", policy)
+        for own in (tables, [(c, a, both) for a, c, both in tables]):
+            counts = counts_of(9835, own)
+            found.append(
+                [[*MEASURES[m].values(counts)] for m in ("fisher_p", "mutual_information")]
+            )
+    assert found == found[:1] * 4

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fim_magics as fm
+from fim_magics import load, mine
 from fim_magics.rules import generate as splits
 from fim_magics.rules import redundancy as simpler
 from fim_magics.store import store
@@ -166,3 +167,21 @@ def test_groceries_agree_with_arules(shared_data):
     }  # fmt: skip
     found = {name: rule.column(name).item() for name in expected}
     assert found == pytest.approx(expected, rel=5e-6, abs=0)
+
+
+@pytest.mark.parametrize("measure", ["confidence", "conviction", "leverage", "fisher_p", "count"])
+def test_a_ceiling_keeps_the_rules_at_it_and_below(measure, tmp_path):
+    baskets = [list(b) for b in ["MNPXZ", "MAPXO", "DNPXZ", "MOCPZ", "MKIZO", "PZ"]]
+    result = mine(baskets, support=2, confidence=0)
+    values = result.rules.column(measure)
+    for ceiling in sorted(set(values.tolist()) - {float("inf")}):
+        capped = result.at(max={measure: ceiling})
+        assert list(capped.rules.column(measure)) == list(values[values <= ceiling])
+    capped.save(tmp_path / "a.parquet")
+    assert load(tmp_path / "a.parquet").options.max == capped.options.max
+
+
+def test_a_ceiling_is_written_back_and_gets_advice(run):
+    result = run("%mine shop.csv -s 2 --max fisher_p=1e-120 --min lift=1")
+    assert "--min lift=1 --max fisher_p=1e-120" in result.explore().command
+    assert result.advice().endswith("fisher_p=1e-120. --max fisher_p=0.5 gives some.")

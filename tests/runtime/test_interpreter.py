@@ -1,6 +1,9 @@
 """A kernel may be compiled in the middle of a job, so both of its forms must do just the same."""
 
 import gc
+import os
+import subprocess
+import sys
 from copy import deepcopy
 from importlib import import_module
 from pkgutil import walk_packages
@@ -65,3 +68,12 @@ def test_every_kernel_does_the_same_interpreted_and_compiled(monkeypatch, tmp_pa
     every = [own for own in gc.get_objects() if type(own) is kernels.Kernel]
     ours = {own for own in every if own.__module__.startswith("fim_magics.")}
     assert sorted(kernel.__name__ for kernel in ours - checked) == []
+
+
+def test_a_large_job_is_interpreted_where_numba_is_switched_off():
+    script = "import fim_magics as fm; print(len(fm.mine([[1, 2]] * 9, support=2).itemsets))"
+    switches = {"NUMBA_DISABLE_JIT": "1", "FIM_MAGICS_COMPILE": "always"}
+    assert (
+        subprocess.check_output([sys.executable, "-c", script], env=os.environ | switches)[:1]
+        == b"3"
+    )

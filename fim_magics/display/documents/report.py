@@ -20,6 +20,7 @@ from fim_magics.display.static.summary import (
 from fim_magics.display.static.tables import heading, noun_of, sides_of, table_block, written
 from fim_magics.display.view import View
 from fim_magics.errors import counted
+from fim_magics.reading.notes import shareable_notes
 from fim_magics.results.table import Table
 from fim_magics.rules.measures import MEASURES
 from fim_magics.runtime.run import Run
@@ -42,7 +43,8 @@ def write_report(view: View, path: Path, run: Run) -> None:
 def _top(view: View) -> str:
     result = view.result
     findings = findings_block(view) if view.has_highlights else blocks.NOTHING
-    how = blocks.stacked([blocks.line(result_headline(result)), notes_block(notes_of(result))])
+    notes = notes_block(shareable_notes(notes_of(result)))
+    how = blocks.stacked([blocks.line(result_headline(result)), notes])
     parts = [how, findings, blocks.line(view.caution(), strong=True), segments_of_view(view)]
     return "".join(f"<section>{part.html}</section>\n" for part in parts if part.text)
 

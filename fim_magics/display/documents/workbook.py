@@ -5,12 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from fim_magics.console import encodable
 from fim_magics.display.static.highlights import sentences
 from fim_magics.display.static.markup import WHOLE, items_text, number
 from fim_magics.display.static.summary import notes_of, result_headline, settings_text
 from fim_magics.display.static.tables import default_columns, heading, sides_of
 from fim_magics.display.view import View
 from fim_magics.errors import LimitError, not_installed
+from fim_magics.reading.notes import shareable_notes
 from fim_magics.results.table import Table
 from fim_magics.rules.measures import MEASURES
 from fim_magics.runtime.run import Run
@@ -37,7 +39,8 @@ def write_workbook(view: View, path: Path, run: Run) -> None:
                 "Raise a threshold, or save a .csv file."
             )
     try:
-        with xlsxwriter.Workbook(path, {"constant_memory": True}) as book:
+        # Its own temporary files go in the draft's folder, and so are removed with that.
+        with xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": path.parent}) as book:
             _add_sheet(book, "Summary", [("", "text", 20), ("", "text", 110)], _summary(view))
             _add_highlights(book, view, run)
             for name, table in tables.items():
@@ -51,7 +54,8 @@ def write_workbook(view: View, path: Path, run: Run) -> None:
 def _summary(view: View) -> Iterator[tuple[str, object]]:
     result = view.result
     yield "data", result_headline(result)
-    yield from (("note", note) for note in filter(None, [*notes_of(result), view.caution()]))
+    notes = [*shareable_notes(notes_of(result)), view.caution()]
+    yield from (("note", note) for note in notes if note)
     yield "mined at", settings_text(result)
     yield "made with", view.line()
     for measure in view.listing("rules", result.rules).columns:
@@ -117,17 +121,17 @@ def _lines_needed(value: Any, column: SheetColumn) -> int:
 
 
 def _write_cell(sheet: Any, row: int, column: int, value: Any, look: Any) -> None:
-    if not isinstance(value, str):
-        if math.isfinite(value):
-            sheet.write_number(row, column, value, look)
-        else:
-            sheet.write_string(row, column, number(value), look)
-    elif len(value) > _LONGEST_CELL:
+    if not isinstance(value, str) and math.isfinite(value):
+        sheet.write_number(row, column, value, look)
+        return
+    text = encodable(value) if isinstance(value, str) else number(value)
+    # Excel counts in UTF-16, where an emoji is two characters.
+    if (length := len(text.encode("utf-16-le")) // 2) > _LONGEST_CELL:
         raise LimitError(
-            f"An itemset takes {len(value):,} characters, and a cell of Excel holds "
+            f"An itemset takes {length:,} characters, and a cell of Excel holds "
             f"{_LONGEST_CELL:,}. Lower --max-size, or save a .csv file."
         )
-    elif value.startswith("<r>"):  # XlsxWriter would take it for its own markup
-        sheet.write_rich_string(row, column, value[0], value[1], value[2:], look)
+    if text.startswith("<r>"):  # XlsxWriter would take it for its own markup
+        sheet.write_rich_string(row, column, text[0], text[1], text[2:], look)
     else:
-        sheet.write_string(row, column, value, look)
+        sheet.write_string(row, column, text, look)

@@ -31,7 +31,7 @@ def page_html(table: Table, start: int, stop: int, columns: Sequence[str]) -> st
     relative = "lift" if is_rules else "support"
     full_bars = {"confidence": 1.0}
     if relative in columns:
-        full_bars[relative] = float(table.column(relative).max())
+        full_bars[relative] = float(table.column(relative, ordered=False).max())
     entries = []
     for row in rows:
         is_thin = is_rules and row["count"] < _FEW_BASKETS and table.n_baskets >= _LARGE_DATA

@@ -97,7 +97,7 @@ class Sliders:
     def _draw_size(self) -> None:
         result = self._view.result
         least, most = result.options.min_size, result.options.max_size
-        found = int(result.itemsets.column("size").max(initial=0))
+        found = int(result.itemsets.column("size", ordered=False).max(initial=0))
         self._longest_seen = longest = max(self._longest_seen, found)
         # The right end means "no upper bound", so it lies beyond any bound that cuts a size off.
         self._size.max = end = longest + 1 if most and most >= longest else longest

@@ -48,7 +48,7 @@ def items(table: Table) -> Axes:
 
 def thresholds(table: Table) -> Axes:
     """How many rows each higher support would keep."""
-    counts, rows = np.unique(table.column("count"), return_counts=True)
+    counts, rows = np.unique(table.column("count", ordered=False), return_counts=True)
     kept = np.cumsum(rows[::-1])[::-1]
     stops = np.geomspace(counts[0], counts[-1], _CURVE_POINTS)
     few = np.unique(np.searchsorted(counts, stops).clip(max=len(counts) - 1))

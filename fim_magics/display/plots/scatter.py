@@ -36,7 +36,9 @@ _APART = 0.12
 
 
 def scatter(table: Table) -> Axes:
-    support, confidence, lift = (table.column(m) for m in ("support", "confidence", "lift"))
+    support, confidence, lift = (
+        table.column(m, ordered=False) for m in ("support", "confidence", "lift")
+    )
     is_binned, is_wide = len(table) > _MOST_POINTS, support.max() > 4 * support.min()
     places = np.column_stack(
         [_spread(np.log(support) if is_wide else support), _spread(confidence)]

@@ -105,7 +105,7 @@ def html_table(header: Sequence[str], rows: Sequence[Sequence[str]], n_left: int
     """A table of ready HTML cells, which needs no style sheet."""
 
     def side(at: int) -> str:
-        return f"text-align:{'left' if at < n_left else 'right'}"
+        return f"padding-inline:8px;text-align:{'left' if at < n_left else 'right'}"
 
     headings = "".join(
         f'<td role="columnheader" style="{side(at)}"><b>{cell}</b></td>'

@@ -34,7 +34,7 @@ def segments_block(result: Result, tables: dict[str, Rules]) -> Block:
     sizes = {noun: counted(len(rules), noun) for noun, rules in tables.items()}
     shares, cards = [], dict[frozenset[object], Block]()
     for noun, rules in tables.items():
-        if n_differing := int((rules.column("segment_q") < _ALPHA).sum()):
+        if n_differing := int((rules.column("segment_q", ordered=False) < _ALPHA).sum()):
             shares.append(f"{n_differing:,} of {sizes[noun]}")
             for itemset, card in _cards(rules, over_time=bool(period)):
                 cards.setdefault(itemset, card)

@@ -12,7 +12,7 @@ from fim_magics.display.static.tables import table_block
 from fim_magics.display.static.verification import check_block, comparison_block
 from fim_magics.display.view import View
 from fim_magics.errors import counted
-from fim_magics.options.declarations import Stage
+from fim_magics.options.declarations import DECLARATIONS, Stage
 from fim_magics.results.result import Result
 from fim_magics.results.table import Table
 
@@ -107,9 +107,7 @@ def settings_text(result: Result) -> str:
     if options.exclude:
         given["exclude"] = options.exclude
     for name, value in given.items():
-        if name == "min":
-            parts += [f"{measure} {floor}" for measure, floor in value]
-        elif name not in ("support", "confidence"):
-            said = ", ".join(map(str, value)) if isinstance(value, tuple) else value
+        if name not in ("support", "confidence"):
+            said = ", ".join(map(str, DECLARATIONS[name].write(value)))
             parts.append(name.replace("_", " ") + ("" if value is True else f" {said}"))
     return " · ".join(parts)

@@ -11,7 +11,8 @@ from fim_magics.display.static.markup import number, percent, short_names
 from fim_magics.errors import LimitError, counted
 from fim_magics.results.rules import Rules
 from fim_magics.results.table import Table
-from fim_magics.rules.measures import MEASURES, measure_named
+from fim_magics.rules.filter import bounds_of
+from fim_magics.rules.measures import MEASURES
 
 PAGE_ROWS = 15
 # From this many baskets on, it is worth saying what chance explains.
@@ -36,7 +37,7 @@ def default_columns(table: Table) -> list[str]:
     usual = ["count", "support", "confidence", "lift", "customers", "extra_revenue"]
     if _is_lift_inflated(table):
         usual.insert(usual.index("lift") + 1, "adjusted_lift")
-    asked = [measure_named(name).name for name, _ in table.options.min]
+    asked = [bound.measure.name for bound in bounds_of(table.options)]
     wanted = dict.fromkeys([*usual, *asked, table.sorted_by[0]])
     return [measure for measure in wanted if measure in table.available_measures]
 

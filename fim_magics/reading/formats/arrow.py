@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from fim_magics.console import encodable
 from fim_magics.data.baskets import Tally
 from fim_magics.data.labels import tidy
 from fim_magics.data.sets import offsets_of
@@ -30,7 +31,7 @@ def n_preview_rows(n_columns: int) -> int:
 def preview_of(
     labels: Sequence[Any] | None, rows: Sequence[Sequence[Any]], nominal: Sequence[bool] = ()
 ) -> Preview:
-    header = None if labels is None else [tidy(str(label)) for label in labels]
+    header = None if labels is None else [tidy(encodable(str(label))) for label in labels]
     cells = [[tidy(cell_text(value)) for value in row] for row in rows]
     return Preview(header, cells, nominal=frozenset(np.flatnonzero(nominal).tolist()))
 

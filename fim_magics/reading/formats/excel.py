@@ -2,7 +2,6 @@
 
 import csv
 import io
-import warnings
 import zipfile
 from dataclasses import replace
 from typing import Any
@@ -46,9 +45,8 @@ def _sheet_as_text(file: File, options: Options, run: Run) -> tuple[File, tuple[
     content.seek(0)
 
     def convert() -> tuple[File, tuple[str, ...]]:
-        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            book = python_calamine.CalamineWorkbook.from_filelike(content)
-            sheet = _chosen_sheet(book, file.name, options)
+        book = python_calamine.CalamineWorkbook.from_filelike(content)
+        sheet = _chosen_sheet(book, file.name, options)
         run.require(50 * sheet.height * sheet.width, file.name)
         text = io.StringIO()
         csv.writer(text, delimiter=CELL_BORDER).writerows(map(_texts, _unmerged(sheet)))
@@ -71,13 +69,13 @@ def _chosen_sheet(book: Any, name: str, options: Options) -> Any:
     if wanted is not None:
         for candidate in names:
             if folded(candidate) == folded(wanted):
-                return book.get_sheet_by_name(candidate)
+                return _loaded(book, candidate)
         raise MiningError(
             f"--sheet names {brief(wanted)}, which is not a sheet of {name}."
             f"{did_you_mean(str(wanted), names)} Its sheets are {some(names, 12)}."
         )
     visible = [s.name for s in book.sheets_metadata if "Hidden" not in str(s.visible)] or names
-    largest, *others = sorted(map(book.get_sheet_by_name, visible), key=lambda s: -s.height)
+    largest, *others = sorted((_loaded(book, own) for own in visible), key=lambda s: -s.height)
     # A few lines of notes are no rival to the data.
     if rivals := [
         s for s in others if s.height > 5 or (s.width > 1 and 2 * s.height > largest.height)
@@ -88,15 +86,46 @@ def _chosen_sheet(book: Any, name: str, options: Options) -> Any:
     return largest
 
 
+def _loaded(book: Any, name: str) -> Any:
+    from python_calamine import MergedCellsNotSupported
+
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:  # OpenDocument
+        return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
+def _rows(sheet: Any) -> list[list[Any]]:
+    try:
+        return list(sheet.to_python())
+    except BaseException as error:
+        # Rust's PanicException is no Exception, and cannot be imported.
+        if type(error).__name__ not in ("OverflowError", "PanicException"):
+            raise
+        raise MiningError(
+            f"The sheet {brief(sheet.name)} has a date or a duration that is far out of range. "
+            "Mend that cell, or format it as a number."
+        ) from None
+
+
 def _unmerged(sheet: Any) -> list[list[Any]]:
     """The rows, with a cell that spans several of them repeated in each."""
-    rows: list[list[Any]] = sheet.to_python()
+    rows = _rows(sheet)
     top, left = sheet.start or (0, 0)
-    for (first, column), (last, right) in getattr(sheet, "merged_cell_ranges", None) or ():
+    for (first, column), (last, right) in _merged_ranges(sheet):
         if column == right and first >= top and 0 <= column - left < sheet.width:
             for row in rows[first - top + 1 : last - top + 1]:
                 row[column - left] = rows[first - top][column - left]
     return rows
+
+
+def _merged_ranges(sheet: Any) -> list[Any]:
+    from python_calamine import MergedCellsNotSupported
+
+    try:
+        return list(sheet.merged_cell_ranges or ())
+    except MergedCellsNotSupported:
+        return []
 
 
 def _texts(row: list[Any]) -> list[str]:

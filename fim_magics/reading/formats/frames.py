@@ -1,6 +1,8 @@
 """Frames, Series, matrices and Arrow streams: as a table, or one-hot and read at once."""
 
 import contextlib
+import sys
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
@@ -9,7 +11,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from fim_magics.errors import MiningError
+from fim_magics.errors import MiningError, brief
 from fim_magics.options.declarations import Options
 from fim_magics.reading.arrow_text import cleaned, plain, whole
 from fim_magics.reading.chunks import Chunk
@@ -114,7 +116,7 @@ def _arrow_column(values: Any) -> pa.Array | pa.ChunkedArray:
         values = np.asarray(values)
     kind = getattr(values.dtype, "categories", values).dtype
     if not kind.name.startswith(("interval", "period")):  # Arrow would lose how those are written
-        with contextlib.suppress(pa.ArrowException, OverflowError, TypeError):  # mixed types
+        with contextlib.suppress(pa.ArrowException, OverflowError, TypeError, UnicodeError):
             return pa.array(values, from_pandas=True)
     cells = values.tolist()
     collections = (list, tuple, set, frozenset, np.ndarray)
@@ -157,10 +159,12 @@ def array_table(values: Any) -> MemoryTable:
 def stream_table(source: Any) -> MemoryTable:
     """Anything that offers Arrow data: a table, or one column."""
     name = type(source).__module__.partition(".")[0].strip("_").removeprefix("py").title()
-    if hasattr(source, "__arrow_c_stream__"):
-        column = pa.chunked_array(source)
-    else:
-        column = pa.chunked_array([pa.array(source)])
+    try:
+        column = _exported(source)
+    except pa.ArrowInvalid as error:
+        raise MiningError(
+            f"The {name} data has a type that Arrow lacks ({error}). Cast that column to text."
+        ) from None
     if pa.types.is_struct(column.type):
         metadata = source.schema.metadata if isinstance(source, pa.Table) else None
         names = [field.name for field in column.type]
@@ -168,6 +172,25 @@ def stream_table(source: Any) -> MemoryTable:
     else:
         table = pa.table({"items": column})
     return MemoryTable.of_arrow(f"{name} table", table)
+
+
+def _exported(source: Any) -> pa.ChunkedArray:
+    if comes_from(source, "polars", "Series"):
+        source = source.cast(_arrow_can_hold(source.dtype))
+    elif comes_from(source, "polars", "DataFrame"):
+        source = source.cast({name: _arrow_can_hold(kind) for name, kind in source.schema.items()})
+    is_stream = hasattr(source, "__arrow_c_stream__")
+    return pa.chunked_array(source if is_stream else [pa.array(source)])
+
+
+def _arrow_can_hold(kind: Any) -> Any:
+    """A Polars type, with text in place of integers of 128 bits."""
+    if "Int128" not in str(kind):
+        return kind
+    polars = sys.modules["polars"]
+    if hasattr(kind, "fields"):
+        return polars.Struct({own.name: _arrow_can_hold(own.dtype) for own in kind.fields})
+    return polars.List(_arrow_can_hold(kind.inner)) if hasattr(kind, "inner") else polars.String
 
 
 def with_header_as_row(frame: Any) -> Any:
@@ -196,4 +219,10 @@ def cursor_frame(cursor: Any) -> Any:
         raise MiningError("This cursor has no rows to give. Execute a query first.")
     names = cursor.keys() if hasattr(cursor, "keys") else [c[0] for c in cursor.description]
     rows = [tuple(r.values() if isinstance(r, Mapping) else r) for r in cursor.fetchall()]
+    if rows and len(rows[0]) < len(names):
+        ((repeated, _),) = Counter(names).most_common(1)
+        raise MiningError(
+            f"The query has two columns named {brief(repeated)}, and its rows are dicts, which "
+            "keep only one. Rename one with AS."
+        )
     return pd.DataFrame(rows, columns=list(names), dtype=object)

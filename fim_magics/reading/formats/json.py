@@ -10,6 +10,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from fim_magics.console import encodable
 from fim_magics.data.baskets import Tally
 from fim_magics.errors import MiningError, brief, some
 from fim_magics.reading.blocks import Ready
@@ -131,7 +132,7 @@ def _json_data(document: str, text: Text, as_table: bool) -> Record | list[Any]:
 
 def _table(records: Sequence[Record]) -> pa.Table:
     names = dict.fromkeys(name for record in records for name in record)
-    return pa.table({name: _column(records, name) for name in names})
+    return pa.table({encodable(name): _column(records, name) for name in names})
 
 
 def _keys_are_items(records: Sequence[Record]) -> bool:
@@ -212,9 +213,9 @@ def _column(records: Sequence[Record], name: str) -> pa.Array:
 
 
 def _text(value: Any) -> str | None:
-    if isinstance(value, str) and not value.isascii():
-        return value.encode(errors="replace").decode()  # an escape may hold half a character
-    return value if value is None or isinstance(value, str) else json.dumps(value)
+    if isinstance(value, str):
+        return encodable(value)
+    return None if value is None else json.dumps(value)
 
 
 def _records(data: bytes, text: Text, offset: int) -> list[Record]:
