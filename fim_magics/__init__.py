@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from fim_magics.data.baskets import Baskets as Baskets
     from fim_magics.errors import LimitError as LimitError
     from fim_magics.errors import MiningError as MiningError
-    from fim_magics.reading.asking import UnclearError as UnclearError
+    from fim_magics.guess.asking import UnclearError as UnclearError
     from fim_magics.results.itemsets import Itemsets as Itemsets
     from fim_magics.results.result import Result as Result
     from fim_magics.results.rules import Rules as Rules
@@ -22,7 +22,7 @@ _HOMES = {
     "Itemsets": "results.itemsets",
     "LimitError": "errors",
     "MiningError": "errors",
-    "UnclearError": "reading.asking",
+    "UnclearError": "guess.asking",
     "Result": "results.result",
     "Rules": "results.rules",
 } | dict.fromkeys(["load", "mine", "parse_baskets", "read_baskets"], "api")

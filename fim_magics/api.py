@@ -2,16 +2,19 @@
 
 import inspect
 import textwrap
+from dataclasses import dataclass
 from functools import partial
 
 from fim_magics.algorithms.registry import CHOICES
 from fim_magics.data.baskets import Baskets, Source
 from fim_magics.errors import MiningError, brief
+from fim_magics.guess.asking import UnclearError, until_clear
+from fim_magics.guess.opening import open_dataset, with_line
+from fim_magics.guess.roles import with_checked_roles
 from fim_magics.options.declarations import DECLARATIONS, DEFAULTS, Options, Stage, flag_of
 from fim_magics.options.flags import HEADINGS, meaning_of
-from fim_magics.reading.asking import until_clear
-from fim_magics.reading.datasets import open_dataset
-from fim_magics.reading.formats.notation import CellText
+from fim_magics.reading.formats.typed import CellText
+from fim_magics.reading.objects import has_a_reading, rereadable
 from fim_magics.reading.open import read_or_stream, read_whole
 from fim_magics.reading.stream import Stream
 from fim_magics.results.replacing import FilePath
@@ -41,11 +44,17 @@ def run_job(source: object, options: Options) -> Result:
     refuse_impossible(options)
     may_stream = not CHOICES[options.algorithm].depth_first
 
-    def job(source: object, reading: Options) -> Result:
-        return _mined(read(source, reading, run, may_stream=may_stream), options, run, None)
+    def job(probed: object, reading: Options) -> Result:
+        as_read = read(probed, reading, run, may_stream=may_stream)
+        return _Start(as_read, source if has_a_reading(source) else None)(options, run, None)
 
     with Run(options) as run:
-        result = until_clear(source, options, run, job)
+        source = rereadable(source, options, run)
+        try:
+            result = until_clear(source, options, run, job)
+        except UnclearError as question:
+            question.job = source, with_line(source, options)
+            raise
     # Their time and their errors belong to this call, not to whatever first shows the result.
     _ = result.check, result.comparison
     return result
@@ -58,21 +67,30 @@ def read(source: object, options: Options, run: Run, *, may_stream: bool) -> Sou
     plan = labelling(dataset, options.only(Stage.LABEL), run)
     if options.cluster is None:
         spare_labels(dataset, options.bins, run)
-    return (
-        read_or_stream(dataset, plan, reading, run)
-        if may_stream
-        else read_whole(dataset, plan, run)
-    )
+    if may_stream:
+        data = read_or_stream(dataset, plan, reading, run)
+    else:
+        data = read_whole(dataset, plan, run)
+    return with_checked_roles(data, dataset) if isinstance(data, Baskets) else data
 
 
-def _mined(as_read: Source, options: Options, run: Run, source: Source | None) -> Result:
-    """Transform, search, result. `Result.at` comes back here, with any `source` that still fits."""
-    if source is None:
-        source = shaped(as_read, options.only(Stage.SHAPE | Stage.RUN), run)
-    if isinstance(source, Stream) and options.cluster is None:
-        source.prepare(run)
-    store = Store.searched(source, options, run)
-    return Result(Selection.whole(store), partial(_mined, as_read))
+@dataclass(frozen=True)
+class _Start:
+    """The baskets as they were read, and the `source` that they could be read from anew."""
+
+    as_read: Source
+    source: object = None
+
+    def __call__(self, options: Options, run: Run, baskets: Source | None) -> Result:
+        """Transform, search, result. `Result.at` comes back here, with baskets that still fit."""
+        if baskets is None:
+            baskets = shaped(self.as_read, options.only(Stage.SHAPE | Stage.RUN), run)
+        if isinstance(baskets, Stream) and options.cluster is None:
+            baskets.prepare(run)
+        return Result(Selection.whole(Store.searched(baskets, options, run)), self)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _Start, (self.as_read,)  # a copy needs none of the user's frames
 
 
 def load(path: FilePath) -> Result:

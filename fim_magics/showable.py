@@ -40,9 +40,9 @@ def write_document(result: object, path: object, kind: str) -> None:
     _display().write_document(result, path, kind)
 
 
-def show_readings(error: Exception) -> None:
-    """In a notebook, show the rows that an `UnclearError` is about."""
-    _display().show_readings(error)
+def show_form(error: Exception) -> bool:
+    """In a notebook, show the offers of an `UnclearError` in a form. Returns whether it did."""
+    return bool(_display().show_form(error))
 
 
 def _display() -> ModuleType:

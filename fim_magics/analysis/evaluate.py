@@ -10,9 +10,10 @@ from fim_magics.algorithms.kernels.counting import count_sets
 from fim_magics.data.baskets import Baskets, Recipe
 from fim_magics.data.sets import Patterns, RuleRows, as_sets
 from fim_magics.errors import MiningError, brief
+from fim_magics.guess.asking import until_clear
+from fim_magics.guess.opening import open_dataset
+from fim_magics.guess.roles import with_checked_roles
 from fim_magics.options.declarations import Options, Stage, flag_of, names_in
-from fim_magics.reading.asking import until_clear
-from fim_magics.reading.datasets import open_dataset
 from fim_magics.reading.files import names_files
 from fim_magics.reading.objects import is_listed
 from fim_magics.reading.open import read_whole
@@ -68,7 +69,9 @@ def measure_elsewhere(
 
 def prepared(source: object, recipe: Recipe, keywords: Mapping[str, object], run: Run) -> Baskets:
     """The other baskets, read and transformed by the recipe but for the `keywords`."""
-    options = recipe.options.without("value")  # money stays as it was in the mined data
+    options = recipe.options.without("value", "guess")  # money stays as it was in the mined data
+    if recipe.reading.get("layout") == "table":
+        options = options.without("columns", "numbers")  # the reading has them, and some may lack
     if not (names_files(source) or isinstance(source, io.IOBase)):
         options = options.without(*names_in(Stage.FILE))
     if isinstance(source, Baskets) or (is_listed(source) and not recipe.from_lists):
@@ -82,8 +85,8 @@ def prepared(source: object, recipe: Recipe, keywords: Mapping[str, object], run
     done = source.recipe if isinstance(source, Baskets) else Recipe()
 
     def read(source: object, options: Options) -> Baskets:
-        dataset = open_dataset(source, options, run)
+        dataset = open_dataset(source, options, run, recipe.reading)
         schedule = revised(replace(recipe, options=options), keywords, done, dataset, run)
-        return read_whole(dataset, schedule, run)
+        return with_checked_roles(read_whole(dataset, schedule, run), dataset)
 
-    return until_clear(source, options, run, read)
+    return until_clear(source, options, run, read, recipe.reading)

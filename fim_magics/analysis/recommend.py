@@ -15,6 +15,7 @@ from fim_magics.data.labels import Labels
 from fim_magics.data.sets import RuleRows, Sets, as_sets
 from fim_magics.errors import MiningError, brief
 from fim_magics.options.declarations import Stage, names_in
+from fim_magics.options.reading import Reading
 from fim_magics.reading.chunks import Census
 from fim_magics.reading.files import is_path, names_files
 from fim_magics.reading.formats.python import collection_chunk
@@ -76,7 +77,7 @@ def baskets_of(items: object, store: Store, run: Run) -> tuple[Sets, Array | Non
                 f"recommend() takes a list of items or a list of baskets, not {brief(members)}."
             )
         else:
-            chunk = collection_chunk(members, run)
+            chunk = collection_chunk(members, run, Reading.of(recipe.options.only(Stage.CLEAN)))
             sets, asked = chunk.rows, Labels(chunk.words)
             names = np.fromiter((key for key, _ in keyed), object) if keyed else np.arange(sets.n)
     implied = _implied(asked, labels, recipe.operations)
@@ -108,7 +109,9 @@ def _looks_like_a_path(name: str) -> bool:
 def _as_read(source: object, recipe: Recipe, run: Run) -> Baskets:
     """A file's or a table's baskets. `_implied` does the rest of the recipe, item by item."""
     operations = recipe.operations[: _end_of_transposing(recipe.operations)]
-    options = recipe.options.without(*names_in(Stage.ATTRIBUTE))
+    options = replace(recipe.options.without(*names_in(Stage.ATTRIBUTE)), weight=False)
+    if not recipe.reading.keys() & {"basket", "id"}:
+        options = options.without("where")  # each row keeps its position, which is its only name
     return prepared(source, replace(recipe, options=options, operations=operations), {}, run)
 
 

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from fim_magics.data.baskets import Baskets, Source
 from fim_magics.errors import LimitError, MiningError
+from fim_magics.reading.assembly import ROW_FACTS
 from fim_magics.reading.partitions import Partition, Report
 from fim_magics.reading.stream import Stream
 from fim_magics.reading.text import Text
@@ -16,7 +17,7 @@ from fim_magics.runtime.run import Run
 
 Work = Callable[[Baskets], Any]
 _SUMMED_AT_ONCE = 8
-_ROWS = pa.schema({"key": pa.string(), "item": pa.string(), "origin": pa.int32()})
+_ROWS = pa.schema({"key": pa.string(), "item": pa.string()} | ROW_FACTS)
 
 
 def spread(

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -78,6 +78,8 @@ class Recipe:
     from_lists: bool = False
     # The user's files that went into them, which nothing may overwrite. These are not saved.
     files: tuple[Path, ...] = ()
+    # The keywords that read a source in just this way, with what was guessed spelled out.
+    reading: Mapping[str, Any] = field(default_factory=dict)
 
 
 class Lines(NamedTuple):
@@ -85,6 +87,16 @@ class Lines(NamedTuple):
 
     sets: Sets
     values: Array
+    # How often each row counts, until it has been repeated so often.
+    weights: Array | None = None
+
+    def take(self, rows: Array) -> "Lines":
+        weights = None if self.weights is None else self.weights[rows]
+        return Lines(self.sets.take(rows), self.values[rows], weights)
+
+    def repeated(self) -> "Lines":
+        rows = np.repeat(np.arange(self.sets.n), 1 if self.weights is None else self.weights)
+        return self._replace(weights=None).take(rows)
 
     def medians(self, n_items: int) -> Array:
         """For each item; 0 if it is on no line."""
@@ -109,6 +121,8 @@ class Baskets(Showable):
     attributes: pa.Table | None = None
     recipe: Recipe = field(default_factory=Recipe)
     lines: Lines | None = None
+    # The attributes that no option asked for. They serve only the findings.
+    guessed_roles: frozenset[str] = frozenset()
 
     def __len__(self) -> int:
         return self.sets.n
@@ -121,6 +135,11 @@ class Baskets(Showable):
         """How many items some basket holds."""
         return int(np.count_nonzero(self.item_counts))
 
+    @property
+    def reading(self) -> dict[str, Any]:
+        """The keywords that read other data in the same way, with no guess about its baskets."""
+        return dict(self.recipe.reading)
+
     @cached_property
     def item_counts(self) -> Array:
         return self.sets.item_counts(len(self.labels))
@@ -128,6 +147,10 @@ class Baskets(Showable):
     def attribute(self, name: str) -> pa.ChunkedArray | None:
         table = self.attributes
         return table[name] if table is not None and name in table.column_names else None
+
+    def is_given(self, attribute: str) -> bool:
+        """Whether the baskets have an attribute because an option asked for it."""
+        return self.attribute(attribute) is not None and attribute not in self.guessed_roles
 
     def to_lists(self) -> list[list[Any]]:
         """Each basket as a list of its labels."""

@@ -257,11 +257,17 @@ def _as_arrow(texts: Array) -> pa.Array:
     return pa.array(map(encodable, texts), pa.string(), size=len(texts))
 
 
-def tidy(text: str) -> str:
-    """Text as a label: trimmed, in NFC, with one kind of space and of line break."""
+def trimmed(text: str) -> str:
+    """What is done to every label, even in a literal reading."""
     text = text.strip()
-    if not text.isascii():
-        text = unicodedata.normalize("NFC", text.strip("\ufeff\u200b").strip()).replace("\xa0", " ")
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", text.strip("\ufeff\u200b").strip())
+
+
+def tidy(text: str) -> str:
+    """Text trimmed, and with one kind of space and of line break."""
+    text = trimmed(text).replace("\xa0", " ")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 

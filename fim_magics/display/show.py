@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 from fim_magics.algorithms.trace.recorder import Trace
 from fim_magics.data.baskets import Baskets
 from fim_magics.display.static.blocks import Block
-from fim_magics.display.static.profile import profile, readings_block
+from fim_magics.display.static.profile import profile
 from fim_magics.display.static.summary import (
     lone_table_block,
     segments_of_view,
@@ -14,7 +14,7 @@ from fim_magics.display.static.summary import (
 )
 from fim_magics.display.view import View
 from fim_magics.errors import brief_interrupt
-from fim_magics.reading.asking import UnclearError
+from fim_magics.guess.asking import UnclearError
 from fim_magics.results.replacing import FilePath
 from fim_magics.results.result import Result
 from fim_magics.results.table import Table
@@ -50,11 +50,14 @@ def show_live(shown: Shown) -> None:
             raise NotImplementedError
 
 
-def show_readings(error: UnclearError) -> None:
-    if in_notebook() and error.rows:
-        from IPython.display import display
+def show_form(error: UnclearError) -> bool:
+    line = error.job and error.job[1].line
+    if not in_notebook() or error.job is None or (line and line.static):
+        return False
+    from fim_magics.display.form.widget import Question
 
-        display(readings_block(error).bundle(), raw=True)
+    Question(error)._ipython_display_()
+    return True
 
 
 def _is_static(result: Result) -> bool:

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from fim_magics.display.static.tables import MANY_BASKETS, PAGE_ROWS, default_columns
 from fim_magics.errors import LimitError
+from fim_magics.guess.opening import with_line
 from fim_magics.options.command_line import CommandLine, Variable
-from fim_magics.options.declarations import Stage
+from fim_magics.options.declarations import Options, Stage
 from fim_magics.results.result import TEXTBOOK_BASKETS, Result
 from fim_magics.results.rules import Rules
 from fim_magics.results.table import Table
@@ -118,6 +119,14 @@ class View:
         except BaseException:
             vars(self).update(before)
             raise
+
+    def job(self) -> tuple[object, Options] | None:
+        """The source and the options that the first result came from, if it can be read anew."""
+        source = self._first._unread_source
+        if source is None:
+            return None
+        options = with_line(source, self._first.options)
+        return source, replace(options, line=options.line and options.line.updated(_UNSAVED))
 
     def make_rules(self) -> None:
         self.rules, self.no_rules = self.result.rules, ""

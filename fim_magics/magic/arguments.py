@@ -13,7 +13,7 @@ from fim_magics.options.command_line import CommandLine, quoted
 from fim_magics.options.declarations import flag_of
 from fim_magics.options.flags import FLAGS
 from fim_magics.options.parsers import several
-from fim_magics.reading.formats.notation import CellText
+from fim_magics.reading.formats.typed import CellText
 from fim_magics.results.formats import WRITTEN, format_of
 from fim_magics.results.result import Result
 

@@ -13,19 +13,15 @@ from IPython.core import completer
 
 from fim_magics.data.baskets import Baskets
 from fim_magics.errors import MiningError
+from fim_magics.guess.asking import until_clear
+from fim_magics.guess.opening import open_dataset, probed, table_of
 from fim_magics.magic.arguments import keywords_of, source_of
 from fim_magics.magic.input_transformer import LINE_MAGIC
 from fim_magics.magic.parser import parse_line
 from fim_magics.options.command_line import quoted
 from fim_magics.options.declarations import Options, Stage, names_in
 from fim_magics.options.flags import FLAGS, SPELLINGS
-from fim_magics.reading.asking import until_clear
-from fim_magics.reading.blocks import Ready
-from fim_magics.reading.datasets import open_dataset
-from fim_magics.reading.files import File, find_files, names_files
-from fim_magics.reading.formats.notation import CellText
-from fim_magics.reading.formats.registry import open_file
-from fim_magics.reading.objects import object_table
+from fim_magics.reading.formats.typed import CellText
 from fim_magics.reading.stream import Passes
 from fim_magics.rules.measures import MEASURES
 from fim_magics.runtime.run import Run
@@ -151,18 +147,9 @@ _MEMORY = 1 << 28
 
 
 def _column_names(source: Any, options: Options) -> list[str]:
-    if isinstance(source, CellText):
-        file = File("the cell", content=source.text.encode(errors="replace"))
-    elif names_files(source):
-        file = find_files(source)[0]
-    else:
-        table = object_table(source, has_columns=False)
-        return [column.name for column in table.preview.columns] if table else []
-    # Asking for a layout with columns keeps a table from being read as typed baskets.
-    options = replace(options, layout="long", memory=_MEMORY)
-    with Run(options) as run:
-        data = open_file(file, options, run).data
-    return [] if isinstance(data, Ready) else [column.name for column in data.preview.columns]
+    with Run(options := replace(options, memory=_MEMORY)) as run:
+        table = table_of(probed(source, options, run), options)
+    return [column.name for column in table.preview.columns] if table else []
 
 
 def _first_baskets(source: object, options: Options) -> Baskets:

@@ -107,7 +107,7 @@ def _read_flag(flag: re.Match[str], words: Iterator[Word], line: Line) -> str:
     declared = FLAGS[name]
     if name in line.switches or (name in line.values and not declared.repeats):
         raise MiningError(f"{flag_of(name)} is given twice. Keep one.")
-    if not declared.metavar:
+    if not declared.metavar or spelling.startswith("--no-"):
         if equals or attached:
             raise MiningError(f"{spelling} takes no value, but got {brief(attached)}. Remove it.")
         line.switches[name] = not spelling.startswith("--no-")

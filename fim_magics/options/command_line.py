@@ -65,12 +65,12 @@ class CommandLine:
         )
 
 
-def line_with(options: Options, changes: Mapping[str, object]) -> str:
-    """The user's line with these flags added; empty if the options came from no line."""
-    line = options.line
-    if line is not None and "where" in changes:
-        changes = {**changes, "where": [*listed(line.flags.get("where")), changes["where"]]}
-    return "" if line is None else str(line.updated(changes))
+def with_keywords(options: Options, keywords: Mapping[str, object]) -> Options:
+    """The options and their line, with some flags changed. A test of `--where` joins the others."""
+    line, changes = options.line, dict(keywords)
+    if "where" in keywords:
+        changes["where"] = [*options.where, keywords["where"]]
+    return replace(options.updated(changes), line=line and line.updated(changes))
 
 
 def flags_text(flags: Mapping[str, object], write: Callable[[object], str] | None = None) -> str:
@@ -89,7 +89,7 @@ def quoted(text: str) -> str:
 def _flag_words(name: str, value: object, write: Callable[[object], str]) -> Iterable[str]:
     declared = FLAGS[name]
     values = declared.write(value)
-    if not declared.metavar:
+    if not declared.metavar or (declared.may_be_off and values and values[0] is False):
         return [flag_of(name if on else f"no_{name}") for on in values]
     if len(values) > 1 and not declared.repeats:
         values = [",".join(map(str, values))]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from enum import Flag, auto
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from fim_magics.algorithms.registry import CHOICES, algorithms_taking
 from fim_magics.errors import MiningError, counted, did_you_mean
@@ -16,6 +16,15 @@ if TYPE_CHECKING:
     from fim_magics.options.command_line import CommandLine
 
 LAYOUTS = ("lines", "long", "onehot", "table", "list")
+FORMATS = ("csv", "typed", "excel", "parquet", "json", "jsonl", "arff", "orange", "spmf")
+CLEANINGS = ("quantities", "totals", "and")
+# docs/input-formats.md has an example of each.
+NOTATIONS = (
+    "comments", "footer", "subheader", "rownames", "apostrophes", "floats",
+    "html", "latex", "borders", "bullets", "emphasis", "underscores", "angles", "r", "frame",
+    "stops", "stacked", "brackets", "numbering", "colons", "arrows", "equals", "dashes", "tabs",
+    "ids", "keys", "columns",
+)  # fmt: skip
 
 
 class Stage(Flag):
@@ -23,6 +32,7 @@ class Stage(Flag):
 
     FILE = auto()  # how a file's bytes become rows
     LAYOUT = auto()  # how rows become baskets
+    CLEAN = auto()  # what is taken off or left out of any source
     ATTRIBUTE = auto()  # a column that is kept beside the items
     LABEL = auto()  # what the items are called
     SHAPE = auto()  # which items and baskets there are
@@ -36,7 +46,7 @@ class Stage(Flag):
     RUN = auto()  # the threads, memory and machines
     REPORT = auto()  # what is shown beside the result
 
-    READ = FILE | LAYOUT | ATTRIBUTE
+    READ = FILE | LAYOUT | CLEAN | ATTRIBUTE
     TRANSFORM = LABEL | SHAPE
     ITEMSETS = FREQUENT | CONSTRAIN
     RULE_TESTS = SPLIT | FILTER
@@ -56,6 +66,8 @@ class Declaration:
     # The reverse of `parse`: the values that a line gives for a checked one.
     write: Callable[[Any], list[object]] = parsers.listed
     repeats: bool = False
+    # Whether it takes False, written `--no-NAME`, which rules out a guess.
+    may_be_off: bool = False
     choices: tuple[str, ...] = ()
     # `narrows(new, old)` holds if the new value only takes patterns away. Items come as sets.
     narrows: Callable[[Any, Any], bool] | None = None
@@ -101,6 +113,16 @@ def _choice(stage: Stage, choices: tuple[str, ...], help: str, **more: Any) -> A
 
 def _object(stage: Stage, metavar: str, help: str, **more: Any) -> Any:
     return _option(stage, metavar, parsers.snapshot, help, **more)
+
+
+def _names(stage: Stage, choices: tuple[str, ...], help: str) -> Any:
+    parse, write = parsers.some_of(choices), parsers.listed_names
+    choices = (*choices, "none")
+    return _option(stage, "NAME", parse, help, choices=choices, repeats=True, write=write)
+
+
+def _by_column(metavar: str, parse: parsers.Parser, help: str) -> Any:
+    return _option(Stage.LAYOUT, metavar, parsers.by_column(parse), help, (), repeats=True)
 
 
 def _bounds(help: str, *, is_ceiling: bool) -> Any:
@@ -202,50 +224,90 @@ class Options:
     one_way: bool = _switch(Stage.PICK, "Of the rules from one itemset, only the most confident.")
     best: int | None = _count(Stage.PICK, "K", "A varied short list of K rules, by evidence.")
 
-    layout: str | None = _choice(
-        Stage.LAYOUT, LAYOUTS, "How the data is laid out. Default: inferred."
-    )
+    layout: str | None = _choice(Stage.LAYOUT, LAYOUTS, "How the data is laid out.")
     basket: tuple[object, ...] = _repeated(
-        Stage.LAYOUT, "COLUMN", "The column that names a basket."
+        Stage.LAYOUT, "COLUMN", "Rows that share this column's value are one basket."
     )
     item: object = _object(Stage.LAYOUT, "COLUMN", "The column that holds the items.")
     columns: tuple[object, ...] = _repeated(
         Stage.LAYOUT, "COLUMN", "The columns to use, by name or as first:last."
     )
-    sep: str | None = _option(
-        Stage.FILE, "TEXT", parsers.any_text,
-        'The separator; "" splits into letters. Default: inferred.',
-    )
     header: bool | None = _switch(Stage.FILE, "Whether the first row names the columns.", None)
+    sep: str | None = _option(
+        Stage.FILE, "TEXT", parsers.any_text, 'The separator; "" splits into letters.'
+    )
     encoding: str | None = _option(Stage.FILE, "NAME", parsers.text, "Encoding. Default: detected.")
     sheet: object = _object(Stage.FILE, "NAME", "The sheet of a workbook.")
-    ignore_case: bool | None = _switch(
-        Stage.LABEL,
-        "Merge items that differ only by letter case. Default: the words of a file or a cell.",
-        None,
-    )
     where: tuple[object, ...] = _repeated(
         Stage.LAYOUT, "TEST", 'Keep rows that pass: "Quantity > 0".'
     )
-    keep_returns: bool = _switch(Stage.LAYOUT, "Keep the rows with a negative quantity.")
     names: object = _object(
         Stage.LABEL, "SOURCE", "Names for item ids: a column, a mapping or a file."
     )
     name_columns: tuple[object, ...] = _repeated(
         Stage.LABEL, "HEADING", "In the table of names, the column of ids and then that of names."
     )
-    customer: object = _object(
-        Stage.ATTRIBUTE, "COLUMN", "The customer's column; adds the measure `customers`."
+    weight: object = _object(
+        Stage.ATTRIBUTE, "COLUMN", "How many times each row or basket counts.", may_be_off=True
     )
+    customer: object = _object(
+        Stage.ATTRIBUTE, "COLUMN", "The customer's column; adds the measure `customers`.",
+        may_be_off=True,
+    )
+    date: object = _object(Stage.ATTRIBUTE, "COLUMN", "Each basket's date.", may_be_off=True)
     value: tuple[object, ...] = _repeated(
         Stage.ATTRIBUTE, "COLUMN",
         "A row's money is the product of these columns; adds the measure `extra_revenue`.",
     )
     by: object = _object(
         Stage.ATTRIBUTE, "COLUMN",
-        "Segments to compare: a column, or a date's with :month, :weekday, :hour or :year.",
+        "Segments to compare: a column, or a date's with :month, :quarter, :year, :weekday or "
+        ":hour.",
     )
-
+    date_format: tuple[str, ...] = _by_column(
+        "FORMAT", parsers.date_format,
+        "How dates are written: %d/%m/%Y, excel, unix or unix-ms. COLUMN=FORMAT is for one column.",
+    )
+    decimal: tuple[str, ...] = _by_column(
+        "MARK", parsers.decimal_mark, "The decimal mark: . or ,. COLUMN=MARK is for one column."
+    )
+    literal: bool = _switch(Stage.CLEAN, "Change no label, but for trimming and Unicode's NFC.")
+    clean: tuple[str, ...] | None = _names(
+        Stage.CLEAN, CLEANINGS, "Take quantities off items, drop totals, or split items at `and`."
+    )
+    placeholders: str | None = _choice(
+        Stage.CLEAN, ("drop", "empty", "keep"),
+        "What to do with items such as NONE; `empty` keeps their baskets. Default: drop.",
+    )
+    ignore_case: bool | None = _switch(
+        Stage.LABEL,
+        "Merge items that differ only by letter case. Default: the words of a file or a cell.",
+        None,
+    )
+    keep_returns: bool = _switch(Stage.CLEAN, "Keep the rows with a negative quantity.")
+    guess: bool | None = _switch(
+        Stage.CLEAN, "Whether to guess what the flags leave open about the baskets.", None
+    )
+    format: str | None = _choice(Stage.FILE, FORMATS, "The kind of file.")
+    skip: int | None = _option(
+        Stage.FILE, "N", parsers.whole(0, 100_000), "Rows of titles to skip, empty ones aside."
+    )
+    notation: tuple[str, ...] | None = _names(
+        Stage.FILE, NOTATIONS, "The marks in the text that are no data."
+    )
+    id: object = _object(Stage.LAYOUT, "COLUMN", "The column that names each row's basket.")
+    item_sep: str | None = _option(
+        Stage.LAYOUT, "TEXT", parsers.any_text, "The separator within a list of items."
+    )
+    mark: tuple[object, ...] = _repeated(Stage.LAYOUT, "TEXT", "A one-hot cell that means yes.")
+    blank: tuple[object, ...] = _repeated(Stage.LAYOUT, "TEXT", "A one-hot cell that means no.")
+    numbers: tuple[object, ...] = _repeated(
+        Stage.LAYOUT, "COLUMN", "A table's columns that --bins cuts into intervals."
+    )
+    quantity: object = _object(Stage.LAYOUT, "COLUMN", "The column that is negative for a return.")
+    fill: tuple[object, ...] = _repeated(
+        Stage.LAYOUT, "COLUMN", "A column that only each basket's first row fills."
+    )
     taxonomy: object = _object(
         Stage.SHAPE, "SOURCE", "Each item's ancestors: a dict, a frame or a file."
     )
@@ -286,7 +348,7 @@ class Options:
     # No option: the line that gave these options, for the lines that are offered back.
     line: "CommandLine | None" = field(default=None, compare=False, repr=False)
 
-    def updated(self, keywords: Mapping[str, object]) -> "Options":
+    def updated(self, keywords: Mapping[str, object]) -> Self:
         """These options with some changed. None gives an option its default back."""
         changes: dict[str, Any] = {}
         for name, value in keywords.items():
@@ -312,7 +374,7 @@ class Options:
         """The options of some stages, with every other at its default."""
         return Options(**self.given(stages), line=self.line)
 
-    def without(self, *names: str) -> "Options":
+    def without(self, *names: str) -> Self:
         return replace(self, **{name: DEFAULTS[name] for name in names})
 
     def keeps(self, relatives: str) -> bool:
@@ -363,6 +425,7 @@ class Options:
 _CLASHES = (
     ("closed", "maximal"),
     ("sample", "sample_baskets"),
+    ("basket", "id"),
     ("cluster", "chunks"),
     ("cluster", "compare"),
 )

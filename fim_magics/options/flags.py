@@ -27,13 +27,15 @@ FLAGS = DECLARATIONS | {
 SPELLINGS = (
     {flag_of(name): name for name in FLAGS}
     | {declared.short: name for name, declared in FLAGS.items() if declared.short}
-    | {flag_of(f"no_{n}"): n for n, d in FLAGS.items() if not d.metavar and n != "help"}
+    | {flag_of(f"no_{n}"): n for n, d in FLAGS.items() if d.may_be_off or not d.metavar}
 )
+del SPELLINGS["--no-help"]
 
 # Each heading of the help, by the first flag under it.
 HEADINGS = {
     "support": "Thresholds", "algorithm": "Algorithm", "closed": "Which patterns",
-    "layout": "Reading", "taxonomy": "Shaping items", "jobs": "Resources", "explain": "Learning",
+    "layout": "Reading", "literal": "Cleaning", "guess": "The rest of a reading",
+    "taxonomy": "Shaping items", "jobs": "Resources", "explain": "Learning",
     "output": "Output",
 }  # fmt: skip
 
@@ -52,10 +54,10 @@ Set a default with, for example, %config MineMagics.confidence = 0.8
 def usage_of(name: str) -> str:
     """A flag as the help lists it: `-s, --support AMOUNT`."""
     declared = FLAGS[name]
-    is_inferred = not declared.metavar and DEFAULTS.get(name, False) is None
-    spellings = [declared.short, flag_of(name), flag_of(f"no_{name}") if is_inferred else ""]
-    words = [", ".join(filter(None, spellings)), declared.metavar, "…" if declared.repeats else ""]
-    return " ".join(filter(None, words))
+    words = [flag_of(name), declared.metavar, "…" if declared.repeats else ""]
+    is_guessed = declared.may_be_off or (not declared.metavar and DEFAULTS.get(name, 0) is None)
+    negated = flag_of(f"no_{name}") if is_guessed else ""
+    return ", ".join(filter(None, [declared.short, " ".join(filter(None, words)), negated]))
 
 
 def meaning_of(name: str) -> str:

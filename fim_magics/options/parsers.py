@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from copy import copy
+from datetime import UTC, datetime
 from numbers import Integral
 from typing import Any
 
@@ -64,6 +65,50 @@ def one_of(choices: tuple[str, ...]) -> Parser:
         return name
 
     return parse
+
+
+def some_of(choices: tuple[str, ...]) -> Parser:
+    """Names, in a collection or with commas between them; or `none`."""
+
+    def parse(value: object, flag: str) -> tuple[str, ...]:
+        words = [word for own in several(value, flag) for word in text(own, flag).split(",")]
+        names = {one_of((*choices, "none"))(word, flag) for word in words}
+        if "none" in names and len(names) > 1:
+            raise MiningError(f"{flag} cannot be none and something else. Keep one.")
+        return tuple(name for name in choices if name in names)
+
+    return parse
+
+
+def by_column(parse_one: Parser) -> Parser:
+    """Values for every column, or for one as `COLUMN=VALUE` or in a dict."""
+
+    def parse(value: object, flag: str) -> tuple[str, ...]:
+        entries = tuple(text(own, flag) for own in listed_pairs(value))
+        for entry in entries:
+            parse_one(entry.rpartition("=")[2], flag)
+        return entries
+
+    return parse
+
+
+def date_format(value: str, flag: str) -> str:
+    try:
+        if "%" in value:
+            datetime.strptime(datetime(2001, 2, 3, tzinfo=UTC).strftime(value), value)
+        elif value not in ("excel", "unix", "unix-ms"):
+            raise ValueError
+    except (ValueError, re.error):
+        raise MiningError(
+            f"{flag} takes a format such as %d/%m/%Y, excel, unix or unix-ms; not {brief(value)}."
+        ) from None
+    return value
+
+
+def decimal_mark(value: str, flag: str) -> str:
+    if value not in (".", ","):
+        raise MiningError(f'{flag} takes . or ",", not {brief(value)}.')
+    return value
 
 
 def several(value: object, flag: str) -> tuple[object, ...]:
@@ -129,6 +174,10 @@ def listed(value: object) -> list[object]:
     if value is None:
         return []
     return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def listed_names(value: object) -> list[object]:
+    return [] if value is None else [",".join(map(str, listed(value))) or "none"]
 
 
 def listed_pairs(value: object) -> list[object]:

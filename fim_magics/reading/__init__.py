@@ -1,1 +1,1 @@
-"""Cell text, files and frames become baskets: in memory, or as a stream of chunks."""
+"""Obeys a `Reading`: text, files and frames become baskets, in memory or as a stream."""

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fim_magics.data.labels import tidy
+from fim_magics.data.labels import tidy, trimmed
 from fim_magics.data.sets import offsets_of
 from fim_magics.errors import MiningError, brief
 from fim_magics.reading.interning import interned, interned_integers
@@ -93,7 +93,7 @@ def edge_bytes(values: pa.Array) -> tuple[Array, Array]:
 
 
 def cleaned(words: pa.Array, *, ids: bool = True) -> pa.Array:
-    """Words as labels: text tidied, whole floats as integers, and null where a cell is empty.
+    """Words as labels: text trimmed, whole floats as integers, and null where a cell is empty.
 
     Words that are `ids` are refused if a float has cost them digits.
     """
@@ -106,11 +106,11 @@ def cleaned(words: pa.Array, *, ids: bool = True) -> pa.Array:
         return words
     starts, data = text_buffers(words)
     text = data[starts[0] : starts[-1]]
-    odd_bytes = starts[0] + np.flatnonzero((text > 127) | (text == ord("\r")))
+    odd_bytes = starts[0] + np.flatnonzero(text > 127)
     if len(odd_bytes):  # only these few words are worth a Python object each
         odd = np.zeros(len(words), bool)
         odd[np.searchsorted(starts, odd_bytes, "right") - 1] = True
-        mended = [word and tidy(word) for word in words.filter(odd).to_pylist()]
+        mended = [word and trimmed(word) for word in words.filter(odd).to_pylist()]
         words = pc.replace_with_mask(words, pa.array(odd), pa.array(mended, pa.string()))
     elif min(edge.min() for edge in edge_bytes(words)) > ord(" ") and np.diff(starts).all():
         return words
@@ -145,7 +145,7 @@ def distinct(words: Words, *, unique: bool = False) -> tuple[Array, Words]:
             return np.arange(len(words), dtype=np.int32), words
         return encoded(clean)
     ids: dict[Any, int] = {}
-    labels = [tidy(word) or None if isinstance(word, str) else _label(word) for word in words]
+    labels = [trimmed(word) or None if isinstance(word, str) else _label(word) for word in words]
     new_ids = [-1 if label is None else ids.setdefault(label, len(ids)) for label in labels]
     return np.array(new_ids, np.int32), list(ids)
 
@@ -240,7 +240,8 @@ def as_text(column: pa.Array) -> pa.Array:
     """Each cell as clean text; empty for a null or a nested value."""
     if pa.types.is_nested(column.type):
         return pa.repeat("", len(column))
-    return without_point(cleaned(plain(column), ids=False)).cast(pa.string()).fill_null("")
+    texts = without_point(cleaned(plain(column), ids=False)).cast(pa.string()).fill_null("")
+    return pc.replace_substring(texts, "\xa0", " ")
 
 
 def texts_of(column: pa.Array) -> list[str]:

@@ -1,151 +1,175 @@
-"""Columns that are read as numbers or dates: the money of `--value`, and the periods of `--by`."""
+"""The columns that give each basket one value: its weight, customer, date and segment."""
 
-import re
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from datetime import datetime, time, timedelta
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import datetime, time
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from fim_magics.data.baskets import Baskets, Tally
 from fim_magics.errors import MiningError, brief, some
-from fim_magics.reading.arrow_text import is_text, looked_up, plain, texts_by_code
-from fim_magics.reading.cells import as_floats, as_moments
-from fim_magics.reading.infer.preview import Column, Preview
-from fim_magics.reading.values import (
-    UNKNOWN,
-    convention,
-    is_clock,
-    parse_date,
-    parse_number,
-    parsed_alike,
+from fim_magics.options.declarations import flag_of
+from fim_magics.options.reading import Reading
+from fim_magics.reading.arrow_text import (
+    cleaned,
+    is_text,
+    numbers,
+    plain,
+    whole,
+    without_point,
 )
+from fim_magics.reading.cells import without_placeholders
+from fim_magics.reading.conventions import DATES, NUMBERS, Values
+from fim_magics.reading.dates import PERIODS, day_of, formats_of, parse_date, parts_of, period_of
+from fim_magics.reading.preview import Column
+from fim_magics.reading.values import UNKNOWN
 from fim_magics.runtime.compile import Array
 
-WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-PERIODS: dict[str, Callable[[datetime], str]] = {
-    "month": lambda moment: f"{moment.year:04}-{moment.month:02}",
-    "weekday": lambda moment: WEEKDAYS[moment.weekday()],
-    "hour": lambda moment: f"{moment.hour:02}:00",
-    "year": lambda moment: f"{moment.year:04}",
+_LACKING = {
+    "customer": "Found no customer for {baskets}; each counts as a new one.",
+    "date": "Found no date for {baskets}.",
+    "by": "Found no segment for {baskets}, which make one of their own.",
 }
-# Excel counts days, and Unix seconds or milliseconds.
-_UNIX = datetime(1970, 1, 1)
-_CLOCKS = ((datetime(1899, 12, 30), 1), (_UNIX, 86_400), (_UNIX, 86_400_000))
-
-Cells = Callable[[Column], Iterable[pa.Array]]
+# The part of a date that each period needs.
+_NEEDS = {"month": "m", "quarter": "m", "year": "y", "weekday": "d"}
+_DAY, _MOST_WEIGHT = np.timedelta64(1, "D"), 2**53
 
 
-def period_of(by: object) -> tuple[object, str]:
-    """The column that `--by` names, and its period if it has one.
-
-    >>> period_of("Date:Month"), period_of("Shop")
-    (('Date', 'month'), ('Shop', ''))
-    """
-    column, _, period = str(by).rpartition(":")
-    return (column, period.lower()) if column and period.lower() in PERIODS else (by, "")
+def ids_of(cells: pa.Array, column: Column) -> pa.Array:
+    """Keys or customers. If the first few have digits, `NA` and the like are missing."""
+    has_digits = any(map(str.isdecimal, "".join(column.filled[:3])))
+    return without_point(without_placeholders(cleaned(plain(cells)), any_kind=has_digits))
 
 
-def segment_column(preview: Preview, by: object) -> Column:
-    column, colon, period = str(by).rpartition(":")
-    if colon and not preview.has(by) and preview.has(column) and period.lower() not in PERIODS:
-        raise MiningError(f"--by has no period {brief(period)}. Use {', '.join(PERIODS)}.")
-    return preview.find(period_of(by)[0], "--by")
+def readable(column: Column, reading: Reading, flag: str, is_date: bool) -> Values:
+    """How to read a column of numbers or dates. One whose first rows hold none is refused."""
+    values = Values.of(column, DATES if is_date else NUMBERS, reading)
+    texts = [text for text in column.values if text.lower() not in UNKNOWN]
+    if texts and not any(map(values.is_readable, texts)):
+        advice = " Name the format with --date-format." if is_date else ""
+        raise MiningError(f"{flag} cannot read {column.name}, which holds {some(texts)}.{advice}")
+    return values
 
 
-@dataclass(frozen=True)
-class Parsed:
-    """A column, and how its cells are read. `other_way` is a decimal comma, or the day first."""
+class Attribute:
+    """Reads the column of one option. A guessed one is kept as it stands, so it cannot fail."""
 
-    column: Column
-    flag: str
-    parse: Callable[[str, bool], Any]
-    other_way: bool | None
+    def __init__(self, option: str, column: Column, reading: Reading) -> None:
+        self.column, self._option, self._is_guessed = column, option, option in reading.guessed
+        self._period = period_of(reading.by)[1] if option == "by" else ""
+        self.values: Values | None = None
+        if not self._is_guessed and (self._period or option in ("date", "weight")):
+            self.values = readable(column, reading, flag_of(option), option != "weight")
+        if self.values and self._period:
+            _require_period(self.values, self._period)
 
-    @classmethod
-    def of(
-        cls, column: Column, flag: str, parse: Callable[[str, bool], Any], cells: Cells
-    ) -> "Parsed":
-        """`cells` gives the whole column, for where its first rows can be read in two ways."""
-        texts = [text for text in column.values if text.lower() not in UNKNOWN]
-        readings = [(parse(text, False), parse(text, True)) for text in texts]
-        if texts and all(pair == (None, None) for pair in readings):
-            raise MiningError(f"{flag} cannot read {column.name}, which holds {some(texts)}.")
-        way = convention(texts, parse)
-        if way is None and any(one != other for one, other in readings):
-            way = convention((t for own in cells(column) for t in texts_by_code(own)[1]), parse)
-        return cls(column, flag, parse, way)
+    def __call__(self, cells: pa.Array) -> pa.Array:
+        if self._is_guessed:
+            cells = plain(cells)
+            return pc.if_else(pc.equal(cells, ""), None, cells) if is_text(cells) else cells
+        if self.values is None:
+            return ids_of(cells, self.column)
+        if self._option == "weight":
+            return pa.array(self.weights(cells))
+        if self._period:
+            return self.values.moments(cells, PERIODS[self._period])
+        return self.values.moments(cells)
 
-    def __call__(self, cells: pa.Array) -> tuple[Array, list[Any]]:
-        """Each cell's position among the distinct values. One that cannot be read is None."""
-        codes, texts = texts_by_code(cells)
-        place = f"{self.flag}: in the column {self.column.name}"
-        return codes, parsed_alike(texts, self.parse, self.other_way, place)
-
-
-def money_column(column: Column, sep: str, cells: Cells) -> Parsed:
-    # Only where commas do not separate the cells can a point mark thousands.
-    if sep not in (";", "\t", "|") and convention(column.values, parse_number) is None:
-        has_commas = any("," in text for text in column.values)
-        if column.kind in ("integer", "decimal") and not has_commas:
-            return Parsed(column, "--value", parse_number, False)
-    return Parsed.of(column, "--value", parse_number, cells)
-
-
-def money(parsed: Parsed, cells: pa.Array) -> Array:
-    """NaN where a cell holds no number."""
-    is_plain = parsed.other_way is False or not is_text(plain(cells[:0]))
-    if is_plain and (floats := as_floats(cells)) is not None:
-        return floats
-    codes, values = parsed(cells)
-    return looked_up(np.array([np.nan if v is None else float(v) for v in values]), codes, np.nan)
+    def weights(self, cells: pa.Array) -> Array:
+        assert self.values is not None
+        weights = self.values.floats(cells)
+        is_whole = (weights == np.floor(weights)) & (weights >= 0) & (weights < _MOST_WEIGHT)
+        if not is_whole.all():
+            found = plain(cells)[int(is_whole.argmin())].as_py()
+            raise MiningError(
+                f"--weight takes whole numbers from 0 on, and {self.column.name} holds "
+                f"{brief(found) if found else 'an empty cell'}. Mend it, or drop its row with "
+                "--where."
+            )
+        return weights.astype(np.int64)
 
 
-def date_column(column: Column, period: str, cells: Cells) -> Parsed:
-    is_timed = any(":" in text or _has_time(_numbered_moment(text)) for text in column.values)
-    if period == "hour" and not is_timed:
-        raise MiningError(f"--by finds no time of day in {column.name}. Name a column with times.")
-    return Parsed.of(column, "--by", _parse_time if period == "hour" else _parse_moment, cells)
-
-
-def periods(parsed: Parsed, period: str, cells: pa.Array) -> pa.Array:
-    """The name of each cell's period; null where it holds no date."""
-    if (moments := as_moments(cells)) is not None:
-        hours, codes = np.unique(moments.astype("datetime64[h]"), return_inverse=True)
-        values = hours.tolist()
+def _require_period(values: Values, period: str) -> None:
+    texts = list(filter(values.is_readable, values.column.values))
+    ways = [(text, way) for text in texts for way in (values.way, *formats_of(text)) if way]
+    if period == "hour":
+        moments = filter(None, (parse_date(text, way) for text, way in ways))
+        has_it = any(":" in text for text in texts) or any(m.time() != time() for m in moments)
     else:
-        codes, values = parsed(cells)
-    names = [PERIODS[period](v) if isinstance(v, datetime) else None for v in values]
-    return pa.array(names, pa.string()).take(pa.array(codes, mask=codes < 0))
+        has_it = any(day_of(text) and _NEEDS[period] in parts_of(way) for text, way in ways)
+    if texts and not has_it:
+        part = "time of day" if period == "hour" else period
+        raise MiningError(
+            f"--by finds no {part} in {values.column.name}, which holds {some(texts, 2)}. "
+            "Name another column or period."
+        )
 
 
-def _parse_moment(text: str, day_first: bool) -> datetime | None:
-    return parse_date(text, day_first) or _numbered_moment(text)
+def rival_of(name: str) -> str:
+    """The column with a value that differs from the basket's first, if one of its rows has one."""
+    return f"rival {name}"
 
 
-def _numbered_moment(text: str) -> datetime | None:
-    """A date that a program wrote as a number. For 1982 to 2064, each kind has a size of its own.
-
-    >>> [f"{_numbered_moment(text):%F %R}" for text in ("20240131", "45322.5", "1706702400")]
-    ['2024-01-31 00:00', '2024-01-31 12:00', '2024-01-31 12:00']
-    """
-    if compact := re.fullmatch(r"((?:19|20)\d\d)(\d\d)(\d\d)", text):
-        return parse_date("-".join(compact.groups()), False)
-    number = float(text.replace(",", ".")) if re.fullmatch(r"\d{5,13}([.,]\d+)?", text) else 0
-    for epoch, units_a_day in _CLOCKS:
-        moment = timedelta(seconds=round(min(number / units_a_day, 10**6) * 86_400)) + epoch
-        if 1982 <= moment.year <= 2064:
-            return moment
-    return None
-
-
-def _has_time(moment: datetime | None) -> bool:
-    return moment is not None and moment.time() != time()
+def first_of_each(columns: Mapping[str, pa.Array], groups: Array, n_baskets: int) -> pa.Table:
+    """For each basket and column, the first value that its rows have, and any rival to that."""
+    table = {}
+    for name, column in columns.items():
+        rows = np.flatnonzero(numbers(column.is_valid()))[::-1]
+        first, rival = np.full((2, n_baskets), -1)
+        first[groups[rows]] = rows
+        later = rows[first[groups[rows]] != rows]
+        later = later[numbers(pc.not_equal(column.take(later), column.take(first[groups[later]])))]
+        rival[groups[later[::-1]]] = later[::-1]
+        for own, places in ((name, first), (rival_of(name), rival)):
+            table[own] = column.take(pa.array(places, mask=places < 0))
+    return pa.table(table)
 
 
-def _parse_time(text: str, day_first: bool) -> datetime | None:
-    """A moment's time of day, which is the same whichever way its date is read."""
-    text = f"2000-01-01 {text}" if is_clock(text) else text
-    moment = _parse_moment(text, False) or parse_date(text, True)
-    return moment and moment.replace(2000, 1, 1)
+def settled(baskets: Baskets, reading: Reading, tally: Tally) -> Baskets:
+    """With the given attributes checked, and each date of `--by` turned into its period."""
+    if baskets.attributes is None:
+        return baskets
+    table = baskets.attributes
+    columns = dict(zip(table.column_names, map(whole, table.columns), strict=True))
+    for name in [own for own in columns if own in (*_LACKING, "weight")]:
+        if name in reading.guessed:
+            continue
+        first = columns[name]
+        rival = columns.pop(rival_of(name), pa.nulls(len(first), first.type))
+        period = period_of(reading.by)[1] if name == "by" else ""
+        if period or name == "date":
+            rival = pc.if_else(are_days_apart(first, rival), rival, None)
+        if period:
+            first, rival = _periods(first, period), _periods(rival, period)
+        varies = np.flatnonzero(numbers(pc.not_equal(first, rival).fill_null(False)))
+        if len(varies) and name in ("by", "weight"):
+            assert baskets.keys is not None
+            raise _two_values(
+                name, *(own[varies[0]].as_py() for own in (baskets.keys, first, rival))
+            )
+        tally[f"Found more than one {name} in {{baskets}}, and kept the first."] += len(varies)
+        if name in _LACKING:
+            tally[_LACKING[name]] += first.null_count
+        columns[name] = first
+    return replace(baskets, attributes=pa.table(columns))
+
+
+def are_days_apart(first: pa.Array, rival: pa.Array) -> Array:
+    """A basket whose rows only straddle an hour or a midnight has the time of its first."""
+    return np.asarray(abs(numbers(rival) - numbers(first)) > _DAY)
+
+
+def _periods(moments: pa.Array, period: str) -> pa.Array:
+    hours, codes = np.unique(numbers(moments).astype("datetime64[h]"), return_inverse=True)
+    names = [PERIODS[period](own) if isinstance(own, datetime) else None for own in hours.tolist()]
+    return pa.array(names, pa.string()).take(codes)
+
+
+def _two_values(name: str, key: object, first: object, rival: object) -> MiningError:
+    what = "lies in two segments of --by" if name == "by" else "has two values of --weight"
+    return MiningError(
+        f"The basket {brief(key)} {what}, {brief(first)} and {brief(rival)}. Name a column with "
+        "one value for each basket, or add this one to --basket."
+    )

@@ -51,8 +51,6 @@ class Ready:
     ready: Chunk
     by_key: bool = False
     notes: tuple[str, ...] = ()
-    # The separator that was inferred for typed baskets.
-    split_at: str | None = None
 
     def size(self) -> tuple[int, int]:
         return self.ready.rows.n, len(self.ready.rows.items)

@@ -16,6 +16,7 @@ from fim_magics.reading.arrow_text import (
     looked_up,
     numbers,
     plain,
+    text_buffers,
 )
 from fim_magics.reading.values import DATABASE_NULLS, NULLS
 from fim_magics.runtime.compile import Array
@@ -59,10 +60,17 @@ def as_floats(column: pa.Array) -> Array | None:
     return None if np.isinf(values).any() else values
 
 
+def has_point(column: pa.Array) -> bool:
+    """Whether any cell of some text holds a full stop."""
+    cells = column.dictionary if pa.types.is_dictionary(column.type) else column
+    starts, data = text_buffers(cells.cast(pa.string()))
+    return bool((data[starts[0] : starts[-1]] == ord(".")).any())
+
+
 def as_moments(column: pa.Array) -> Array | None:
     """Timestamps or ISO dates as their clocks show them, and NaT for a null. None for others."""
     column = plain(column)
-    if not (is_text(column) or isinstance(column.type, pa.TimestampType)):
+    if not (is_text(column) or pa.types.is_timestamp(column.type) or pa.types.is_date(column.type)):
         return None
     try:
         local = pc.local_timestamp(column) if getattr(column.type, "tz", None) else column

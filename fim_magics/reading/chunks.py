@@ -1,39 +1,37 @@
-"""Chunks of rows, each with its own words, and the one way in which they become baskets."""
+"""Chunks of rows, each with its own words; the words of them all; and their totals."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from fim_magics.data.baskets import Baskets, Lines, Tally
-from fim_magics.data.labels import Labels
-from fim_magics.data.sets import Sets, as_sets, joined_by_group, offsets_of
-from fim_magics.errors import MiningError, brief
+from fim_magics.data.baskets import Tally
+from fim_magics.data.sets import Sets, as_sets, offsets_of
 from fim_magics.reading.arrow_text import (
     Words,
     as_list,
     chained,
-    codes_of,
     distinct,
     encoded,
-    whole,
 )
 from fim_magics.reading.cells import differs_from_above
 from fim_magics.runtime.compile import Array
 
 _WORDS_AT_ONCE = 1 << 20
-_LACKING = {
-    "customer": "Found no customer for {baskets}; each counts as a new one.",
-    "by": "Found no segment for {baskets}, which make one of their own.",
-}
-_RECURRING = (
-    "Found {basket keys} in more than one file, and joined those rows. "
-    "If each file numbers its own baskets, add a column such as the date to --basket."
-)
+# In shuffled rows, a run of one key has hardly more than one item.
+_ITEMS_IN_A_RUN = 1.4
+
+
+class ChunkLines(NamedTuple):
+    """For `--value`, the rows of a table: each one's item among `words`, its money and weight."""
+
+    words: pa.Array
+    items: Array
+    values: Array
+    weights: Array | None
 
 
 @dataclass(frozen=True)
@@ -47,10 +45,11 @@ class Chunk:
     tally: Tally = field(default_factory=Counter)
     # How often each (word, name) was seen.
     names: Counter[tuple[Any, str]] = field(default_factory=Counter)
-    # With `--value`: some words; and for each row of the table, its item among them and its money.
-    lines: tuple[pa.Array, Array, Array] | None = None
+    lines: "ChunkLines | None" = None
     # The number of the file that the rows are from, or that of each row's.
     origin: int | Array = 0
+    # For each row, the `Loss` of any items that cleaning took from it.
+    loss: int | Array = 0
     encoding: str | None = None
 
     @classmethod
@@ -75,8 +74,28 @@ class Chunk:
             rows=self.rows.take(kept),
             keys=None if self.keys is None else self.keys.filter(kept),
             attributes=None if self.attributes is None else self.attributes.filter(kept),
+            loss=self.loss if isinstance(self.loss, int) else self.loss[kept],
             tally=self.tally + dropped,
         )
+
+    def relabelled(self, changes: Mapping[Any, Sequence[str]]) -> "Chunk":
+        """With some words replaced, each by any number of others."""
+
+        def first(word: Any) -> Any:
+            return next(iter(changes.get(word, [word])), None)
+
+        targets = [changes.get(word, [word]) for word in as_list(self.words)]
+        flat = [word for own in targets for word in own]
+        sizes = np.array(list(map(len, targets)), np.int64)
+        each = Sets.of_sizes(sizes, np.arange(len(flat))).take(self.rows.items)
+        words = flat if isinstance(self.words, list) else pa.array(flat, pa.string())
+        new = Chunk.of(Sets(each.offsets[self.rows.offsets], each.items), words)
+        names = Counter[tuple[Any, str]]()
+        for (word, name), count in self.names.items():
+            names[first(word) or word, name] += count
+        if lines := self.lines:
+            lines = lines._replace(words=pa.array(map(first, as_list(lines.words)), pa.string()))
+        return replace(self, rows=new.rows, words=new.words, names=names, lines=lines)
 
     def pruned(self) -> "Chunk":
         """Without the words that no row holds."""
@@ -143,18 +162,30 @@ class Census:
     names: Counter[tuple[Any, str]] = field(default_factory=Counter)
     tally: Tally = field(default_factory=Counter)
     encodings: set[str | None] = field(default_factory=set)
-    # The runs of rows with one key, and the keys of the first row and the last.
+    # The runs of rows with one key, their items, and the keys of the first row and the last.
     n_runs: int = 0
+    n_run_entries: int = 0
     outer_keys: tuple[str, ...] = ()
 
     def note(self, chunks: Sequence[Chunk]) -> None:
         """Add what some rows show, in the order of the data."""
         for chunk in chunks:
             own = Census(names=chunk.names, tally=chunk.tally, encodings={chunk.encoding})
-            if chunk.keys is not None and len(chunk.keys):
-                own.n_runs = 1 + int(differs_from_above(chunk.keys).sum())
-                own.outer_keys = str(chunk.keys[0]), str(chunk.keys[-1])
+            keys = chunk.keys
+            if keys is not None and not isinstance(chunk.loss, int):
+                keys = keys.filter(chunk.rows.sizes() > 0)
+            if keys is not None and len(keys):
+                own.n_runs = 1 + int(differs_from_above(keys).sum())
+                own.n_run_entries = len(chunk.rows.items)
+                own.outer_keys = str(keys[0]), str(keys[-1])
             self.add(own)
+
+    @property
+    def n_returning_keys(self) -> int:
+        """How often a key comes back further down, if that is often and its rows lie together."""
+        returns = self.n_runs - self.n_baskets
+        lie_together = self.n_run_entries > _ITEMS_IN_A_RUN * self.n_runs
+        return returns if lie_together and returns > 2 + self.n_baskets / 5 else 0
 
     def count(self, sets: Sets, n_words: int) -> None:
         """Add some baskets."""
@@ -174,86 +205,6 @@ class Census:
         self.encodings |= later.encodings
         goes_on = bool(self.outer_keys) and self.outer_keys[-1:] == later.outer_keys[:1]
         self.n_runs += later.n_runs - goes_on
+        self.n_run_entries += later.n_run_entries
         keys = self.outer_keys + later.outer_keys
         self.outer_keys = keys[:1] + keys[-1:]
-
-
-def assembled(
-    chunks: Sequence[Chunk], vocabulary: Vocabulary, tally: Tally, *, by_key: bool
-) -> Baskets:
-    """The baskets of these chunks. With `by_key`, rows that share a key are one basket."""
-    sets = vocabulary.rows_of(chunks)
-    keys = _whole_column([chunk.keys for chunk in chunks])
-    tables = [chunk.attributes for chunk in chunks if chunk.attributes is not None]
-    names = tables[0].column_names if tables and len(tables) == len(chunks) else []
-    columns = [chained([whole(table[name]) for table in tables]) for name in names]
-    if by_key and keys is not None:
-        groups, keys = encoded(keys)
-        sets = joined_by_key(sets, groups, len(keys), origins_of(chunks), tally)
-        columns = [
-            _first_of_each(*named, groups, keys, tally)
-            for named in zip(names, columns, strict=True)
-        ]
-    for name, column in zip(names, columns, strict=True):
-        tally[_LACKING[name]] += column.null_count
-    attributes = pa.Table.from_arrays(columns, names) if names else None
-    lines = _lines_of(chunks, vocabulary.words)
-    return Baskets(sets, Labels(vocabulary.words), keys=keys, attributes=attributes, lines=lines)
-
-
-def _lines_of(chunks: Sequence[Chunk], known: Words) -> Lines | None:
-    parts = [chunk.lines for chunk in chunks if chunk.lines is not None]
-    if not parts or isinstance(known, list):
-        return None
-    words = chained([words for words, _, _ in parts]).cast(known.type)
-    ids = codes_of(pc.index_in(words, known))
-    starts = offsets_of(np.array([len(p[0]) for p in parts]))
-    items = np.concatenate([ids[start + p[1]] for start, p in zip(starts, parts, strict=False)])
-    return Lines(Sets.of_rows(items[:, None]), np.concatenate([values for _, _, values in parts]))
-
-
-def _whole_column(arrays: list[pa.Array | None]) -> pa.Array | None:
-    return None if not arrays or any(array is None for array in arrays) else chained(arrays)
-
-
-def origins_of(chunks: Sequence[Chunk]) -> Array:
-    """The number of each row's file."""
-    origins = [np.broadcast_to(chunk.origin, chunk.rows.n) for chunk in chunks]
-    return np.concatenate([np.zeros(0, np.int32), *origins], dtype=np.int32)
-
-
-def joined_by_key(rows: Sets, groups: Array, n_keys: int, origins: Array, tally: Tally) -> Sets:
-    """A basket for each key. `groups` has the number of each row's key."""
-    if origins.any():
-        tally[_RECURRING] += _count_mixed(origins, groups, n_keys)
-    if n_keys == rows.n:
-        return rows
-    return joined_by_group(rows, groups, n_keys, int(rows.items.max(initial=0)) + 1)
-
-
-def _count_mixed(values: Array, groups: Array, n_groups: int) -> int:
-    """How many groups hold more than one value."""
-    any_one = np.empty(n_groups, values.dtype)
-    any_one[groups] = values
-    return len(np.unique(groups[values != any_one[groups]]))
-
-
-def _first_of_each(
-    name: str, column: pa.Array, groups: Array, keys: pa.Array, tally: Tally
-) -> pa.Array:
-    """For each key's group, the first value that its rows have."""
-    (codes, _), n = encoded(column), len(keys)
-    rows = np.flatnonzero(codes >= 0)
-    first = np.full(n, -1)
-    known, at = np.unique(groups[rows], return_index=True)
-    first[known] = rows[at]
-    if name == "by" and len(strays := rows[codes[rows] != codes[first[groups[rows]]]]):
-        group, row = groups[strays[0]], strays[0]
-        raise MiningError(
-            f"The basket {brief(keys[group].as_py())} lies in two segments of --by, "
-            f"{brief(column[first[group]].as_py())} and {brief(column[row].as_py())}. Name a "
-            "column with one value for each basket, or add this one to --basket."
-        )
-    reason = f"Found more than one {name} in {{baskets}}, and kept the first."
-    tally[reason] += _count_mixed(codes[rows], groups[rows], n)
-    return column.take(pa.array(first, mask=first < 0))

@@ -49,22 +49,6 @@ def unquoted_parts(texts: Sequence[str]) -> list[str]:
     return [_QUOTED_ITEM.sub("x", text) if _ANY_QUOTE.search(text) else text for text in texts]
 
 
-def likeliest_separator(texts: Sequence[str]) -> str:
-    """The separator of ragged baskets: spaces only where hardly any line holds another."""
-    bare = [text.strip() for text in unquoted_parts(texts)]
-    lines = {sep: sum(sep in text for text in bare) for sep in (*SEPARATOR_NAMES, *WIDE_SEPARATORS)}
-    # Labels often hold commas, and seldom tabs or semicolons.
-    weights = {"\t": 2.0, ";": 1.5, ",": 1.0, "|": 0.99} | dict.fromkeys(WIDE_SEPARATORS, 0.98)
-    if not lines[" "]:  # among spaces, :: may be part of a name
-        lines["::"], weights["::"] = sum("::" in text for text in bare), 0.97
-    best = max(weights, key=lambda sep: lines[sep] * weights[sep])
-    if best == "\t" and lines[","] and not any(re.search(r"[^,\s] *\t", text) for text in bare):
-        return ","
-    if best == "\t" and lines[" "] and all("".join(text.split()).isdecimal() for text in bare):
-        return " "
-    return best if lines[best] * 20 > lines[" "] else " "
-
-
 def split_items(text: str, sep: str, *, escapes: bool = False) -> list[str]:
     """The items of one basket. With `escapes`, quoted items are Python strings."""
     if not sep:

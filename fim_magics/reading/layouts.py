@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fim_magics.data.baskets import Tally
+from fim_magics.data.labels import Labels
 from fim_magics.data.sets import Sets, offsets_of, transposed
 from fim_magics.errors import MiningError, brief
 from fim_magics.reading.arrow_text import (
@@ -26,8 +27,9 @@ from fim_magics.reading.arrow_text import (
 from fim_magics.reading.cells import as_floats
 from fim_magics.reading.chunks import Chunk
 from fim_magics.reading.grids import Cells, Columns, Grid
-from fim_magics.reading.infer.plan import Plan
 from fim_magics.reading.items import split_items
+from fim_magics.reading.notes import PADDING, quoting
+from fim_magics.reading.plan import Plan
 from fim_magics.reading.values import PLACEHOLDERS, truth
 from fim_magics.runtime.compile import Array
 
@@ -59,21 +61,25 @@ def are_placeholders(words: Words) -> Array:
     return numbers(pc.is_in(words, pa.array(sorted(PLACEHOLDERS), words.type)))
 
 
-def without_padding(cells: Sets, words: Words) -> tuple[Sets, int]:
-    """If placeholders only fill rows up to one length, the rows without them, and their number."""
+def without_padding(cells: Sets, words: Words) -> tuple[Sets, Tally]:
+    """If placeholders only fill rows up to one length, the rows without them."""
     sizes = cells.sizes()
     if cells.n < 2 or not 1 < sizes.min() == sizes.max():
-        return cells, 0
+        return cells, Tally()
     is_padding = looked_up(are_placeholders(words), cells.items, False).reshape(cells.n, -1)
     is_item = ~is_padding & (cells.items >= 0).reshape(cells.n, -1)
     if not is_padding.any() or (is_padding[:, :-1] & is_item[:, 1:]).any():
-        return cells, 0
+        return cells, Tally()
     kept = Sets.of_sizes((~is_padding).sum(axis=1), cells.items[~is_padding.ravel()])
-    return kept, int(is_padding.sum())
+    found = np.unique(cells.items[is_padding.ravel()])
+    example = min(Labels(words).take(found))
+    return kept, Tally({quoting(PADDING, example): int(is_padding.sum())})
 
 
-def onehot_chunk(grid: Grid, plan: Plan, labels: Sequence[Any]) -> tuple[Chunk, Array]:
-    """The chunk, and which of its rows have no cell filled."""
+def onehot_chunk(
+    grid: Grid, plan: Plan, labels: Sequence[Any], marks_given: Mapping[str, bool]
+) -> tuple[Chunk, Array]:
+    """The chunk, and which rows have no cell filled. `marks_given` adds words for yes and no."""
     indices = [column.index for column in plan.items]
     if isinstance(grid, Columns) and (flags := grid.flags(indices)) is not None:
         items, rows = np.divmod(np.flatnonzero(flags), max(grid.n, 1))
@@ -81,7 +87,8 @@ def onehot_chunk(grid: Grid, plan: Plan, labels: Sequence[Any]) -> tuple[Chunk, 
         return Chunk.of(transposed(holders, grid.n), list(labels)), np.zeros(grid.n, bool)
     cells, words = grid.matrix(indices)
     texts = [text or "" for text in words.cast(pa.string()).to_pylist()]
-    meanings = np.array([{True: 1, False: 0, None: 2}[truth(text)] for text in texts], np.int8)
+    truths = (marks_given.get(text.casefold(), truth(text)) for text in texts)
+    meanings = np.array([2 if own is None else own for own in truths], np.int8)
     negative = np.array([text[:1] == "-" and text[-1:].isdigit() for text in texts], bool)
     marks = looked_up(np.where(negative & (meanings == 0), np.int8(-1), meanings), cells, 0)
     if marks.max(initial=0) == 2:  # a cell may hold its column's own name for yes
@@ -92,7 +99,8 @@ def onehot_chunk(grid: Grid, plan: Plan, labels: Sequence[Any]) -> tuple[Chunk, 
         row, at = np.argwhere(marks == 2)[0]
         raise MiningError(
             f"The column {plan.items[at].name} holds {brief(texts[cells[row, at]])}, which is not "
-            "yes, no or a quantity. Mend it, leave it out with --columns, or use --layout table."
+            "yes, no or a quantity. Name it with --mark or --blank, leave the column out with "
+            "--columns, or use --layout table."
         )
     rows, items = np.nonzero(marks > 0)
     chunk = Chunk.of(Sets.of_sizes(np.bincount(rows, minlength=grid.n), items), list(labels))
@@ -116,11 +124,11 @@ def rounded(grid: Grid, plan: Plan, steps: Mapping[int, Array]) -> Grid:
     return Columns(arrays, grid.n)
 
 
-def table_chunk(grid: Grid, plan: Plan) -> tuple[Chunk, Array]:
+def table_chunk(grid: Grid, plan: Plan, missing_mark: str) -> tuple[Chunk, Array]:
     """The chunk, and which of its rows have no cell filled."""
     cells, words = grid.matrix([column.index for column in plan.items])
     words = words.cast(pa.string())
-    missing = looked_up(numbers(pc.equal(words, "?").fill_null(True)), cells, True)
+    missing = looked_up(numbers(pc.equal(words, missing_mark).fill_null(True)), cells, True)
     pairs = cells + len(words) * np.arange(len(plan.items), dtype=np.int64)
     codes, found = encoded(pa.array(pairs.ravel(), mask=missing.ravel()))
     columns, values = np.divmod(numbers(found), max(len(words), 1))

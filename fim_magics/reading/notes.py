@@ -9,23 +9,44 @@ import pyarrow.compute as pc
 from fim_magics.data.baskets import Tally
 from fim_magics.errors import MiningError, brief, counted, some
 from fim_magics.reading.arrow_text import Words, as_list, is_text, numbers
-from fim_magics.reading.receipts import SUMS
 from fim_magics.reading.values import NULLS
 from fim_magics.reading.word_search import case_twins, matching
 
 NO_ITEM = "Dropped {rows} with no item."
 NO_KEY = "Dropped {rows} with no basket key."
+NAMED_BUT_UNCODED = "Dropped {rows} with a name but no code."
 EMPTY_ROW = "Skipped {rows} of empty cells."
-
-PADDING = "Skipped {cells} that only pad a row, such as None or nan."
+COMMENTS = "Skipped {comments}."
+PADDING = "Skipped {cells} that only pad a row, such as {}. --placeholders keep keeps them."
+SUMS = ("total", "subtotal", "sub-total", "grand total", "summe", "zwischensumme")
 LONGEST_LABEL = 10_000
+
 _BLANKS = tuple(sorted(set(map(str.lower, NULLS))))
 _LISTED = re.sub(r"[\\()\[\]]", r"\\\g<0>", "|".join(_BLANKS + SUMS))
-_QUANTITY = r"^\d+ ?[x×] | [x×] ?\d+$"
+
+
+def quoting(sentence: str, example: str) -> str:
+    """A tally's key for one case of a sentence. The note quotes the first case in place of `{}`."""
+    return f"{sentence}\0{example}"
+
+
+def examples_in(tally: Tally, sentence: str) -> list[str]:
+    start = quoting(sentence, "")
+    return sorted(key.removeprefix(start) for key in +tally if key.startswith(start))
 
 
 def tally_notes(tally: Tally) -> tuple[str, ...]:
-    return tuple(_filled(sentence, count) for sentence, count in sorted(tally.items()) if count)
+    notes = []
+    for sentence, cases in groupby(sorted(+tally), lambda key: key.partition("\0")[0]):
+        keys = list(cases)
+        note = _filled(sentence, sum(tally[key] for key in keys))
+        notes.append(note.replace("{}", brief(keys[0].partition("\0")[2])))
+    return tuple(notes)
+
+
+def dropped_first(notes: Iterable[str]) -> tuple[str, ...]:
+    """A page may have room for only the first few notes, and lost data matters most."""
+    return tuple(sorted(notes, key=lambda note: not note.startswith("Dropped")))
 
 
 def _filled(sentence: str, count: int) -> str:
@@ -50,7 +71,7 @@ def label_notes(words: Words, minds_case: bool) -> Iterator[str]:
         more = f", and {len(pairs) - 3:,} more" if len(pairs) > 3 else ""
         shown = "; ".join(pairs[:3])
         yield f"Some items differ only by case: {shown}{more}. --ignore-case merges them."
-    odd = matching(words, f"(?i)^({_LISTED})$|\n|{_QUANTITY}")
+    odd = matching(words, f"(?i)^({_LISTED})$|\n")
     if blanks := [text for text in odd if text.lower() in _BLANKS]:
         yield (
             f"Kept {some(blanks)} as an item. If it marks a missing value, add "
@@ -59,13 +80,7 @@ def label_notes(words: Words, minds_case: bool) -> Iterator[str]:
     if broken := [text for text in odd if "\n" in text]:
         yield f"An item spans several lines: {some(broken, 1)}. Check its quotes."
     if sums := [text for text in odd if text.lower() in SUMS]:
-        yield f'Kept {some(sums)} as an item. If it is a sum, add --exclude "{sums[0]}".'
-    amounts = list(filter(re.compile(_QUANTITY).search, odd))
-    if 4 * len(amounts) > len(words):
-        yield (
-            f"Kept the numbers in items such as {some(amounts, 2)}, as sizes of packs. If they "
-            "are quantities, remove them first."
-        )
+        yield f"Kept {some(sums)} as an item. If it is a sum, add --clean totals."
 
 
 def encoding_notes(encodings: list[str], words: Words, names: Iterable[str]) -> tuple[str, ...]:

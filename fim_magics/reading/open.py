@@ -33,9 +33,10 @@ def read_or_stream(dataset: Dataset, planner: Planner, options: Options, run: Ru
             f"--memory {format_bytes(run.memory)} is too small to read a file in pieces. "
             "Give it 64MB or more."
         )
-    for name in options.given(Stage.ATTRIBUTE):
-        raise cannot_stream(flag_of(name), options)
-    return Stream(Passes(dataset), [planner])
+    for name, value in options.given(Stage.ATTRIBUTE).items():
+        if value is not False:
+            raise cannot_stream(flag_of(name), options)
+    return Stream(Passes(dataset.without_guessed_roles()), [planner])
 
 
 def cannot_stream(flag: str, options: Options) -> MiningError:

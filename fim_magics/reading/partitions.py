@@ -11,8 +11,9 @@ from fim_magics.data.baskets import Baskets, Step, Tally
 from fim_magics.data.labels import Labels
 from fim_magics.data.sets import Sets, as_sets
 from fim_magics.reading.arrow_text import Words, chained, encoded, looked_up, numbers, plain, whole
+from fim_magics.reading.assembly import ROW_FACTS, assembled, row_facts
 from fim_magics.reading.blocks import BlockSource
-from fim_magics.reading.chunks import Census, Chunk, Vocabulary, assembled, origins_of
+from fim_magics.reading.chunks import Census, Chunk, Vocabulary
 from fim_magics.reading.formats.dask import DaskPartition
 
 _BLOCK = 1 << 20
@@ -49,8 +50,8 @@ class Finish:
         """From the rows that `Partition.rows` gives, once those of each key are together."""
         codes, words = encoded(plain(whole(rows["item"])))
         cells = as_sets(Sets.of_rows(codes[:, None]), np.arange(len(words)))
-        keys, origins = whole(rows["key"]), numbers(whole(rows["origin"]))
-        return self([Chunk(cells, words, keys, origin=origins)], Census())
+        facts: dict[str, Any] = {name: numbers(whole(rows[name])) for name in ROW_FACTS}
+        return self([Chunk(cells, words, whole(rows["key"]), **facts)], Census())
 
 
 @dataclass(frozen=True)
@@ -92,8 +93,7 @@ class Partition:
         columns = {
             "key": chained([chunk.keys for chunk in chunks]).cast(pa.string()).take(owners),
             "item": Labels(vocabulary.words).arrow.take(pa.array(codes, mask=codes < 0)),
-            "origin": origins_of(chunks)[owners],
-        }
+        } | {name: values[owners] for name, values in row_facts(chunks).items()}
         return pa.table(columns), Report(census, [], Tally())
 
 

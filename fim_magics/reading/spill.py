@@ -16,13 +16,14 @@ from fim_magics.data.baskets import Tally
 from fim_magics.data.sets import Sets, offsets_of
 from fim_magics.errors import LimitError, MiningError
 from fim_magics.reading.arrow_text import chained, encoded, numbers, text_buffers, whole
-from fim_magics.reading.chunks import Chunk, joined_by_key, origins_of
+from fim_magics.reading.assembly import ROW_FACTS, joined_by_key, row_facts
+from fim_magics.reading.chunks import Chunk
 from fim_magics.runtime.compile import Array, kernel
 from fim_magics.runtime.intrinsics import MIXER, unsigned, wrapped
 from fim_magics.runtime.machine import format_bytes
 from fim_magics.runtime.run import Run
 
-_SCHEMA = pa.schema({"key": pa.string(), "origin": pa.int32(), "items": pa.large_list(pa.int32())})
+_SCHEMA = pa.schema({"key": pa.string(), "items": pa.large_list(pa.int32())} | ROW_FACTS)
 _MOST_FILES = 64
 _DEEPEST = 6
 # Joining a partition's rows takes about ten times its size, and may have a third of the memory.
@@ -32,7 +33,7 @@ _PARTITIONS_IN_MEMORY = 32
 def _keyed(rows: Sets, chunks: Sequence[Chunk]) -> pa.Table:
     keys = chained([chunk.keys for chunk in chunks]).cast(pa.string())
     items = pa.LargeListArray.from_arrays(rows.offsets, rows.items)
-    return pa.table([keys, origins_of(chunks), items], schema=_SCHEMA)
+    return pa.table([keys, items, *row_facts(chunks).values()], schema=_SCHEMA)
 
 
 @contextmanager
@@ -100,7 +101,8 @@ class Spill:
         groups, keys = encoded(whole(table["key"]))
         lists = whole(table["items"])
         rows = Sets.of_sizes(np.diff(numbers(lists.offsets)), numbers(lists.flatten()))
-        sets = joined_by_key(rows, groups, len(keys), numbers(whole(table["origin"])), self._tally)
+        facts = {name: numbers(whole(table[name])) for name in ROW_FACTS}
+        sets, _ = joined_by_key(rows, groups, len(keys), facts, self._tally)
         self._shapes.append((self._file.tell(), len(sets.offsets), len(sets.items)))
         for array in sets:
             unwritten = array.view(np.uint8).data

@@ -11,11 +11,12 @@ from fim_magics.data.baskets import Baskets, Recipe, Step, Tally
 from fim_magics.data.labels import Labels
 from fim_magics.data.sets import Sets
 from fim_magics.errors import LimitError
+from fim_magics.reading.assembly import assembled, weighted
+from fim_magics.reading.attributes import settled
 from fim_magics.reading.blocks import read_parallel
-from fim_magics.reading.chunks import Census, Chunk, Vocabulary, assembled
+from fim_magics.reading.chunks import Census, Chunk, Vocabulary
 from fim_magics.reading.datasets import Dataset
-from fim_magics.reading.infer.checks import verify
-from fim_magics.reading.notes import tally_notes
+from fim_magics.reading.notes import dropped_first, tally_notes
 from fim_magics.reading.partitions import Finish, Partition, Report, cut_into_partitions
 from fim_magics.reading.spill import Spill
 from fim_magics.runtime.machine import format_bytes
@@ -63,9 +64,10 @@ class Passes:
 
     def settle(self, census: Census) -> None:
         """Take the census of a whole pass."""
-        verify(self.dataset, census, self.vocabulary.words)
-        notes = self.dataset.notes_after(census, self.vocabulary.words)
-        self._template = replace(self.template, notes=notes, recipe=self.dataset.recipe)
+        dataset, words = self.dataset, self.vocabulary.words
+        dataset.check(dataset, census, words)
+        notes, recipe = dataset.notes_after(census, words), dataset.recipe_after(census)
+        self._template = replace(self.template, notes=notes, recipe=recipe)
         self.census = census
 
     def loaded(self, run: Run, most_batches: int | None = None) -> tuple[Baskets, Census]:
@@ -88,7 +90,8 @@ class Passes:
             run,
             lambda: assembled(chunks, self.vocabulary, census.tally, by_key=dataset.by_key),
         )
-        census.n_baskets, census.n_entries = baskets.estimate()
+        baskets = weighted(settled(baskets, dataset.reading, census.tally), run)
+        census.count(baskets.sets, len(baskets.labels))
         self.settle(census)
         return replace(
             self.template,
@@ -96,6 +99,7 @@ class Passes:
             keys=baskets.keys,
             attributes=baskets.attributes,
             lines=baskets.lines,
+            guessed_roles=frozenset(dataset.reading.guessed_roles),
         ), census
 
     def scan(self, run: Run) -> Iterator[Sets]:
@@ -177,7 +181,7 @@ class Stream:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return self._plan()[0].notes + tally_notes(self._dropped)
+        return dropped_first(self._plan()[0].notes + tally_notes(self._dropped))
 
     def estimate(self) -> tuple[int, int]:
         census = self._passes.census

@@ -8,7 +8,10 @@ from fim_magics.data.baskets import Tally
 from fim_magics.errors import MiningError
 from fim_magics.options.declarations import DECLARATIONS, Options, Stage, flag_of
 from fim_magics.reading.grids import Grid
-from fim_magics.reading.infer.preview import Preview
+from fim_magics.reading.preview import Preview, Rows
+
+# How many stretches of rows a sample has.
+STRETCHES = 8
 
 
 class Wanted(NamedTuple):
@@ -35,6 +38,9 @@ class RowTable(Protocol):
     def n_rows(self) -> int:
         """About how many rows it has."""
 
+    def sample(self, n_rows: int) -> tuple[Rows, bool]:
+        """About so many rows, in stretches from all over if that is cheap; and if they are all."""
+
     def blocks(self, size: int, wanted: Wanted) -> Iterator[Any]:
         """The rows, about `size` bytes at a time, with as little work done as can be."""
 
@@ -51,18 +57,21 @@ def needs_table(options: Options, layout: str) -> bool:
 
 
 def _naming_columns(options: Options) -> list[str]:
-    return [name for name in options.given(Stage.READ) if DECLARATIONS[name].names_columns]
+    given = options.given(Stage.READ).items()
+    return [name for name, own in given if DECLARATIONS[name].names_columns and own is not False]
 
 
 def refuse_options(options: Options, stages: Stage, source: str, but: Sequence[str] = ()) -> None:
     """Refuse any option of these stages, `but` those named."""
     for name, value in options.without(*but).given(stages).items():
+        if value is False and DECLARATIONS[name].may_be_off:
+            continue
         flag = flag_of(f"no_{name}" if value is False else name)
         raise MiningError(f"{flag} has no meaning for {source}. Remove it.")
 
 
 def refuse_table_options(options: Options, layout: str, source: str) -> None:
-    allowed = ["keep_returns", "layout"] if options.layout == layout else ["keep_returns"]
+    allowed = ["layout"] if options.layout == layout else []
     refuse_options(options, Stage.LAYOUT | Stage.ATTRIBUTE, source, allowed)
 
 

@@ -209,6 +209,14 @@ class Text:
             opened.stream.seek(max(self.file.stored_size - (1 << 13), 0))
             return opened.stream.read().decode(self.encoding or "utf-8", "replace")
 
+    def first_lines(self, size: int) -> bytes:
+        """Whole lines, of about so many bytes."""
+        data = b""
+        for chunk in self.chunks(size):
+            if len(data := data + chunk) >= size:
+                return data[: max(data.rfind(b"\n", 0, size), data.rfind(b"\r", 0, size)) + 1]
+        return data
+
     def whole(self, most: int) -> str:
         """All the text, for a notation that cannot be read in pieces."""
         return joined_within(self.chunks(1 << 20), most, self.file.name).decode()

@@ -4,6 +4,7 @@ import operator
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -13,18 +14,13 @@ import pyarrow as pa
 from fim_magics.data.baskets import Tally
 from fim_magics.data.labels import tidy
 from fim_magics.errors import MiningError, brief, did_you_mean, some
+from fim_magics.options.reading import Reading
 from fim_magics.reading.arrow_text import looked_up, texts_by_code
-from fim_magics.reading.cells import as_floats, as_moments
-from fim_magics.reading.infer.preview import Column, Preview, squeezed
-from fim_magics.reading.values import (
-    NO,
-    UNKNOWN,
-    YES,
-    convention,
-    parse_date,
-    parse_number,
-    parsed_alike,
-)
+from fim_magics.reading.cells import as_moments
+from fim_magics.reading.conventions import DATES, NUMBERS, Values
+from fim_magics.reading.dates import formats_of, parse_date, parts_of
+from fim_magics.reading.preview import Column, Preview, squeezed
+from fim_magics.reading.values import FLAGS, NO, UNKNOWN, YES, is_number, parse_number
 from fim_magics.runtime.compile import Array
 
 _COMPARISONS = {
@@ -41,8 +37,8 @@ _JOINED = re.compile(r"\s(and|or|&&?|\|\|?)\s.*[=<>]", re.I)
 class Test:
     """One test as it was `written`, with its value as `text`.
 
-    `parse` reads a cell as a number or a date; None for a test of text.
-    `other_way` is whether the column has decimal commas, or the day first; None if not known.
+    `values` reads the column as numbers or dates; None for a test of text. A date with no time
+    stands for its whole day or month, which is then the `unit`.
     """
 
     written: str
@@ -50,9 +46,8 @@ class Test:
     column: Column
     compare: Callable[[Any, Any], bool]
     value: Any
-    parse: Callable[[str, bool], Any] | None = None
-    other_way: bool | None = None
-    whole_day: bool = False
+    values: Values | None = None
+    unit: str = "us"
 
     @property
     def dropped(self) -> str:
@@ -61,7 +56,7 @@ class Test:
 
     @property
     def names_text(self) -> bool:
-        return self.parse is None and isinstance(self.value, str)
+        return self.values is None and isinstance(self.value, str)
 
     def misspelling(self, columns: Iterable[pa.Array]) -> str:
         """If no cell of the column has this test's text, a sentence that offers what it has."""
@@ -77,72 +72,56 @@ class Test:
         advice = did_you_mean(self.text, seen) or f" It holds {some(seen)}."
         return f"No row has {brief(self.text)} in {self.column.name}.{advice}"
 
-    @property
-    def is_undecided(self) -> bool:
-        """Whether the preview has cells that pass or fail by the way in which they are read."""
-        parse, texts = self.parse, self.column.values
-        if parse is None or self.other_way is not None:
-            return False
-        return any(parse(text, False) != parse(text, True) for text in texts)
-
-    def decided_by(self, columns: Iterable[pa.Array]) -> "Test":
-        """This test, having looked through the column for a cell that shows how it is written."""
-        assert self.parse is not None
-        texts = (text for column in columns for text in texts_by_code(column)[1])
-        return replace(self, other_way=convention(texts, self.parse))
-
     def passes(self, column: pa.Array, tally: Tally) -> Array:
         passed: Any
-        if self.parse is parse_date and (moments := as_moments(column)) is not None:
-            moments = moments.astype("datetime64[D]") if self.whole_day else moments
-            passed, unsure = self.compare(moments, np.datetime64(self.value)), np.isnat(moments)
-        elif self._has_plain_numbers(column) and (floats := as_floats(column)) is not None:
+        if self.values is None:
+            codes, texts = texts_by_code(column)
+            passed = [self._text_passes(text) for text in texts]
+            return looked_up(np.array(passed, bool), codes, self._text_passes(""))
+        if self.values.kind is DATES and (moments := as_moments(column)) is not None:
+            moments = moments.astype(f"datetime64[{self.unit}]")
+            passed, unsure = self.compare(moments, self.value), np.isnat(moments)
+        elif (
+            self.values.kind is NUMBERS and (floats := self.values.plain_floats(column)) is not None
+        ):
             # Numbers that round to the same float may still differ.
             unsure = np.isnan(floats) | (floats == float(self.value))
             passed = self.compare(floats, float(self.value))
         else:
-            return self._each_passes(column, tally)
+            return self._each_passes(column, self.values, tally)
         if unsure.any():
-            passed[unsure] = self._each_passes(column.filter(unsure), tally)
+            passed[unsure] = self._each_passes(column.filter(unsure), self.values, tally)
         return np.asarray(passed)
 
-    def _has_plain_numbers(self, column: pa.Array) -> bool:
-        """Whether no point in the column can mark thousands."""
-        is_plain = self.other_way is False or pa.types.is_integer(column.type)
-        return self.parse is parse_number and is_plain
-
-    def _each_passes(self, column: pa.Array, tally: Tally) -> Array:
+    def _each_passes(self, column: pa.Array, reader: Values, tally: Tally) -> Array:
         """Read each distinct cell as a person might have written it."""
-        codes, texts = texts_by_code(column)
-        if self.parse is None:
-            passed = [self._text_passes(text) for text in texts]
-            return looked_up(np.array(passed, bool), codes, self._text_passes(""))
-        place = f"--where {brief(self.written)}: in the column {self.column.name}"
-        values = parsed_alike(texts, self.parse, self.other_way, place, self._holds)
+        codes, values = reader.distinct(column, self._holds)
         lenient = self.compare is operator.ne
         passed = [lenient if value is None else self._holds(value) for value in values]
         if self.compare not in (operator.eq, operator.ne):
             unread = looked_up(np.array([value is None for value in values], bool), codes, True)
-            kind = "date" if self.parse is parse_date else "number"
-            tally[f"Found {{rows}} with no {kind} in {self.column.name}."] += int(unread.sum())
+            reason = f"Found {{rows}} with no {reader.kind.noun} in {self.column.name}."
+            tally[reason] += int(unread.sum())
         return looked_up(np.array(passed, bool), codes, lenient)
 
     def _holds(self, value: Any) -> bool:
-        return self.compare(value.date() if self.whole_day else value, self.value)
+        if isinstance(value, datetime):
+            value = np.datetime64(value).astype(self.value.dtype)
+        return bool(self.compare(value, self.value))
 
     def _text_passes(self, text: str) -> bool:
         if isinstance(self.value, bool):
             return self.compare(text.lower() in (YES if self.value else NO), True)
         if self.compare not in (operator.eq, operator.ne):
             return bool(text) and self.compare(text.casefold(), self.value)
-        text = text.casefold()
+        text = tidy(text).casefold()
         matches = text == self.value or (
             "*" in self.value and fnmatchcase(text, re.sub(r"[?[]", r"[\g<0>]", self.value))
         )
         return self.compare(matches, True)
 
 
-def parse_test(written: object, preview: Preview) -> Test:
+def parse_test(written: object, preview: Preview, reading: Reading) -> Test:
     signs = list(_SIGN.finditer(written)) if isinstance(written, str) else []
     if not isinstance(written, str) or not signs or not written[: signs[-1].start()].strip():
         raise _malformed(written)
@@ -155,17 +134,49 @@ def parse_test(written: object, preview: Preview) -> Test:
         raise MiningError(f"--where takes one test, not {brief(written)}. Give --where for each.")
     column = preview.find(_bare(written[: sign.start()]), "--where")
     test = Test(written, _bare(value), column, _COMPARISONS[sign[0]], _bare(value).casefold())
-    value = _bare(value)
-    if column.is_flag and value.lower() in ("true", "false") and sign[0][0] in "=!":
+    value, cells = _bare(value), [own for own in column.values if own.lower() not in UNKNOWN]
+    is_ordered = test.compare not in (operator.eq, operator.ne)
+    is_flag = all(cell.lower() in FLAGS for cell in cells)
+    if is_flag and value.lower() in ("true", "false") and not is_ordered:
         return replace(test, value=value.lower() == "true")
-    ordered = test.compare not in (operator.eq, operator.ne)
-    for parse in (parse_date, parse_number):
-        readings = {parse(value, way) for way in (False, True)} - {None}
-        if readings and (ordered or not is_quoted or parse is parse_date):
-            return _typed(test, value, parse, preview)
-    if ordered and column.kind in ("integer", "decimal", "date"):
-        raise _mismatch(test, value)
+    if formats_of(value) and not is_number(value):
+        test = _of_dates(test, Values.of(column, DATES, reading))
+    elif is_number(value) and (is_ordered or not is_quoted):
+        test = _of_numbers(test, Values.of(column, NUMBERS, reading))
+    if test.values is None:
+        is_amiss = is_ordered and all(is_number(cell) or formats_of(cell) for cell in cells)
+    else:
+        needs_them = is_ordered or test.values.kind is DATES
+        is_amiss = needs_them and not any(map(test.values.is_readable, cells))
+    if cells and is_amiss:
+        raise MiningError(
+            f"--where cannot compare {brief(value)} with {column.name}, which holds "
+            f"{some(column.values)}. Give a value of that kind."
+        )
     return test
+
+
+def _of_dates(test: Test, values: Values) -> Test:
+    formats = formats_of(test.text)
+    moments = sorted({own for format in formats if (own := parse_date(test.text, format))})
+    if len(moments) != 1:
+        raise _two_ways(test, [f"{moment:%Y-%m-%d}" for moment in moments] or ["2024-02-01"])
+    unit = "us" if ":" in test.text else "D" if "d" in parts_of(formats[0]) else "M"
+    value = np.datetime64(moments[0]).astype(f"datetime64[{unit}]")
+    return replace(test, value=value, values=values, unit=unit)
+
+
+def _of_numbers(test: Test, values: Values) -> Test:
+    plain, other = parse_number(test.text), parse_number(test.text, ",")
+    if plain is not None and other is not None and plain != other and "," in test.text:
+        raise _two_ways(test, [f"{plain.normalize():f}", str(other)])
+    return replace(test, value=other if plain is None else plain, values=values)
+
+
+def _two_ways(test: Test, forms: Sequence[str]) -> MiningError:
+    return MiningError(
+        f"--where: {brief(test.text)} can be read in two ways. Write {' or '.join(forms)}."
+    )
 
 
 def overridden(tests: Sequence[object], later: Sequence[object]) -> list[object]:
@@ -178,32 +189,6 @@ def overridden(tests: Sequence[object], later: Sequence[object]) -> list[object]
     return [*(test for test in tests if column(test) not in replaced), *later]
 
 
-def _typed(test: Test, written: str, parse: Callable[[str, bool], Any], preview: Preview) -> Test:
-    plain, other = parse(written, False), parse(written, True)
-    if None not in (plain, other) and plain != other and (parse is parse_date or "," in written):
-        form = (
-            f"{plain:%Y-%m-%d} or {other:%Y-%m-%d}"
-            if parse is parse_date
-            else f"{plain.normalize():f} or {other}"
-        )
-        raise MiningError(f"--where: {brief(written)} can be read in two ways. Write {form}.")
-    value = other if plain is None else plain
-    texts = [text for text in test.column.values if text.lower() not in UNKNOWN]
-    readable = any(parse(text, way) is not None for text in texts for way in (False, True))
-    if (
-        texts
-        and not readable
-        and (parse is parse_date or test.compare not in (operator.eq, operator.ne))
-    ):
-        raise _mismatch(test, written)
-    way = convention(texts, parse)
-    if way is None and parse is parse_number and preview.sep not in (";", "\t", "|"):
-        way = False if any("." in text for text in texts) or not preview.sep else None
-    whole_day = parse is parse_date and ":" not in written
-    value = value.date() if whole_day else value
-    return replace(test, value=value, parse=parse, other_way=way, whole_day=whole_day)
-
-
 def _bare(text: str) -> str:
     text = text.strip()
     return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'`" else text
@@ -213,11 +198,4 @@ def _malformed(written: object) -> MiningError:
     return MiningError(
         '--where takes a column, one of = != < <= > >=, and a value, as in "Quantity > 0"; '
         f"not {brief(written)}."
-    )
-
-
-def _mismatch(test: Test, value: str) -> MiningError:
-    return MiningError(
-        f"--where cannot compare {brief(value)} with {test.column.name}, which holds "
-        f"{some(test.column.values)}. Give a value of that kind."
     )

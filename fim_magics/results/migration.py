@@ -1,7 +1,7 @@
-"""What a file of format version 1 lacks, worked out from its labels and options."""
+"""What a file of an earlier format lacks, worked out from its labels, options and notes."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from typing import Any
@@ -69,3 +69,11 @@ def migrated(
     # Version 1 was written when returns were kept.
     reading = replace(options.only(Stage.READ | Stage.TRANSFORM), keep_returns=True)
     return labels, Recipe(reading, tuple(operations))
+
+
+def with_unasked_cleaning(recipe: Recipe, notes: Sequence[str]) -> Recipe:
+    """Before version 3, labels were cleaned with no flag. Only the notes tell how."""
+    signs = {"quantities": "Took the quantity off", "totals": "that add up a basket"}
+    steps = tuple(step for step, sign in signs.items() if any(sign in note for note in notes))
+    options = replace(recipe.options, clean=steps or None, placeholders="drop")
+    return replace(recipe, options=options)

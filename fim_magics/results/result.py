@@ -92,6 +92,16 @@ class Result(MinedData):
         )
 
     @property
+    def reading(self) -> dict[str, Any]:
+        """The keywords that read other data in the same way, with no guess about its baskets."""
+        return dict(self._selection.store.origin.recipe.reading)
+
+    @property
+    def _unread_source(self) -> object:
+        """The text, files or frame that the baskets were read from, for the form; or None."""
+        return getattr(self._start, "source", None)
+
+    @property
     def algorithm(self) -> str:
         """The algorithm that ran."""
         return self._selection.store.mined.algorithm

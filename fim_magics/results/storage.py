@@ -12,10 +12,12 @@ from fim_magics.data.baskets import Recipe
 from fim_magics.data.labels import Labels
 from fim_magics.data.sets import Patterns, Sets
 from fim_magics.errors import MiningError, brief
+from fim_magics.options.declarations import Options
+from fim_magics.options.reading import Reading
 from fim_magics.reading.notes import shareable_notes
 from fim_magics.results import encoding
 from fim_magics.results.encoding import label_of, stored_labels
-from fim_magics.results.migration import migrated
+from fim_magics.results.migration import migrated, with_unasked_cleaning
 from fim_magics.results.replacing import FilePath, path_of, reason_of, replacing
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.garbage import collector_paused
@@ -23,7 +25,7 @@ from fim_magics.search.job import Mined
 from fim_magics.store.attributes import customers_so_far
 from fim_magics.store.store import Origin, Store, SupportCache
 
-VERSION = 2
+VERSION = 3
 
 _KEY = b"fim-magics"
 _KINDS = ("item", "itemset", "side")
@@ -73,6 +75,7 @@ def write_store(store: Store, path: FilePath) -> None:
             "options": encoding.plain_options(recipe.options),
             "operations": _packed(encoding.plain(recipe.operations)),
             "from_lists": recipe.from_lists,
+            "reading": encoding.plain_options(Options().updated(recipe.reading)),
         },
     }
     header = json.dumps(facts, default=int).encode()
@@ -152,9 +155,11 @@ def _store_of(table: pa.Table, facts: dict[str, Any]) -> Store:
         _require(len(items) in (0, n_items))
         labels = Labels(values, items, labels.ancestors, facts["excluded"], facts["folding"])
         operations = encoding.restored(_unpacked(stored["operations"]))
-        recipe = Recipe(
-            encoding.restored_options(stored["options"]), operations, stored["from_lists"]
-        )
+        reading = Reading.of(encoding.restored_options(stored.get("reading", {}))).keywords()
+        given = encoding.restored_options(stored["options"])
+        recipe = Recipe(given, operations, stored["from_lists"], reading=reading)
+    if facts["version"] < 3:
+        recipe = with_unasked_cleaning(recipe, facts["notes"])
     mined = Mined(
         patterns=Patterns(known.between(0, n_itemsets), counts[n_items : n_items + n_itemsets]),
         labels=labels,

@@ -12,7 +12,7 @@ from fim_magics.data.baskets import Baskets
 from fim_magics.data.sets import RuleRows, Sets, offsets_of
 from fim_magics.errors import MiningError
 from fim_magics.reading.arrow_text import encoded, whole
-from fim_magics.reading.attributes import WEEKDAYS
+from fim_magics.reading.dates import WEEKDAYS
 from fim_magics.runtime.compile import Array, inline, kernel, kernel_of
 from fim_magics.runtime.intrinsics import atomic_load, lowest_bit, unsigned, wrapped
 from fim_magics.runtime.run import Run, each

@@ -17,7 +17,7 @@ _BLOCK_WORDS = 32
 def has_customers(store: Store) -> bool:
     source = store.origin.source
     return store.customers is not None or (
-        isinstance(source, Baskets) and source.attribute("customer") is not None
+        isinstance(source, Baskets) and source.is_given("customer")
     )
 
 

@@ -7,7 +7,7 @@ from decimal import Decimal
 from functools import partial
 from itertools import pairwise
 from numbers import Integral
-from typing import Any, NamedTuple, SupportsInt
+from typing import Any, NamedTuple, SupportsInt, cast
 
 import numpy as np
 import pyarrow as pa
@@ -18,9 +18,11 @@ from fim_magics.data.labels import Item, Labels
 from fim_magics.errors import MiningError, brief, some
 from fim_magics.reading.arrow_text import encoded, numbers
 from fim_magics.reading.cells import as_floats
+from fim_magics.reading.conventions import NUMBERS
 from fim_magics.reading.datasets import Dataset
-from fim_magics.reading.infer.preview import NUMERIC, Column, Preview
-from fim_magics.reading.values import convention, parse_number
+from fim_magics.reading.preview import Column
+from fim_magics.reading.reader import Reader
+from fim_magics.reading.values import is_number, parse_number
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 from fim_magics.transform.recoding import Evidence, Recoding, Settle
@@ -71,11 +73,11 @@ class Numbers(NamedTuple):
     items: Array
     values: Array
     texts: pa.Array
-    decimal_comma: bool
+    decimal: str
 
     def exact(self, places: Iterable[SupportsInt]) -> list[Decimal]:
         texts = [self.texts[int(place)].as_py() for place in places]
-        return [parse_number(text, self.decimal_comma) or Decimal(0) for text in texts]
+        return [parse_number(text, self.decimal) or Decimal(0) for text in texts]
 
 
 def interval(column: str, lower_edge: str) -> Item:
@@ -88,7 +90,7 @@ def planned(dataset: Dataset, given: object) -> Settle | None:
         raise MiningError("--bins has a meaning only for the layout table. Remove it.")
     cuts: dict[str, Cut] = {}
     for reader in tables:
-        cuts |= _column_cuts(given, reader.table.preview, reader.plan.items)
+        cuts |= _column_cuts(given, reader)
     columns = dict.fromkeys(column.name for reader in tables for column in reader.plan.items)
     return partial(_settled, cuts, tuple(columns)) if cuts else None
 
@@ -102,9 +104,9 @@ def spare_labels(dataset: Dataset, given: object, run: Run) -> None:
         return
     reader = dataset.readers[0]
     is_large = reader.plan.layout == "table" and reader.table.n_rows() >= _MANY_ROWS
-    if not (is_large and reader.has_basket_per_row):
+    if not (is_large and not reader.by_key and not reader.tests):
         return
-    cuts = _column_cuts(given, reader.table.preview, reader.plan.items)
+    cuts = _column_cuts(given, reader)
     varied = [c for c in reader.plan.items if c.name in cuts and 2 * len(c.values) > len(c.cells)]
     if not varied:
         return
@@ -116,7 +118,7 @@ def spare_labels(dataset: Dataset, given: object, run: Run) -> None:
             edges = np.searchsorted(rising, np.array(() if isinstance(cut, int) else cut, float))
             # The first few show that there are more values than intervals.
             places = [*range(n_bins + 1), *_quantile_places(counts, n_bins), *edges, len(rising)]
-            reader.rounding[column.index] = np.unique(rising.take(places, mode="clip"))
+            reader.rows.rounding[column.index] = np.unique(rising.take(places, mode="clip"))
 
 
 def _settled(cuts: Mapping[str, Cut], columns: tuple[str, ...], data: Evidence) -> Bins | None:
@@ -136,29 +138,24 @@ def _settled(cuts: Mapping[str, Cut], columns: tuple[str, ...], data: Evidence) 
     return Bins(edges, columns)
 
 
-def _column_cuts(given: object, preview: Preview, columns: Sequence[Column]) -> dict[str, Cut]:
-    """How each numeric column is to be cut, by its name."""
-    default: Cut = DEFAULT_BINS
+def _column_cuts(given: object, reader: Reader) -> dict[str, Cut]:
+    """How each column of numbers is to be cut, by its name."""
+    preview, default = reader.table.preview, cast(Cut, DEFAULT_BINS)
     named: dict[Column, Cut] = {}
     for name, value in _entries(given):
         if name is None:
             default = _cut(value)
             continue
         column = preview.find(name, "--bins")
-        if column not in columns or column.kind not in (*NUMERIC, "empty"):
+        has_numbers = not column.values or any(map(is_number, column.values))
+        if column not in reader.plan.items or not has_numbers:
             raise MiningError(
                 f"--bins names {column.name}, which is not a column of numbers that gives items. "
                 f"It holds {some(column.values)}."
             )
         named[column] = _cut(value)
-    numeric = [
-        column
-        for column in columns
-        if column.kind in (*NUMERIC, "empty")
-        and column.index not in preview.nominal
-        and not any(re.match(r"0\d", value) for value in column.values)  # codes, such as 007
-    ]
-    if given is not None and not named and all(column.kind == "empty" for column in numeric):
+    numeric = preview.find_all(reader.reading.numbers, "--numbers")
+    if given is not None and not named and not any(column.filled for column in numeric):
         raise MiningError("--bins has no meaning here: no column holds numbers. Remove it.")
     cuts = dict.fromkeys(numeric, default) | named
     return {column.name: cut for column, cut in cuts.items() if cut}
@@ -188,7 +185,7 @@ def _cut(value: Any) -> Cut:
             else np.ravel(value)
         )
         finite = [str(part) for part in parts if not re.fullmatch(r"[-+]?inf|", str(part))]
-        edges = [edge for part in finite if (edge := parse_number(part, False)) is not None]
+        edges = [edge for part in finite if (edge := parse_number(part)) is not None]
         if edges and len(edges) == len(finite) and edges == sorted(set(edges)):
             return tuple(edges)
     raise MiningError(
@@ -220,13 +217,13 @@ def _numbers(
 
 
 def _parsed(items: Array, texts: pa.Array) -> Numbers:
-    values, comma = as_floats(texts), False
+    values, decimal = as_floats(texts), "."
     if values is None:
         written = texts.to_pylist()
-        comma = bool(convention(written, parse_number))
-        values = np.array([parse_number(text, comma) for text in written], float)
-    is_number = ~np.isnan(values)
-    return Numbers(items[is_number], values[is_number], texts.filter(is_number), comma)
+        decimal = (NUMBERS.fitting(written) or ".")[0]
+        values = np.array([parse_number(text, decimal) for text in written], float)
+    known = ~np.isnan(values)
+    return Numbers(items[known], values[known], texts.filter(known), decimal)
 
 
 def _quantiles(found: Numbers, counts: Array, n_bins: int) -> tuple[Decimal, ...]:

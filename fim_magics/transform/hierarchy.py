@@ -10,10 +10,11 @@ from typing import Any
 
 from fim_magics.data.labels import Folding
 from fim_magics.errors import MiningError, brief, some
+from fim_magics.guess.sample import TableSample
+from fim_magics.guess.side_tables import Key, key_maker
 from fim_magics.options.declarations import Options
 from fim_magics.reading.arrow_text import folded
-from fim_magics.reading.infer.preview import Column, Preview
-from fim_magics.reading.side_tables import Key, key_maker
+from fim_magics.reading.preview import Column
 
 # An item's ancestors, the nearest first; "" where a level is blank.
 Lineage = tuple[str, ...]
@@ -85,11 +86,11 @@ def _followed(
 
 
 def from_table(
-    leaves: Column, table: Preview, options: Options, folding: Folding, notes: list[str]
+    leaves: Column, table: TableSample, options: Options, folding: Folding, notes: list[str]
 ) -> Hierarchy:
     """`leaves` is the table's column of items."""
     others = [
-        c for c in table.columns if c is not leaves and c.filled and (c.index or not c.unnamed)
+        c for c in table.sampled if c is not leaves and c.filled and (c.index or not c.unnamed)
     ]
     if options.levels:
         levels = [c for c in table.find_all(options.levels, "--levels") if c is not leaves]
@@ -115,7 +116,7 @@ def from_table(
     return Hierarchy(given, folding, tuple(column.name for column in levels))
 
 
-def _inferred_levels(columns: list[Column], table: Preview, level: object) -> list[Column]:
+def _inferred_levels(columns: Sequence[Column], table: TableSample, level: object) -> list[Column]:
     if len(columns) <= _MOST_UNNAMED_LEVELS:
         if len({_breadth(column) for column in columns} - {0}) == len(columns):
             return sorted(columns, key=_breadth)

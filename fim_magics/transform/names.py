@@ -13,11 +13,12 @@ import pyarrow.compute as pc
 from fim_magics.data.baskets import Operation, Step
 from fim_magics.data.labels import Folding, Item, Labels, folded_label, tidy
 from fim_magics.errors import MiningError, brief, counted, some
+from fim_magics.guess.sample import as_sampled
+from fim_magics.guess.side_tables import SideTable, key_maker, keys_of, mapping_or_table
 from fim_magics.options.declarations import Options
 from fim_magics.reading.arrow_text import chained, encoded
 from fim_magics.reading.datasets import Dataset
 from fim_magics.reading.files import find_files
-from fim_magics.reading.side_tables import SideTable, key_maker, keys_of, mapping_or_table
 from fim_magics.reading.values import cell_text
 from fim_magics.reading.word_search import case_twins
 from fim_magics.runtime.compile import Array
@@ -177,11 +178,11 @@ def _from_table(
 ) -> Rename:
     keyed = source.keyed(items, folding, columns[0] if columns else None)
     table = keyed.preview()
-    others = [column for column in table.columns if column.index != keyed.at and column.filled]
+    others = [column for column in table.sampled if column.index != keyed.at and column.filled]
     worded = [column for column in others if column.kind == "text"] or others
     named = [c for c in worded if any(w in c.name.lower() for w in ("name", "title", "desc"))]
     choices = [c for c in named if c.role == "item"] or named or worded
-    choices = [table.find(columns[1], "--name-columns")] if columns else choices
+    choices = as_sampled([table.find(columns[1], "--name-columns")]) if columns else choices
     if len(choices) != 1:
         listed = some((column.name for column in choices), 6)
         raise MiningError(

@@ -14,7 +14,7 @@ from fim_magics.options.declarations import Options, Stage, flag_of
 from fim_magics.reading.chunks import Census
 from fim_magics.reading.datasets import Dataset
 from fim_magics.reading.files import is_path
-from fim_magics.reading.notes import tally_notes
+from fim_magics.reading.notes import dropped_first, tally_notes
 from fim_magics.reading.open import cannot_stream
 from fim_magics.reading.stream import Stream
 from fim_magics.runtime.garbage import collector_paused
@@ -61,7 +61,7 @@ class Schedule:
             operations=tuple(operations),
             files=(*before.files, *_files_among(given.values())),
         )
-        notes = (*evidence.baskets.notes, *evidence.notes, *tally_notes(tally))
+        notes = dropped_first((*evidence.baskets.notes, *evidence.notes, *tally_notes(tally)))
         return replace(evidence.baskets, notes=notes, recipe=recipe), steps
 
 
@@ -75,7 +75,8 @@ def labelling(dataset: Dataset, options: Options, run: Run) -> Schedule:
     entries: list[Entry] = []
     if settle := bins.planned(dataset, options.bins):
         entries.append((bins.Bins, settle))
-    if options.ignore_case or (options.ignore_case is None and dataset.is_written):
+    merges_unasked = dataset.is_written and not dataset.reading.literal
+    if options.ignore_case or (options.ignore_case is None and merges_unasked):
         folding: Folding = "all" if options.ignore_case else "words"
         entries.append((names.MergeCase, partial(names.MergeCase.settled, folding)))
     if settle := names.planned(dataset, options, run):

@@ -138,9 +138,11 @@ class Transpose(Operation):
 
 
 def _swapped(baskets: Baskets, tally: Tally) -> Baskets:
-    if baskets.attributes is not None:
-        flag = flag_of(baskets.attributes.column_names[0])
-        raise MiningError(f"--transpose and {flag} cannot be used together. Remove one.")
+    for name in baskets.attributes.column_names if baskets.attributes is not None else ():
+        if baskets.is_given(name):
+            raise MiningError(
+                f"--transpose and {flag_of(name)} cannot be used together. Remove one."
+            )
     if baskets.lines is not None:
         raise MiningError("--transpose and --value cannot be used together. Remove one.")
     keys, notes = baskets.keys, baskets.notes

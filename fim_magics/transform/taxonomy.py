@@ -13,9 +13,9 @@ from fim_magics.data.baskets import Operation, Step
 from fim_magics.data.labels import Folding, Item, Labels
 from fim_magics.data.sets import Sets
 from fim_magics.errors import MiningError, brief, counted, did_you_mean, some
+from fim_magics.guess.side_tables import SideTable, key_maker, mapping_or_table
 from fim_magics.options.declarations import Options, flag_of
 from fim_magics.reading.arrow_text import folded
-from fim_magics.reading.side_tables import SideTable, key_maker, mapping_or_table
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 from fim_magics.transform.hierarchy import Hierarchy, Lineage, from_mapping, from_table

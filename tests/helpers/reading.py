@@ -1,6 +1,8 @@
 """What the tests of reading and shaping share."""
 
-from fim_magics import api
+import pytest
+
+from fim_magics import UnclearError, api
 from fim_magics.api import read_baskets
 from fim_magics.options.declarations import Options
 from fim_magics.reading.stream import StartAgain, Stream
@@ -65,3 +67,10 @@ def scanned(stream, run):
     assert all(chunk.n == 1 or 0 < chunk.nbytes <= run.memory / 32 for chunk in chunks)
     labels = stream.labels.objects
     return [[labels[item] for item in row] for chunk in chunks for row in chunk.to_lists()]
+
+
+def offered(reader, source, **options):
+    """What each offer gives, for a source that must be asked about."""
+    with pytest.raises(UnclearError) as question:
+        reader(source, **options)
+    return [reader(source, **options | reading) for reading in question.value.readings]

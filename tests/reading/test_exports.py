@@ -2,10 +2,11 @@
 
 import io
 import random
+from functools import partial
 
 import pandas as pd
 import pytest
-from helpers.reading import bag, notes, read, sets, streamed, write
+from helpers.reading import bag, notes, offered, read, sets, streamed, write
 
 from fim_magics import mine
 from fim_magics.api import parse_baskets, read_baskets
@@ -132,16 +133,11 @@ def test_a_pivot_tables_margins_are_no_basket_and_no_item(tmp_path, as_workbook)
     assert sets(read_baskets(source)) == SHOP * 3
 
 
-@pytest.mark.parametrize(
-    ("text", "note"),
-    [
-        ('order,items\n1,"Eggs x6, Cola x4"\n2,"Eggs x12, Cola x4"', "sizes of packs"),
-        ("order,item\n1,milk\n1,Total\n2,tea\n2,jam\n3,tea", '--exclude "Total"'),
-    ],
-)
-def test_labels_that_are_no_plain_items_earn_a_note(tmp_path, text, note):
-    assert note in notes(parse_baskets(text))
-    assert note in notes(read(tmp_path, text))
+def test_a_rare_total_is_kept_with_a_note(tmp_path):
+    text = "order,item\n1,milk\n1,Total\n2,tea\n2,jam\n3,tea"
+    assert "Kept 'Total' as an item. If it is a sum, add --clean totals" in notes(
+        read(tmp_path, text)
+    )
 
 
 @pytest.mark.parametrize("written", ["{n} x {item}", "{n}x {item}", "{item} x{n}", "{item} (×{n})"])
@@ -153,9 +149,11 @@ def test_a_quantity_beside_an_item_is_no_part_of_it(tmp_path, written, line):
     ]
     lines = [line.format(at=at, items=items) for at, items in enumerate(lists, 1)]
     text = "\n".join(["order,items"] * ('"' in line) + lines)
-    for baskets in (parse_baskets(text), read(tmp_path, text)):
+    for reader in (parse_baskets, partial(read, tmp_path)):
+        baskets, as_typed = offered(reader, text)
         assert sets(baskets) == SHOP * 3
-        assert f"Took the quantity off {3 * sum(map(len, SHOP))} items" in notes(baskets)
+        assert f"Took the quantity off {3 * sum(map(len, SHOP))} items, such as '" in notes(baskets)
+        assert sets(as_typed) == [set(items.split(", ")) for items in lists]
 
 
 def test_the_size_of_a_bolt_is_no_quantity():
@@ -169,9 +167,10 @@ def test_the_total_of_each_receipt_is_no_item(tmp_path):
         for at, basket in enumerate(SHOP * 3)
         for item in [*sorted(basket), "Subtotal", "TOTAL:"]
     ]
-    baskets = read(tmp_path, "\n".join(["receipt,item", *rows]))
+    baskets, whole = offered(partial(read, tmp_path), "\n".join(["receipt,item", *rows]))
+    assert whole.n_items == baskets.n_items + 2
     assert sets(baskets) == SHOP * 3
-    assert f"Dropped {6 * len(SHOP)} rows that add up a basket" in notes(baskets)
+    assert f"Dropped {6 * len(SHOP)} totals, such as 'Subtotal'. --clean none" in notes(baskets)
 
 
 def test_missing_keys_in_a_shuffled_file_are_not_filled(tmp_path):

@@ -42,7 +42,7 @@ class Explorer(LiveView):
         self._head = kit.html("fim-head")
         self._sliders, self._filters = Sliders(kit, view), Filters(kit, view)
         self._status = Status(kit, self._updates)
-        self._builders = tabs_of(view)
+        self._builders = tabs_of(view, self._explore)
         self._tabs: dict[str, Tab] = {}
         # The tab that is open whenever the view does not show its highlights.
         self._tab = self._first_tab()
@@ -114,6 +114,9 @@ class Explorer(LiveView):
         )
         return blocks.sections([tables, _foot(self.command)])
 
+    def _explore(self, result: Result) -> None:
+        self.hand_over(lambda: Explorer(result))
+
     def _first_tab(self) -> str:
         if asked := [name for name in ("Check", "Steps", "Compare") if name in self._builders]:
             return asked[0]
@@ -178,7 +181,7 @@ class Explorer(LiveView):
 
     def _draw(self) -> None:
         view, result = self._view, self._view.result
-        self._builders = tabs_of(view)
+        self._builders = tabs_of(view, self._explore)
         if self._tab not in self._builders:
             self._tab = self._first_tab()
         counts = {

@@ -1,6 +1,7 @@
 """The tabs beside the two tables. Each is built when first opened, and drawn only while open."""
 
 from collections.abc import Callable
+from functools import partial
 
 import ipywidgets as widgets
 
@@ -8,6 +9,8 @@ from fim_magics.data.baskets import Baskets
 from fim_magics.display.explorer.pickers import ItemPicker, chip
 from fim_magics.display.explorer.saver import Saver
 from fim_magics.display.explorer.table_tab import TableTab
+from fim_magics.display.form.draft import Draft
+from fim_magics.display.form.widget import Form
 from fim_magics.display.static import blocks
 from fim_magics.display.static.blocks import Block
 from fim_magics.display.static.markup import escaped, percent, plain, short_names, svg_image
@@ -16,14 +19,16 @@ from fim_magics.display.static.summary import findings_block, notes_of, segments
 from fim_magics.display.static.tables import default_columns, heading, written
 from fim_magics.display.static.verification import check_block, comparison_block
 from fim_magics.display.view import View
-from fim_magics.display.widgets.kit import ButtonRow, Kit, Tab
+from fim_magics.display.widgets.kit import ButtonRow, Kit, Tab, set_visible
 from fim_magics.results.result import Result
 
 _RECOMMENDATIONS = 10
 
 
-def tabs_of(view: View) -> dict[str, Callable[[Kit, View], Tab]]:
-    """How to build each tab that this result has."""
+def tabs_of(
+    view: View, on_mined: Callable[[Result], None]
+) -> dict[str, Callable[[Kit, View], Tab]]:
+    """How to build each tab that this result has. `on_mined` takes a result that was read anew."""
     result, tabs = view.result, dict[str, Callable[[Kit, View], Tab]]()
     if view.has_highlights:
         tabs["Highlights"] = HighlightsTab
@@ -33,7 +38,8 @@ def tabs_of(view: View) -> dict[str, Callable[[Kit, View], Tab]]:
     }
     if result.has_segments:
         tabs["Segments"] = SegmentsTab
-    tabs |= {"Plots": PlotsTab, "Try a basket": BasketTab, "Data": DataTab}
+    tabs |= {"Plots": PlotsTab, "Try a basket": BasketTab}
+    tabs["Data"] = partial(DataTab, on_mined=on_mined)
     if result.trace is not None:
         tabs["Steps"] = StepsTab
     if result.comparison is not None:
@@ -92,15 +98,27 @@ class SegmentsTab(ReportTab):
         return self._drawn
 
 
-class DataTab(ReportTab):
-    """The notes, the shape of the baskets and the algorithm's work."""
+class DataTab(Tab):
+    """The notes, the shape of the baskets and the algorithm's work; or the form, to read anew."""
 
-    def __init__(self, kit: Kit, view: View) -> None:
-        super().__init__(
-            kit,
-            view,
-            lambda result: blocks.stacked([notes_block(notes_of(result)), _data(result)]).html,
-        )
+    def __init__(self, kit: Kit, view: View, on_mined: Callable[[Result], None]) -> None:
+        self._kit, self._view, self._on_mined = kit, view, on_mined
+        self._form: Form | None = None
+        self._page = kit.html("fim-report")
+        self._button = kit.button("Change how it is read", self._open_form, "fim-reread")
+        set_visible(self._button, view.job() is not None)
+        self.widget = kit.box("fim-stack", self._button, self._page)
+
+    def _open_form(self) -> None:
+        if job := self._view.job():
+            self._form = Form(self._kit, Draft(*job), self._on_mined)
+            self.widget.children = (self._form.widget, self._page)
+
+    def draw(self) -> None:
+        result = self._view.result
+        self._page.value = blocks.stacked([notes_block(notes_of(result)), _data(result)]).html
+        if self._form:
+            self._form.draw()
 
     def still(self) -> Block:
         return _data(self._view.result)

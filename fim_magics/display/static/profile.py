@@ -11,7 +11,6 @@ from fim_magics.display.static import blocks
 from fim_magics.display.static.blocks import Block
 from fim_magics.display.static.markup import percent, short_names
 from fim_magics.errors import counted
-from fim_magics.reading.asking import UnclearError
 from fim_magics.runtime.compile import Array
 
 _TOP_ITEMS = 10
@@ -33,24 +32,6 @@ def notes_block(notes: Sequence[str]) -> Block:
 def profile(baskets: Baskets) -> Block:
     top = blocks.line(headline(baskets.description, len(baskets), baskets.n_items), strong=True)
     return blocks.sections([blocks.stacked([top, notes_block(baskets.notes)]), shape(baskets)])
-
-
-def readings_block(error: UnclearError) -> Block:
-    """The first rows of some unclear data, and beside them each way to read it."""
-    header, *rows = (list(row[:_COLUMNS_SHOWN]) for row in error.rows[: _ROWS_SHOWN + 1])
-    cells = [
-        [blocks.cell(cell, 24) for cell in (row + [""] * len(header))[: len(header)]]
-        for row in rows
-    ]
-    more = len(error.rows[0]) - len(header)
-    title = "The first rows" + (f", less {counted(more, 'column')}" if more else "")
-    table = blocks.stacked(
-        [blocks.line(title, strong=True), blocks.table(header, cells, len(header))]
-    )
-    offers = [blocks.line("Ways to read them, the likeliest first", strong=True)]
-    for line, baskets in error.offers:
-        offers += [blocks.code(line), blocks.line(f"gives {baskets}")]
-    return blocks.side_by_side([table, blocks.stacked(offers)])
 
 
 def shape(baskets: Baskets) -> Block:

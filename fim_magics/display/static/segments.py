@@ -9,7 +9,7 @@ from fim_magics.display.static.blocks import Block
 from fim_magics.display.static.markup import attribute, number, short_names, svg_image
 from fim_magics.display.static.tables import written
 from fim_magics.errors import counted
-from fim_magics.reading.attributes import period_of
+from fim_magics.reading.dates import period_of
 from fim_magics.results.result import Result
 from fim_magics.results.rules import Rules
 from fim_magics.rules.segments import NO_SEGMENT

@@ -5,6 +5,7 @@ So the two are separate outputs, and their style sheets hide whichever is not wa
 """
 
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from html import escape
 from typing import Any
 
@@ -23,6 +24,7 @@ _HIDE_DEAD_WIDGET = (
     "<style>:is(.jp-OutputArea-child,.output_area):has(+ * .fim-still)"
     ":not(:has(.fim:not(.jupyter-widgets-disconnected))){display:none!important}</style>"
 )
+_IS_HANDING_OVER = ContextVar("is_handing_over", default=False)
 
 
 class LiveView(widgets.VBox):  # type: ignore[misc]
@@ -37,7 +39,20 @@ class LiveView(widgets.VBox):  # type: ignore[misc]
         script, style = escape(asset("widgets/page.js")), asset("widgets/style.css")
         assets = kit.html("fim-hidden", f'<style onload="{script}">{style}</style>')
         super().__init__((assets, *parts), layout=kit.layout, _dom_classes=["fim"])
-        close_with_cell(self.close)
+        self.successor: LiveView | None = None
+        if not _IS_HANDING_OVER.get():  # a successor is closed by the view that it replaces
+            close_with_cell(self.close)
+
+    def hand_over(self, make: Callable[[], "LiveView"]) -> None:
+        """Put another view in this one's place, on the page and in the saved notebook."""
+        token = _IS_HANDING_OVER.set(True)
+        try:
+            self.successor = successor = make()
+        finally:
+            _IS_HANDING_OVER.reset(token)
+        successor._still_output, self._still_output = self._still_output, None
+        self.children, self._dom_classes = (successor,), ()
+        successor._update_still()
 
     def _still(self) -> Block:
         raise NotImplementedError
@@ -46,6 +61,8 @@ class LiveView(widgets.VBox):  # type: ignore[misc]
         super().close()
         if hasattr(self, "_kit"):  # ipywidgets also closes one that failed to start
             self._kit.close()
+        if successor := getattr(self, "successor", None):
+            successor.close()
 
     def _ipython_display_(self, **_: object) -> None:
         if self.comm is None or not in_notebook():

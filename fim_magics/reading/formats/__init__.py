@@ -1,1 +1,1 @@
-"""One module for each kind of source. `registry` tells which one a source is."""
+"""One module for each kind of source. `registry` opens a file in the format of its reading."""

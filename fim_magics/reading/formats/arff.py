@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -10,19 +11,19 @@ import pyarrow as pa
 from fim_magics.data.baskets import Tally
 from fim_magics.data.sets import Sets
 from fim_magics.errors import MiningError, brief
+from fim_magics.options.reading import Reading
 from fim_magics.reading.arrow_text import clean_codes
 from fim_magics.reading.blocks import Ready
-from fim_magics.reading.formats.arrow import n_preview_rows
 from fim_magics.reading.formats.probe import Content, Probe
 from fim_magics.reading.formats.python import keyed_chunk
 from fim_magics.reading.grids import Cells, Grid, split_cells
-from fim_magics.reading.infer.preview import Preview
+from fim_magics.reading.preview import Preview, Rows, n_preview_rows
 from fim_magics.reading.tables import Wanted, refuse_table_options, split_by_text
 from fim_magics.reading.text import Text, TextBlock
 from fim_magics.reading.values import FLAGS, truth
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
-_ATTRIBUTE = re.compile(rf"^[ \t]*@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.I | re.M)
+ATTRIBUTE = re.compile(rf"^[ \t]*@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.I | re.M)
 _DATA = re.compile(r"^[ \t]*@data\b.*", re.I | re.M)
 # Commas, tabs and spaces all set values apart, and % starts a comment.
 _TOKEN = re.compile(rf"{_QUOTED}|[{{}}]|%.*|[^\s,{{}}%]+")
@@ -38,28 +39,25 @@ class Declared(NamedTuple):
     first: str
 
 
-def matches(probe: Probe) -> bool:
-    head = probe.head[0]
-    return "@" in head and _ATTRIBUTE.search(head.replace("\r", "\n"), 0, 1 << 16) is not None
-
-
-def open_arff(probe: Probe) -> Content:
-    head, name, text = probe.head[0].replace("\r", "\n"), probe.file.name, probe.text
+def open_arff(probe: Probe, reading: Reading) -> Content:
+    head, name, text = probe.head()[0].replace("\r", "\n"), probe.file.name, copy(probe.text)
     data = _DATA.search(head)
     if not data:
         raise MiningError(f"{name} declares ARFF attributes but has no @data line. Add it.")
     attributes = []
-    for written, kind in _ATTRIBUTE.findall(head, 0, data.start()):
+    for written, kind in ATTRIBUTE.findall(head, 0, data.start()):
         if kind.lower().startswith("relational"):
             raise MiningError(f"{name} has the relational attribute {written}. Flatten it first.")
         first = _bare(_TOKEN.findall(kind + " }")[1]) if kind[0] == "{" else ""
         attributes.append(Declared(_bare(written), kind[0] in "{sS", first))
     if not re.compile(r"(?:\s|%.*+)*+\{").match(head, data.end()):
         text.start = len(head[: data.end()].encode())
-        return Content(ArffTable(text, attributes, head[data.end() :]), text, "table")
-    refuse_table_options(probe.options, "onehot", "sparse ARFF")
+        return Content(ArffTable(text, attributes, head[data.end() :]), text)
+    refuse_table_options(reading, "onehot", "sparse ARFF")
     baskets = list(_sparse_baskets(probe.whole_text()[data.end() :], attributes, name))
-    return Content(Ready(name, "sparse ARFF", keyed_chunk(baskets, None, probe.run)), text)
+    return Content(
+        Ready(name, "sparse ARFF", keyed_chunk(baskets, None, probe.run, reading)), probe.text
+    )
 
 
 def _bare(token: str) -> str:
@@ -129,6 +127,9 @@ class ArffTable:
             else row
             for row in _rows(data, len(self.labels), self.name)
         ]
+
+    def sample(self, n_rows: int) -> tuple[Rows, bool]:
+        return self.preview.rows, False
 
     def n_rows(self) -> int:
         return int(self.text.size() / self._bytes_per_row) + 1

@@ -4,6 +4,8 @@ import copy
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -12,39 +14,38 @@ import pyarrow as pa
 
 from fim_magics.console import encodable
 from fim_magics.data.baskets import Tally
-from fim_magics.data.labels import tidy
+from fim_magics.data.labels import trimmed
 from fim_magics.data.sets import offsets_of
 from fim_magics.errors import MiningError
+from fim_magics.options.reading import Reading
 from fim_magics.reading.arrow_text import numbers, whole
 from fim_magics.reading.files import File
 from fim_magics.reading.formats.probe import Content, Probe
 from fim_magics.reading.grids import Columns, Grid
-from fim_magics.reading.infer.preview import PREVIEW_CELLS, PREVIEW_ROWS, Preview
-from fim_magics.reading.tables import Wanted
+from fim_magics.reading.preview import Preview, Rows, n_preview_rows
+from fim_magics.reading.tables import STRETCHES, Wanted
 from fim_magics.reading.values import cell_text
 
 
-def n_preview_rows(n_columns: int) -> int:
-    return max(min(PREVIEW_ROWS, PREVIEW_CELLS // max(n_columns, 1)), 20)
-
-
-def preview_of(
-    labels: Sequence[Any] | None, rows: Sequence[Sequence[Any]], nominal: Sequence[bool] = ()
-) -> Preview:
-    header = None if labels is None else [tidy(encodable(str(label))) for label in labels]
-    cells = [[tidy(cell_text(value)) for value in row] for row in rows]
-    return Preview(header, cells, nominal=frozenset(np.flatnonzero(nominal).tolist()))
+def preview_of(labels: Sequence[Any] | None, rows: Rows, nominal: Sequence[bool] = ()) -> Preview:
+    header = None if labels is None else [trimmed(encodable(str(label))) for label in labels]
+    return Preview(header, rows, nominal=frozenset(np.flatnonzero(nominal).tolist()))
 
 
 def arrow_preview(head: pa.Table) -> Preview:
-    head = head.slice(0, n_preview_rows(head.num_columns))
-    cells = list(map(_texts, head.columns))
-    nominal = np.flatnonzero(list(map(pa.types.is_dictionary, head.schema.types)))
-    header = [tidy(name) for name in head.schema.names]
+    names, rows = head.schema.names, arrow_rows(head.slice(0, n_preview_rows(head.num_columns)))
+    preview = preview_of(names, rows, list(map(pa.types.is_dictionary, head.schema.types)))
     stored_index = (head.schema.pandas_metadata or {}).get("index_columns", ())
-    row_names = frozenset(at for at, name in enumerate(head.schema.names) if name in stored_index)
-    rows = list(zip(*cells, strict=True))
-    return Preview(header, rows, nominal=frozenset(nominal.tolist()), row_names=row_names)
+    row_names = frozenset(at for at, name in enumerate(names) if name in stored_index)
+    return replace(preview, row_names=row_names)
+
+
+def arrow_rows(table: pa.Table) -> Rows:
+    return list(zip(*map(_texts, table.columns), strict=True))
+
+
+def _arrow_rows_between(table: pa.Table, start: int, end: int) -> Rows:
+    return arrow_rows(table[start:end])
 
 
 def _texts(column: pa.ChunkedArray) -> list[str]:
@@ -53,7 +54,7 @@ def _texts(column: pa.ChunkedArray) -> list[str]:
         return list(map({True: "True", False: "False", None: ""}.__getitem__, values))
     if pa.types.is_integer(column.type):
         return ["" if value is None else str(value) for value in values]
-    return [tidy(cell_text(value)) for value in values]
+    return [trimmed(cell_text(value)) for value in values]
 
 
 def _values(column: pa.ChunkedArray) -> list[Any]:
@@ -97,7 +98,7 @@ def _rows_in(size: int, wanted: Wanted) -> int:
 
 
 class MemoryTable:
-    """A table in memory. `column` converts one column to Arrow, if and when it is read."""
+    """A table in memory. `column` converts one column to Arrow, and `rows` some rows to text."""
 
     notes: tuple[str, ...] = ()
 
@@ -108,14 +109,23 @@ class MemoryTable:
         preview: Preview,
         n_rows: int,
         column: Callable[[int], pa.Array | pa.ChunkedArray],
+        rows: Callable[[int, int], Rows],
     ) -> None:
         self.name, self.labels, self.preview = name, labels, preview
-        self._n_rows, self._column = n_rows, column
+        self._n_rows, self._column, self._rows = n_rows, column, rows
 
     @classmethod
     def of_arrow(cls, name: str, table: pa.Table) -> "MemoryTable":
         table = flattened(table)
-        return cls(name, table.column_names, arrow_preview(table), len(table), table.column)
+        rows = partial(_arrow_rows_between, table)
+        return cls(name, table.column_names, arrow_preview(table), len(table), table.column, rows)
+
+    def sample(self, n_rows: int) -> tuple[Rows, bool]:
+        if len(self.preview.rows) >= min(n_rows, self._n_rows):
+            return self.preview.rows, len(self.preview.rows) == self._n_rows
+        step = -(-self._n_rows // STRETCHES)
+        length, starts = min(-(-n_rows // STRETCHES), step), range(0, self._n_rows, step)
+        return [row for at in starts for row in self._rows(at, at + length)], length == step
 
     def n_rows(self) -> int:
         return self._n_rows
@@ -134,12 +144,7 @@ class MemoryTable:
         return [self]
 
 
-def is_parquet(probe: Probe) -> bool:
-    start = probe.first_bytes
-    return start[:4] == b"PAR1" and (probe.file.suffix == ".parquet" or not start[4:5].isalnum())
-
-
-def open_parquet(probe: Probe) -> Content:
+def open_parquet(probe: Probe, reading: Reading) -> Content:
     return Content(ParquetTable(probe.file))
 
 
@@ -193,6 +198,18 @@ class ParquetTable:
                     f"{self.name} is not a whole Parquet file ({reason}). Write or copy it again."
                 ) from None
 
+    def sample(self, n_rows: int) -> tuple[Rows, bool]:
+        if len(self.preview.rows) >= min(n_rows, self.n_rows()):
+            return self.preview.rows, len(self.preview.rows) == self.n_rows()
+        is_all = self.n_rows() <= n_rows
+        groups = self._groups if is_all else self._groups[:: -(-len(self._groups) // STRETCHES)]
+        length, rows = n_rows if is_all else -(-n_rows // len(groups)), list[Sequence[str]]()
+        with self._opened() as parquet:
+            for group in groups:
+                for batch in islice(parquet.iter_batches(length, [group]), 1):
+                    rows += arrow_rows(self._completed(pa.Table.from_batches([batch])))
+        return rows, is_all
+
     def n_rows(self) -> int:
         return sum(self._sizes[group] for group in self._groups)
 
@@ -202,7 +219,7 @@ class ParquetTable:
         if any(self._stored[name] > 1 for name in stored):
             raise MiningError(f"Two columns of {self.name} have one name. Rename one.")
         columns = [self.preview.columns[index] for index in wanted.columns]
-        cells = [cell for column in columns if not column.is_flag for cell in column.cells]
+        cells = [cell for column in columns if len(column.values) > 2 for cell in column.cells]
         row_bytes = sum(map(len, cells)) // max(len(self.preview.rows), 1) + 1
         step = max(min(_rows_in(size, wanted), size // row_bytes), 16)
         with self._opened() as parquet:

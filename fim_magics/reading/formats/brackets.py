@@ -15,21 +15,11 @@ _TOKEN = re.compile(
     r"|(?P<open>(?:\b(?:frozenset|set|list|tuple|c))?\(|[\[{])|(?P<close>[\]})])",
     re.M,
 )
-_NAME = r"""(?:[\w .-]{1,40}|"[^"\n]{1,40}"|'[^'\n]{1,40}')"""
-_MARK = r"(?:=>|->|→|[=:]|[-–—] )"
-_BRACE_LINE = re.compile(rf"^[ \t]*(?:{_NAME}[ \t]*{_MARK}[ \t]*)?\{{", re.M)
-_NUMBERED = re.compile(
-    rf"^[ \t]*(?:[^\W\d]{{1,20}} ?)?\d+(?:[.),;]| ?{_MARK})?[ \t\x1f]*"
-    r"(\{[^{}\n]*\}|\[[^][\n]*\]|(?<=[\s\x1f])\([^()\n]*\))[ \t,;]*$",
-    re.M,
-)
-_FILLED = re.compile(r"\S.*")
-_LIST_START = re.compile(
-    rf"\s*(?:{_NAME}[ \t]*[=:]\s*)?(?:list)?[\[(]"
-    r"(?:[ \t]*(?:[\[({\"'\n]|(?:(?:frozen)?set|c)\(|\s*\w+ ?= ?c\(|\Z)"
-    r"|[^\n]*[\])][ \t,;]*(?:\n|\Z))"
-)
-_TAGGED_ITEM = re.compile(r"\s*[\[(][^\[\](){}\"'\n]*[\])] *,? *\w+(?![\w ]*[=:])")
+# R's arrow, and Python's continued lines.
+_ARROW = re.compile(r"^(\s*[\w.]+\s*)<-", re.M)
+_CONTINUED = re.compile(r"(?<=[,\[(=\s])\\[ \t]*$", re.M)
+# A number in round brackets would pass for a basket among others in brackets.
+_NUMBER = re.compile(r"^[ \t]*\((\d{1,9}|[a-z]|[ivx]{2,5})\)[ \t]+(?=[\[{])", re.M)
 
 
 class Written(NamedTuple):
@@ -52,28 +42,9 @@ class _Group:
     groups: list["_Group"] = field(default_factory=list)
 
 
-def has_brackets(text: str) -> bool:
-    """Whether text, free of comment lines, gives its baskets in brackets."""
-    if "{" in text and _BRACE_LINE.search(text):
-        return True
-    # Lists beside ids make a table like any other, unless their own commas would break it up.
-    lists = _NUMBERED.findall(text) if "{" in text or "[" in text else []
-    if any("," in found or found[0] == "{" for found in lists):
-        n_lines = len(_FILLED.findall(text))
-        return len(lists) >= max(n_lines - 2, n_lines / 2)
-    return bool(_LIST_START.match(text)) and not _TAGGED_ITEM.match(text)
-
-
-def bracketed_baskets(text: str, skipped: list[str]) -> list[Written]:
-    """The lines above the first basket, which are a heading, are added to `skipped`."""
+def bracketed_baskets(text: str) -> list[Written]:
     text = _TOKEN.sub(lambda token: "" if token["comment"] else token[0], text)
-    start = text.rfind("\n", 0, len(re.split(r"[\[{(]", text, maxsplit=1)[0])) + 1
-    above, below = text[:start], set(re.findall(r"\w+", text[start : start + 20_000]))
-    words = re.findall(r"\w+", above)
-    is_basket = 2 * sum(word in below for word in words) > len(words)
-    if words and not is_basket and not above.rstrip().endswith("="):
-        skipped += filter(str.strip, above.split("\n"))
-        text = "\n" * above.count("\n") + text[start:]
+    text = _NUMBER.sub(r"\1: ", _CONTINUED.sub("", _ARROW.sub(r"\1=", text)))
     top = _nested(text)
     if len(top.groups) == 1:
         only = top.groups[0]

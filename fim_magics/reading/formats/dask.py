@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from fim_magics.errors import MiningError
-from fim_magics.options.declarations import Options
+from fim_magics.options.reading import Reading
 from fim_magics.reading.chunks import Chunk
 from fim_magics.reading.formats.arrow import MemoryTable
 from fim_magics.reading.formats.frames import frame_table
 from fim_magics.reading.formats.python import collection_chunk
-from fim_magics.reading.infer.preview import PREVIEW_ROWS
 from fim_magics.reading.reader import Reader
-from fim_magics.reading.tables import refuse_table_options
 from fim_magics.runtime.dask_client import computed, connected
 from fim_magics.runtime.run import Run
+
+_HEAD_ROWS = 5000
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class DaskPartition:
 
     name: str
     value: Any
+    reading: Reading
     reader: Reader | None = None
 
     @property
@@ -54,34 +55,28 @@ class DaskPartition:
             yield from reader.blocks(size)
 
     def chunk(self, block: Any) -> Chunk:
-        return self.reader.chunk(block) if self.reader else collection_chunk(block, None)
+        return (
+            self.reader.chunk(block) if self.reader else collection_chunk(block, None, self.reading)
+        )
 
     def split(self, n: int) -> Sequence["DaskPartition"]:
         return [self]
 
 
-def dask_partitions(source: Any, options: Options, run: Run) -> list[DaskPartition]:
-    if (
-        not hasattr(source, "to_delayed")
-        or not hasattr(source, "npartitions")
-        or hasattr(source, "chunks")
-    ):
+def delayed_partitions(source: Any) -> list[Any]:
+    is_collection = hasattr(source, "to_delayed") and hasattr(source, "npartitions")
+    if not is_collection or hasattr(source, "chunks"):
         raise MiningError("--cluster takes a Dask bag or frame, or files. Convert this to one.")
-    partitions = source.to_delayed()
-    if not hasattr(source, "index"):
-        refuse_table_options(options, "lines", "a Dask bag")
-        return [DaskPartition("Dask bag", partition) for partition in partitions]
+    return list(source.to_delayed())
+
+
+def first_rows(partitions: Sequence[Any], cluster: object, run: Run) -> MemoryTable:
+    """The start of a Dask frame's first partition that is not empty."""
     for partition in partitions:
-        with connected(options.cluster, partition) as client:
-            (head,) = computed(client, [partition.head(PREVIEW_ROWS)], "Reading", run)
+        with connected(cluster, partition) as client:
+            (head,) = computed(client, [partition.head(_HEAD_ROWS)], "Reading", run)
         if len(head):
-            reader = Reader(_table(head), options)
-            if reader.sparse:
-                raise MiningError(
-                    f"The Dask frame has {reader.sparse[0].name} only on each basket's first row. "
-                    "Fill it on every row first."
-                )
-            return [DaskPartition("Dask frame", partition, reader) for partition in partitions]
+            return _table(head)
     raise MiningError("The Dask frame has no rows of data. Check what made it.")
 
 

@@ -3,7 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from copy import copy
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -11,80 +13,92 @@ import pyarrow.compute as pc
 
 from fim_magics.data.baskets import Tally
 from fim_magics.errors import MiningError, brief, counted
-from fim_magics.options.declarations import Options
+from fim_magics.options.reading import Reading
 from fim_magics.reading.arrow_text import looked_up, numbers, whole
+from fim_magics.reading.dialect import FOOTER, SPMF_COMMENT, Dialect, rows_in, start_of_rows
 from fim_magics.reading.files import File
+from fim_magics.reading.formats.markup import without_markup
 from fim_magics.reading.formats.probe import Content, Probe
 from fim_magics.reading.grids import Cells, Columns, Grid, split_cells
-from fim_magics.reading.infer.checks import swallows_rows
-from fim_magics.reading.infer.dialect import COMMENT, Dialect, first_rows, is_footer, sniff
-from fim_magics.reading.infer.header import Heading, aligned, find_heading
-from fim_magics.reading.infer.preview import Preview
-from fim_magics.reading.items import given_separator, one_byte
+from fim_magics.reading.items import one_byte
+from fim_magics.reading.notes import COMMENTS, quoting
+from fim_magics.reading.preview import Preview, Rows, n_preview_rows
 from fim_magics.reading.quotes import cells_of_several_lines
-from fim_magics.reading.tables import Wanted, split_by_text
-from fim_magics.reading.text import Text, TextBlock
+from fim_magics.reading.tables import STRETCHES, Wanted, split_by_text
+from fim_magics.reading.text import TextBlock
 from fim_magics.runtime.compile import Array
 
 _SWALLOWED = (
     "Found what looks like a whole row inside the quotes of {cells}. "
     "Two stray quotes would do that; check them."
 )
-_SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(?:\r\n?|\n)', re.I)
+_COMMENTS_KEPT = 20
 
 
-def open_delimited(probe: Probe) -> Content:
-    return Content(TextTable(probe.text, *probe.head, probe.options), probe.text)
+def open_delimited(probe: Probe, reading: Reading) -> Content:
+    table = TextTable(bare := without_markup(probe, reading), reading)
+    return Content(table, table.text if bare is probe else probe.text)
 
 
 class TextTable:
-    """A table of delimited text. `head` is the start of the text, and `complete` if it is all."""
+    """A table of delimited text."""
 
-    def __init__(
-        self,
-        text: Text,
-        head: str,
-        complete: bool,
-        options: Options,
-        *,
-        comment: str = COMMENT,
-        dialect: Dialect | None = None,
-    ) -> None:
-        self.text, self.name = text, text.file.name
-        sep, start = options.sep and given_separator(options.sep), int(head.startswith("\ufeff"))
-        if announced := _SEP_LINE.match(head, start):
-            sep, start = sep or given_separator(announced[1]), announced.end()
-        start = len(head) - len(head[start:].lstrip("\r\n"))
-        dialect = dialect or sniff(head[start:], str if complete else text.tail, sep, comment)
-        text.sep, text.quote, _ = dialect
+    def __init__(self, probe: Probe, reading: Reading) -> None:
+        n_titles, dialect = reading.skip or 0, Dialect.of(reading)
+        head, is_whole = probe.head(n_titles)
+        self.text, self.name, self._reading = copy(probe.text), probe.file.name, reading
+        self.text.sep, self.text.quote, _ = dialect
         self.dialect = dialect._replace(sep=one_byte(dialect.sep))
-        self._checks_quotes = options.sep is None
-        if self.dialect != dialect:
-            head = head[:start] + text.narrowed(head[start:].encode()).decode()
-        every = first_rows(head, start, self.dialect, self.name)
-        filled = [at for at, row in enumerate(every) if any(row.cells)]
-        rows = [every[at] for at in filled]
-        self._first_cells = [next(filter(None, row.cells)) for row in rows]
-        if complete and len(rows) > 1 and not head[rows[-1].end :].strip(" \t\r\n,;"):
-            last_line = head[rows[-1].start : rows[-1].end]
-            rows = rows[:-1] if is_footer(last_line, self._first_cells) else rows
-        gaps = {at for at in range(1, len(rows)) if filled[at] > filled[at - 1] + 1}
-        cells = [row.cells for row in rows]
-        self.heading = find_heading(cells, gaps, options) if rows else Heading(0, False, 0)
-        titles, has_header, body = self.heading
-        header = cells[titles] if has_header else None
-        data = _without(header, cells[body:])
-        self.preview = Preview(header and aligned(header, data), data, dialect.sep)
-        self._title = " ".join(filter(None, cells[0])) if titles else ""
-
-        start = rows[body].start if body < len(rows) else len(head)
-        self._start = text.start = len(head[:start].encode())
-        self._top = head[:start].encode()
-        self._given_encoding = options.encoding and text.encoding
-        sampled = head[start : rows[-1].end if rows else 0]
-        self._bytes_per_row = max(len(sampled.encode()), 1) / max(len(self.preview.rows), 1)
-        widths = Counter(map(len, self.preview.rows))
+        start = start_of_rows(head, reading)
+        head = head[:start] + self.text.narrowed(head[start:].encode()).decode()
+        rows = (row for row in rows_in(head[start:], dialect, self.name) if any(row[0]))
+        above = list(islice(rows, n_titles + bool(reading.header) + reading.has("subheader")))
+        self._header = above[n_titles][0] if reading.header and above[n_titles:] else None
+        self._title = " ".join(filter(None, above[0][0])) if n_titles and above else ""
+        first = list(islice(rows, 1))
+        first += islice(rows, n_preview_rows(len(first[0][0]) if first else 0) - 1)
+        self._is_all_previewed = is_whole and next(rows, None) is None
+        data = self._data([cells for cells, _ in first], self._is_all_previewed)
+        header = ["", *self._header] if self._header and reading.has("rownames") else self._header
+        self.preview = Preview(header, data, dialect.sep)
+        top = head[: start + (above[-1][1] if above else 0)]
+        self._top = top.encode()
+        self.text.start = len(self._top)
+        sampled = head[len(top) : start + first[-1][1]] if first else ""
+        self._bytes_per_row = max(len(sampled.encode()), 1) / max(len(first), 1)
+        widths = Counter(map(len, data))
         self._usual_width = max(widths, key=widths.__getitem__, default=0)
+
+    def _data(self, rows: list[list[str]], has_last: bool) -> list[list[str]]:
+        """Some rows, without any footer, and without the header where it comes again."""
+        if has_last and rows[1:] and self._is_footer(self.dialect.sep.join(rows[-1])):
+            rows = rows[:-1]
+        if not self._header:
+            return rows
+        header = list(map(str.casefold, self._header))
+        return [
+            row
+            for row in rows
+            if row[0].casefold() != header[0] or list(map(str.casefold, row)) != header
+        ]
+
+    def _is_footer(self, line: str) -> bool:
+        return self._reading.has("footer") and bool(FOOTER.fullmatch(line.strip(" \r\n,;")))
+
+    def sample(self, n_rows: int) -> tuple[Rows, bool]:
+        if self._is_all_previewed or n_rows <= len(self.preview.rows):
+            return self.preview.rows, self._is_all_previewed
+        size = int(n_rows * self._bytes_per_row)
+        is_all = self.text.size() <= size
+        pieces = [self.text] if is_all else self.text.split(STRETCHES)
+        rows: list[list[str]] = []
+        for piece in pieces:
+            # A stretch may start inside quotes, or be in an encoding that is not known yet.
+            with suppress(MiningError):
+                data = piece.first_lines(2 * size if is_all else size // len(pieces))
+                found = rows_in(piece.narrowed(data).decode(), self.dialect, self.name)
+                rows += [cells for cells, _ in found if any(cells)]
+        return self._data(rows, is_all) or self.preview.rows, is_all
 
     @property
     def labels(self) -> Sequence[str]:
@@ -92,11 +106,12 @@ class TextTable:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        titles, has_header, body = self.heading
         notes = []
-        if titles:
-            notes.append(f"Skipped {counted(titles, 'row')} above the data: {brief(self._title)}.")
-        if body > titles + has_header:
+        if n_titles := self._reading.skip:
+            notes.append(
+                f"Skipped {counted(n_titles, 'row')} above the data: {brief(self._title)}."
+            )
+        if self._reading.has("subheader"):
             notes.append("Skipped the row of units or rules below the header.")
         return tuple(notes)
 
@@ -115,8 +130,7 @@ class TextTable:
         if not wanted.wide and (columns := self._columns(block, wanted)):
             return columns, tally
         cells, ends = split_cells(block.data, block.spans, self.dialect.sep, self.dialect.quote)
-        if (comments := self._comments(block, cells, ends)).any():
-            tally["Skipped {comments}."] = int(comments.sum())
+        if (comments := self._comments(block, cells, ends, tally)).any():
             cells, ends = cells.filter(~comments), ends[~comments]
         if not wanted.ragged:
             self._check_widths(block, cells, ends, tally)
@@ -125,7 +139,7 @@ class TextTable:
     def _check_quotes(self, block: TextBlock, tally: Tally) -> None:
         sep, width = self.dialect.sep, self._usual_width
         for start, cell in cells_of_several_lines(block.data, block.spans, sep, width):
-            if self._checks_quotes and swallows_rows(cell, sep, self.preview):
+            if "sep" in self._reading.guessed and _is_whole_rows(cell, sep, width):
                 raise MiningError(
                     f"The quote on line {self.text.line_at(block.offset + start):,} of {self.name} "
                     f"swallows the rows below it: {brief(cell)}. Remove the stray quotes; or, if "
@@ -135,14 +149,15 @@ class TextTable:
 
     def twin(self, file: File) -> "TextTable | None":
         """The table of another file that starts with the very same header, without a new look."""
-        if not self.heading.has_header or self.heading.titles:
+        if not self._header or self._reading.skip:
             return None
         with file.open() as opened:
             if opened.stream.read(len(self._top) + 1)[:-1] != self._top or not self._top.isascii():
                 return None
         twin = copy(self)
         twin.name, twin.text = file.name, copy(self.text)
-        twin.text.file, twin.text.encoding = file, self._given_encoding
+        twin.text.file = file
+        twin.text.encoding = self._reading.encoding and self.text.encoding
         return twin
 
     def _without_footer(self, block: TextBlock, tally: Tally) -> TextBlock:
@@ -150,8 +165,8 @@ class TextTable:
         start = max(block.data.rfind(b"\n", 0, end), block.data.rfind(b"\r", 0, end)) + 1
         line = block.data[start:end].decode()
         inside = int(np.searchsorted(block.spans, start))
-        alone = block.offset + start == self._start
-        if inside % 2 or alone or len(line) > 100_000 or not is_footer(line, self._first_cells):
+        alone = block.offset + start <= len(self._top)
+        if inside % 2 or alone or len(line) > 100_000 or not self._is_footer(line):
             return block
         tally[f"Skipped {{footers}}: {brief(line)}."] = int(line != "```")
         return block._replace(data=block.data[:start], spans=block.spans[:inside])
@@ -161,9 +176,9 @@ class TextTable:
         from pyarrow import csv
 
         data, (sep, quote, comment) = block.data, self.dialect
-        if sep == " " or comment != COMMENT or max(wanted.columns) >= self._usual_width:
+        if sep == " " or comment == SPMF_COMMENT or max(wanted.columns) >= self._usual_width:
             return None
-        if b"#" in data and (data.startswith(b"#") or b"\n#" in data):
+        if comment and b"#" in data and (data.startswith(b"#") or b"\n#" in data):
             return None
         if (np.frombuffer(data, np.uint8)[block.spans[::2] - 1] == ord(" ")).any():
             return None
@@ -190,15 +205,18 @@ class TextTable:
         header = self.preview.header
         return max(len(header or ()), self._usual_width) if header else len(self.preview.columns)
 
-    def _comments(self, block: TextBlock, cells: Cells, ends: Array) -> Array:
-        marks = "#`" if self.dialect.comment == COMMENT else "#%@"
-        if not any(mark.encode() in block.data for mark in marks):
+    def _comments(self, block: TextBlock, cells: Cells, ends: Array, tally: Tally) -> Array:
+        marks = "#%@" if self.dialect.comment == SPMF_COMMENT else "#`"
+        if not self.dialect.comment or not any(mark.encode() in block.data for mark in marks):
             return np.zeros(cells.n, bool)
         marked = numbers(pc.match_substring_regex(cells.words, f"^[{marks}]"))
         comments = looked_up(marked, cells.matrix([0])[0].ravel(), False)
         for row in np.flatnonzero(comments):
             line = block.data[ends[row - 1] if row else 0 : ends[row]].decode().strip()
+            line = line.splitlines()[-1]  # blank lines may lie above it
             comments[row] = re.fullmatch(self.dialect.comment, line) is not None
+            if comments[row]:
+                tally[quoting(COMMENTS, line if len(tally) < _COMMENTS_KEPT else "")] += 1
         return comments
 
     def _check_widths(self, block: TextBlock, cells: Cells, ends: Array, tally: Tally) -> None:
@@ -216,6 +234,13 @@ class TextTable:
         return split_by_text(self, n)
 
 
-def _without(header: list[str] | None, rows: list[list[str]]) -> list[list[str]]:
-    repeated = [cell.casefold() for cell in header or ()][:9]
-    return [row for row in rows if not header or [cell.casefold() for cell in row[:9]] != repeated]
+def _is_whole_rows(cell: str, sep: str, width: int) -> bool:
+    r"""Whether a quoted cell is the end of one row and the start of others, each with its id.
+
+    >>> _is_whole_rows("x,b\n3,y,c\n4,12", ",", 3)
+    True
+    """
+    first, *middle, last = cell.split("\n")
+    n_seps = {first.count(sep) + last.count(sep), *(line.count(sep) for line in middle)}
+    starts = (line.split(sep)[0] for line in (*middle, last))
+    return n_seps == {width - 1} and all(re.fullmatch(r"\S*\d\S*", start) for start in starts)

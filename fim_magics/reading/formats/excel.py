@@ -3,87 +3,98 @@
 import csv
 import io
 import zipfile
-from dataclasses import replace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from fim_magics.errors import MiningError, brief, counted, did_you_mean, not_installed, some
-from fim_magics.options.declarations import Options
+from fim_magics.options.reading import Reading
 from fim_magics.reading.arrow_text import folded
-from fim_magics.reading.files import File
 from fim_magics.reading.formats.delimited import TextTable
 from fim_magics.reading.formats.probe import Content, Probe
-from fim_magics.reading.infer.dialect import Dialect
-from fim_magics.reading.infer.doubts import Doubt
 from fim_magics.reading.items import CELL_BORDER
 from fim_magics.reading.values import cell_text
-from fim_magics.runtime.run import Run
 
 _EXCEL_DIGITS = 1e15
 
 
-def matches(probe: Probe) -> bool:
-    return probe.first_bytes.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0"))
+def open_workbook(probe: Probe, reading: Reading) -> Content:
+    others = [name for name in _book(probe).sheet_names if name != _name(probe, reading.sheet)]
+    note = f"Skipped {counted(len(others), 'sheet')}: {some(others)}. --sheet chooses one."
+    is_news = others and (reading.sheet is None or "sheet" in reading.guessed)
+    table = TextTable(sheet_as_text(probe, reading.sheet), reading)
+    return Content(table, notes=(note,) if is_news else ())
 
 
-def open_workbook(probe: Probe) -> Content:
-    file, notes = _sheet_as_text(probe.file, probe.options, probe.run)
-    sheet = Probe(file, replace(probe.options, encoding="utf-8"), probe.run)
-    table = TextTable(sheet.text, *sheet.head, probe.options, dialect=Dialect(CELL_BORDER))
-    return Content(table, notes=notes)
+def visible_sheets(probe: Probe) -> list[Any]:
+    """The sheets, each with its `name`, `height` and `width`."""
+    book = _book(probe)
+    names = [own.name for own in book.sheets_metadata if "Hidden" not in str(own.visible)]
+    return [_sheet(probe, name) for name in names or book.sheet_names]
 
 
-def _sheet_as_text(file: File, options: Options, run: Run) -> tuple[File, tuple[str, ...]]:
-    """The sheet as a file in memory, which is named after it if the workbook has others."""
+def has_several_sheets(probe: Probe) -> bool:
+    return len(_book(probe).sheet_names) > 1
+
+
+def sheet_as_text(probe: Probe, wanted: object) -> Probe:
+    """A sheet, by default the first, which is named after it if the workbook has others."""
+    name, file = _name(probe, wanted), probe.file.name
+
+    def convert() -> Probe:
+        sheet, text = _sheet(probe, name), io.StringIO()
+        probe.run.require(50 * sheet.height * sheet.width, file)
+        rows = map(_texts, probe.run.call(_unmerged, sheet))
+        probe.run.call(csv.writer(text, delimiter=CELL_BORDER).writerows, rows)
+        title = f"{file}, sheet {name}" if has_several_sheets(probe) else file
+        return probe.of_text(text.getvalue().replace("\0", ""), title)
+
+    return probe.remembered(("text of", name), convert)
+
+
+@contextmanager
+def _calamine(name: str) -> Iterator[Any]:
     try:
         import python_calamine
     except ImportError:
-        raise not_installed(f"Reading {file.name}", "python-calamine") from None
-    content = io.BytesIO(file.read_whole(run.free // 8))
-    if zipfile.is_zipfile(content):
-        with zipfile.ZipFile(content) as archive:
-            run.require(3 * sum(info.file_size for info in archive.infolist()), file.name)
-    content.seek(0)
-
-    def convert() -> tuple[File, tuple[str, ...]]:
-        book = python_calamine.CalamineWorkbook.from_filelike(content)
-        sheet = _chosen_sheet(book, file.name, options)
-        run.require(50 * sheet.height * sheet.width, file.name)
-        text = io.StringIO()
-        csv.writer(text, delimiter=CELL_BORDER).writerows(map(_texts, _unmerged(sheet)))
-        name = f"{file.name}, sheet {sheet.name}" if len(book.sheet_names) > 1 else file.name
-        others = [other for other in book.sheet_names if other != sheet.name]
-        note = f"Skipped {counted(len(others), 'sheet')}: {some(others)}. --sheet chooses one."
-        notes = (note,) if others and options.sheet is None else ()
-        return File(name, content=text.getvalue().replace("\0", "").encode()), notes
-
+        raise not_installed(f"Reading {name}", "python-calamine") from None
     try:
-        return run.call(convert)
+        yield python_calamine
     except python_calamine.CalamineError as error:
         raise MiningError(
-            f"Cannot read {file.name} as a workbook ({error}). Save it again, with no password."
+            f"Cannot read {name} as a workbook ({error}). Save it again, with no password."
         ) from None
 
 
-def _chosen_sheet(book: Any, name: str, options: Options) -> Any:
-    names, wanted = book.sheet_names, options.sheet
-    if wanted is not None:
-        for candidate in names:
-            if folded(candidate) == folded(wanted):
-                return _loaded(book, candidate)
-        raise MiningError(
-            f"--sheet names {brief(wanted)}, which is not a sheet of {name}."
-            f"{did_you_mean(str(wanted), names)} Its sheets are {some(names, 12)}."
-        )
-    visible = [s.name for s in book.sheets_metadata if "Hidden" not in str(s.visible)] or names
-    largest, *others = sorted((_loaded(book, own) for own in visible), key=lambda s: -s.height)
-    # A few lines of notes are no rival to the data.
-    if rivals := [
-        s for s in others if s.height > 5 or (s.width > 1 and 2 * s.height > largest.height)
-    ]:
-        names = [sheet.name for sheet in (largest, *rivals)]
-        cause = f"it has data on several sheets: {some(names, 12)}"
-        raise Doubt(name, cause, [{"sheet": sheet} for sheet in names], always_ask=True)
-    return largest
+def _book(probe: Probe) -> Any:
+    def load() -> Any:
+        file, run = probe.file, probe.run
+        with _calamine(file.name) as calamine:
+            content = io.BytesIO(file.read_whole(run.free // 8))
+            if zipfile.is_zipfile(content):
+                with zipfile.ZipFile(content) as archive:
+                    run.require(3 * sum(info.file_size for info in archive.infolist()), file.name)
+            content.seek(0)
+            return run.call(calamine.CalamineWorkbook.from_filelike, content)
+
+    return probe.remembered("book", load)
+
+
+def _name(probe: Probe, wanted: object) -> str:
+    names: list[str] = _book(probe).sheet_names
+    for name in names:
+        if wanted is None or folded(name) == folded(wanted):
+            return name
+    raise MiningError(
+        f"--sheet names {brief(wanted)}, which is not a sheet of {probe.file.name}."
+        f"{did_you_mean(str(wanted), names)} Its sheets are {some(names, 12)}."
+    )
+
+
+def _sheet(probe: Probe, name: str) -> Any:
+    with _calamine(probe.file.name):
+        book = _book(probe)
+        return probe.remembered(("sheet", name), lambda: probe.run.call(_loaded, book, name))
 
 
 def _loaded(book: Any, name: str) -> Any:

@@ -1,9 +1,10 @@
 """Frames, Series, matrices and Arrow streams: as a table, or one-hot and read at once."""
 
 import contextlib
+import re
 import sys
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -11,15 +12,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from fim_magics.data.labels import trimmed
 from fim_magics.errors import MiningError, brief
-from fim_magics.options.declarations import Options
 from fim_magics.reading.arrow_text import cleaned, plain, whole
 from fim_magics.reading.chunks import Chunk
-from fim_magics.reading.formats.arrow import MemoryTable, n_preview_rows, preview_of
-from fim_magics.reading.formats.matrices import dense_chunk, holds_flags, sparse_chunk
-from fim_magics.reading.infer.column_roles import role
-from fim_magics.reading.infer.header import header_as_cells
-from fim_magics.reading.tables import needs_table
+from fim_magics.reading.formats.arrow import MemoryTable, preview_of
+from fim_magics.reading.formats.matrices import dense_chunk, sparse_chunk
+from fim_magics.reading.preview import Rows, n_preview_rows
 from fim_magics.reading.values import cell_text
 from fim_magics.runtime.run import Run
 
@@ -32,25 +31,21 @@ def comes_from(source: object, package: str, *names: str) -> bool:
     )
 
 
-def onehot_chunk(source: Any, options: Options, run: Run) -> Chunk | None:
-    """A frame or matrix that is one-hot throughout; None if it must be read as a table."""
-    if needs_table(options, "onehot"):
-        return None
+def onehot_chunk(source: Any, run: Run) -> Chunk | None:
+    """A matrix or frame in which every column is an item; None unless it holds plain numbers."""
     if comes_from(source, "scipy"):
         return sparse_chunk(source, range(source.shape[1])) if source.ndim == 2 else None
     if isinstance(source, np.ndarray):
-        numeric = source.ndim == 2 and source.dtype.kind in "biuf"
-        if numeric and (options.layout or holds_flags(source)):
-            values = np.asarray(np.ma.filled(source, 0))
-            return dense_chunk(values, range(source.shape[1]), run)
-        return None
+        if source.ndim != 2 or source.dtype.kind not in "biuf":
+            return None
+        return dense_chunk(np.asarray(np.ma.filled(source, 0)), range(source.shape[1]), run)
     if not comes_from(source, "pandas", "DataFrame") or not source.size:
         return None
-    chunk = _frame_chunk(_flat_columns(source), run)
-    return chunk and replace(chunk, keys=_index_keys(source.index))
+    chunk = _frame_chunk(flat_columns(source), run)
+    return chunk and replace(chunk, keys=index_keys(source.index))
 
 
-def _flat_columns(frame: Any) -> Any:
+def flat_columns(frame: Any) -> Any:
     """A pivot puts the name of its values above the items, where it tells nothing."""
     while frame.columns.nlevels > 1 and frame.columns.get_level_values(0).nunique() == 1:
         frame = frame.droplevel(0, axis=1)
@@ -66,16 +61,10 @@ def _frame_chunk(frame: Any, run: Run) -> Chunk | None:
         return sparse_chunk(frame.sparse.to_coo(), labels)
     if not all(isinstance(kind, np.dtype) for kind in kinds):
         return None
-    if kinds == {np.dtype(bool)}:
-        return dense_chunk(frame.to_numpy(), labels, run)
-    first = str(labels[0])
-    may_be_id = role(first) in ("id", "basket", "person") or not first.strip()
-    if may_be_id or len(labels) < 2 or not holds_flags(frame.iloc[:50].to_numpy(float)):
-        return None
     return dense_chunk(frame.to_numpy(np.result_type(*kinds)), labels, run)
 
 
-def _index_keys(index: Any) -> pa.Array | None:
+def index_keys(index: Any) -> pa.Array | None:
     is_range = type(index).__name__ == "RangeIndex"
     if is_range and (index.start, index.step, index.name) == (0, 1, None):
         return None
@@ -85,14 +74,19 @@ def _index_keys(index: Any) -> pa.Array | None:
 
 
 def frame_table(frame: Any, name: str = "DataFrame", *, named: bool = True) -> MemoryTable:
-    frame = _flat_columns(frame)
+    frame = flat_columns(frame)
     if any(level is not None and level not in frame.columns for level in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
     labels = frame.columns.tolist()
-    rows = frame.iloc[: n_preview_rows(len(labels))].to_numpy(object).tolist()
+    rows = partial(_frame_rows, frame)
     nominal = [kind.name == "category" for kind in frame.dtypes]
-    preview = preview_of(labels if named else None, rows, nominal)
-    return MemoryTable(name, labels, preview, len(frame), partial(_frame_column, frame))
+    preview = preview_of(labels if named else None, rows(0, n_preview_rows(len(labels))), nominal)
+    return MemoryTable(name, labels, preview, len(frame), partial(_frame_column, frame), rows)
+
+
+def _frame_rows(frame: Any, start: int, end: int) -> Rows:
+    rows = frame.iloc[start:end].to_numpy(object).tolist()
+    return [list(map(trimmed, map(cell_text, row))) for row in rows]
 
 
 def _frame_column(frame: Any, index: int) -> pa.Array | pa.ChunkedArray:
@@ -102,13 +96,12 @@ def _frame_column(frame: Any, index: int) -> pa.Array | pa.ChunkedArray:
 def series_table(series: Any) -> MemoryTable:
     """A Series of lists, or of items with their baskets' keys as its index."""
     frame = series.to_frame("items" if series.name is None else series.name)
-    if series.index.nlevels == 1 and series.index.name is None and not series.index.is_unique:
-        frame = frame.rename_axis("basket")
+    if series.index.nlevels == 1 and series.index.name is None:
+        if series.name == "count":  # from `value_counts`
+            frame = frame.rename_axis("items")
+        elif not series.index.is_unique:
+            frame = frame.rename_axis("basket")
     return frame_table(frame, "Series")
-
-
-def series_keys(series: Any) -> pa.Array | None:
-    return _index_keys(series.index)
 
 
 def _arrow_column(values: Any) -> pa.Array | pa.ChunkedArray:
@@ -191,6 +184,17 @@ def _arrow_can_hold(kind: Any) -> Any:
     if hasattr(kind, "fields"):
         return polars.Struct({own.name: _arrow_can_hold(own.dtype) for own in kind.fields})
     return polars.List(_arrow_can_hold(kind.inner)) if hasattr(kind, "inner") else polars.String
+
+
+def header_as_cells(names: Sequence[str]) -> list[str]:
+    """The cells that pandas made these column names from.
+
+    >>> header_as_cells(["milk", "milk.1", "Unnamed: 2"])
+    ['milk', 'milk', '']
+    """
+    cells = [re.sub(r"^Unnamed: \d+$", "", name) for name in names]
+    stems = [re.sub(r"\.\d+$", "", cell) for cell in cells]
+    return [stem if stem in cells[:at] else cells[at] for at, stem in enumerate(stems)]
 
 
 def with_header_as_row(frame: Any) -> Any:

@@ -4,8 +4,8 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from copy import copy
 from functools import cache
-from itertools import islice
 from typing import Any
 
 import pyarrow as pa
@@ -13,51 +13,56 @@ import pyarrow as pa
 from fim_magics.console import encodable
 from fim_magics.data.baskets import Tally
 from fim_magics.errors import MiningError, brief, some
+from fim_magics.options.reading import Reading
 from fim_magics.reading.blocks import Ready
-from fim_magics.reading.formats.arrow import MemoryTable, arrow_preview
+from fim_magics.reading.formats.arrow import MemoryTable, arrow_preview, arrow_rows
 from fim_magics.reading.formats.probe import Content, Probe
 from fim_magics.reading.formats.python import collection_chunk, keyed_chunk
 from fim_magics.reading.grids import Columns, Grid
-from fim_magics.reading.infer.column_roles import is_known
-from fim_magics.reading.infer.preview import PREVIEW_ROWS
-from fim_magics.reading.tables import Wanted, needs_table, refuse_table_options, split_by_text
+from fim_magics.reading.preview import Rows
+from fim_magics.reading.tables import Wanted, refuse_table_options, split_by_text
 from fim_magics.reading.text import Text, TextBlock
 from fim_magics.reading.values import truth
 from fim_magics.runtime.garbage import collector_paused
 
 Record = dict[str, Any]
+_FIRST_RECORDS = 400
 _NESTED = frozenset({dict, list})
 
 # Not a blank line, a comment or a Markdown fence.
-_LINE = re.compile(rb"(?<![^\r\n])[ \t]*+(?!#|//|```)\S[^\r\n]*")
-
-
-def matches(probe: Probe) -> bool:
-    if probe.file.suffix in (".json", ".jsonl", ".ndjson"):
-        return True
-    return probe.head[0][:2] == '{"' and _is_json_lines(probe.head[0], 2)
+LINE = re.compile(rb"(?<![^\r\n])[ \t]*+(?!#|//|```)\S[^\r\n]*")
 
 
 @collector_paused()
-def open_json(probe: Probe) -> Content:
-    text, options = probe.text, probe.options
-    as_table = needs_table(options, "onehot")
-    start = next(text.chunks(1 << 20), b"").decode()  # often all on one line, which is then no row
-    if not start.strip() or _is_json_lines(start, 2 if probe.file.suffix == ".json" else 1):
-        sampled = b"".join(probe.head[0].encode().splitlines(keepends=True)[:PREVIEW_ROWS])
-        first = _records(sampled, text, 0)
-        if as_table or not _keys_are_items(first):
-            return Content(JsonLinesTable(text, first, len(sampled)), text)
-        data: Any = _records(probe.whole_text().encode(), text, 0)
-    else:
-        data = _json_data(probe.whole_text(), text, needs_table(options, "list"))
+def open_json(probe: Probe, reading: Reading) -> Content:
+    data = entries_of(document_of(probe), probe.file.name, reading.has("columns"))
     if isinstance(data, list) and data and isinstance(data[0], dict):
-        if as_table or not _keys_are_items(data):
-            return Content(MemoryTable.of_arrow(text.file.name, _table(data)), text)
-        return Content(_keys_as_items(data, probe), text)
-    refuse_table_options(options, "list", "JSON that holds only lists")
-    chunk = collection_chunk(data, probe.run)
-    return Content(Ready(probe.file.name, "a list for each basket", chunk), text)
+        if reading.has("keys"):
+            return Content(_keys_as_items(data, probe, reading), probe.text)
+        return Content(MemoryTable.of_arrow(probe.file.name, _table(data)), probe.text)
+    refuse_table_options(reading, "list", "JSON that holds only lists")
+    chunk = collection_chunk(data, probe.run, reading)
+    return Content(Ready(probe.file.name, "a list for each basket", chunk), probe.text)
+
+
+@collector_paused()
+def open_json_lines(probe: Probe, reading: Reading) -> Content:
+    if reading.has("keys"):
+        records = _records(probe.whole_text().encode(), probe.text, 0)
+        return Content(_keys_as_items(records, probe, reading), probe.text)
+    table = JsonLinesTable(copy(probe.text), *first_records(probe))
+    return Content(table, table.text)
+
+
+@collector_paused()
+def document_of(probe: Probe) -> Any:
+    return probe.remembered("json", lambda: _decoded(probe.whole_text(), probe.text))
+
+
+def first_records(probe: Probe) -> tuple[list[Record], int]:
+    """Those of JSON Lines, and how many bytes they take."""
+    sampled = b"".join(probe.head()[0].encode().splitlines(keepends=True)[:_FIRST_RECORDS])
+    return probe.remembered("records", lambda: _records(sampled, probe.text, 0)), len(sampled)
 
 
 def _number(text: str) -> str:
@@ -92,39 +97,18 @@ def _decoded(document: str, text: Text, offset: int | None = None) -> Any:
     raise MiningError(f"Line {line:,} of {text.file.name} is not valid JSON: {cause}. Mend it.")
 
 
-def _is_json_lines(head: str, n_lines: int) -> bool:
-    """Whether each of the first lines is a record, or a list of items."""
-    lines = [
-        line[0] for line in islice(_LINE.finditer(head.removeprefix("\ufeff").encode()), n_lines)
-    ]
-    if len(lines) < n_lines:
-        return False
-    try:
-        entries = [json.loads(line) for line in lines]
-        lists = [entry for entry in entries if not isinstance(entry, dict)]
-        return all(
-            isinstance(entry, list) and not any(isinstance(x, dict | list) for x in entry)
-            for entry in lists
-        )
-    except (ValueError, RecursionError):
-        return False
-
-
-def _json_data(document: str, text: Text, as_table: bool) -> Record | list[Any]:
+def entries_of(data: Any, name: str, is_by_column: bool) -> Record | list[Any]:
     """A list of records, or the baskets as lists of text."""
-    data = _decoded(document, text)
     if isinstance(data, dict) and {"columns", "data"} <= data.keys():  # pandas, orient="split"
         data = [dict(zip(map(str, data["columns"]), row, strict=False)) for row in data["data"]]
     if isinstance(data, dict):
         nested = [
             v for v in data.values() if isinstance(v, list) and v and isinstance(v[0], list | dict)
         ]
-        data = nested[0] if len(nested) == 1 else _keyed_data(data, as_table)
+        data = nested[0] if len(nested) == 1 else _keyed_data(data, is_by_column)
     entries = list(data.values()) if isinstance(data, dict) else data
     if not isinstance(entries, list):
-        raise MiningError(
-            f"{text.file.name} holds {brief(data)}, not baskets or records. Check it."
-        )
+        raise MiningError(f"{name} holds {brief(data)}, not baskets or records. Check it.")
     if isinstance(data, list) and any(isinstance(entry, dict) for entry in data):
         return [_record(entry) for entry in data]
     return data if isinstance(data, dict) else entries
@@ -135,18 +119,9 @@ def _table(records: Sequence[Record]) -> pa.Table:
     return pa.table({encodable(name): _column(records, name) for name in names})
 
 
-def _keys_are_items(records: Sequence[Record]) -> bool:
-    """Whether records list the items that they have, as `{"milk": 2, "tea": true}` does."""
-    sample = records[:PREVIEW_ROWS]
-    uses = Counter(name for record in sample for name in record)
-    if len(uses) <= 20 or 2 * uses.total() >= len(uses) * len(sample):
-        return False
-    values = {_text(v) or "" for r in sample for name, v in r.items() if uses[name] < len(sample)}
-    return None not in map(truth, values)
-
-
-def _keys_as_items(records: Sequence[Record], probe: Probe) -> Ready:
-    """As a table these would take a cell for each item in each basket."""
+def _keys_as_items(records: Sequence[Record], probe: Probe, reading: Reading) -> Ready:
+    """For `{"milk": 2, "tea": true}`. As a table it would take a cell for each item and basket."""
+    refuse_table_options(reading, "onehot", "JSON whose keys are items")
     everywhere = [name for name in records[0] if all(name in record for record in records)]
     values = {name: [_text(record[name]) or "" for record in records] for name in everywhere}
     ids = [name for name, own in values.items() if len(set(own)) == len(own)]
@@ -162,13 +137,13 @@ def _keys_as_items(records: Sequence[Record], probe: Probe) -> Ready:
         [n for n, v in record.items() if n not in aside and is_held(v if v.__hash__ else str(v))]
         for record in records
     ]
-    chunk = keyed_chunk(baskets, values[ids[0]] if ids else None, probe.run)
+    chunk = keyed_chunk(baskets, values[ids[0]] if ids else None, probe.run, reading)
     left_out = sorted(aside - set(ids[:1]))
     notes = (f"Took no items from {some(left_out, 6)}.",) if left_out else ()
     return Ready(probe.file.name, "a record for each basket, items as keys", chunk, notes=notes)
 
 
-def _keyed_data(data: Record, as_table: bool) -> Any:
+def _keyed_data(data: Record, is_by_column: bool) -> Any:
     """An object maps columns to their cells, keys to records, or keys to baskets."""
     values = list(data.values())
     if values and all(isinstance(value, dict) for value in values):
@@ -179,8 +154,7 @@ def _keyed_data(data: Record, as_table: bool) -> Any:
         rows = dict.fromkeys(row for column in values for row in column)
         return [{name: column.get(row) for name, column in data.items()} for row in rows]
     sizes = {len(value) if isinstance(value, list) else -1 for value in values}
-    headed = sum(is_known(name) and not name[-1].isdigit() for name in data) > 1
-    if len(sizes) == 1 and -1 not in sizes and (as_table or headed):
+    if len(sizes) == 1 and -1 not in sizes and is_by_column:
         return [dict(zip(data, row, strict=True)) for row in zip(*values, strict=True)]
     return data
 
@@ -219,7 +193,7 @@ def _text(value: Any) -> str | None:
 
 
 def _records(data: bytes, text: Text, offset: int) -> list[Record]:
-    lines = _LINE.finditer(data)
+    lines = LINE.finditer(data)
     return [_record(_decoded(line[0].decode(), text, offset + line.start())) for line in lines]
 
 
@@ -235,6 +209,12 @@ class JsonLinesTable:
         self.preview = arrow_preview(head)
         self._bytes_per_row = max(n_bytes, 1) / max(len(records), 1)
 
+    def sample(self, n_rows: int) -> tuple[Rows, bool]:
+        size, names = int(n_rows * self._bytes_per_row), self.labels
+        records = _records(self.text.first_lines(size), self.text, 0)
+        rows = arrow_rows(pa.table([_column(records, name) for name in names], names))
+        return rows or self.preview.rows, self.text.size() < size
+
     def n_rows(self) -> int:
         return int(self.text.size() / self._bytes_per_row) + 1
 
@@ -246,7 +226,7 @@ class JsonLinesTable:
         if wanted.wide and (new := {name for r in records for name in r} - set(self.labels)):
             raise MiningError(
                 f"The field {brief(min(new))} of {self.name} is in none of its first "
-                f"{PREVIEW_ROWS} records. Load the file with pandas, and give the frame."
+                f"{_FIRST_RECORDS} records. Load the file with pandas, and give the frame."
             )
         arrays = {index: _column(records, self.labels[index]) for index in wanted.columns}
         return Columns(arrays, len(records)), Tally()

@@ -18,12 +18,6 @@ _CACHED_CELLS = 1 << 19
 _TASK_CELLS = 1 << 22
 
 
-def holds_flags(values: Array) -> bool:
-    """Whether the first rows of a matrix of numbers hold nothing but 0, 1 and NaN."""
-    head = values[:50]
-    return values.dtype == bool or bool(((head == 0) | (head == 1) | (head != head)).all())
-
-
 def dense_chunk(values: Array, labels: Sequence[Any], run: Run) -> Chunk:
     by_column = values.flags.f_contiguous and not values.flags.c_contiguous
     lines = values.T if by_column else values

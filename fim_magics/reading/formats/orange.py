@@ -2,6 +2,7 @@
 
 import re
 
+from fim_magics.options.reading import Reading
 from fim_magics.reading.blocks import Ready
 from fim_magics.reading.formats.probe import Content, Probe
 from fim_magics.reading.formats.python import keyed_chunk
@@ -11,15 +12,11 @@ from fim_magics.reading.tables import refuse_table_options
 _COUNTED = re.compile(r"(.*?)(?:\s*=\s*([-+]?[\d.]+))?\s*", re.S)
 
 
-def matches(probe: Probe) -> bool:
-    return probe.file.suffix in (".basket", ".bsk")
-
-
-def open_baskets(probe: Probe) -> Content:
-    refuse_table_options(probe.options, "lines", "an Orange basket file")
+def open_baskets(probe: Probe, reading: Reading) -> Content:
+    refuse_table_options(reading, "lines", "an Orange basket file")
     lines = probe.whole_text().removeprefix("\ufeff").splitlines()
     baskets = [_items(line) for line in lines if line.strip() and not line.startswith("#")]
-    chunk = keyed_chunk(baskets, None, probe.run)
+    chunk = keyed_chunk(baskets, None, probe.run, reading)
     return Content(Ready(probe.file.name, "Orange's baskets", chunk), probe.text)
 
 

@@ -13,10 +13,11 @@ from fim_magics.data.baskets import Tally
 from fim_magics.data.labels import Labels
 from fim_magics.data.sets import Sets, as_sets, offsets_of
 from fim_magics.errors import MiningError, brief
+from fim_magics.options.reading import Reading
 from fim_magics.reading.arrow_text import Words, as_list, distinct, encoded, looked_up, numbers
 from fim_magics.reading.chunks import Chunk, Vocabulary
+from fim_magics.reading.cleaning import cleaned_chunk
 from fim_magics.reading.layouts import without_padding
-from fim_magics.reading.notes import PADDING
 from fim_magics.runtime.run import Run
 
 _BATCH = 1 << 17
@@ -26,16 +27,16 @@ _COLLECTIONS = {list, tuple, set, frozenset}
 
 
 def collection_chunk(
-    baskets: Iterable[Any], run: Run | None, keys: pa.Array | None = None
+    baskets: Iterable[Any], run: Run | None, reading: Reading, keys: pa.Array | None = None
 ) -> Chunk:
     """Read an iterable of baskets, or a mapping from key to basket, going through it once."""
     if isinstance(baskets, Mapping):
-        return keyed_chunk(baskets.values(), list(baskets), run)
-    return keyed_chunk(baskets, keys, run)
+        return keyed_chunk(baskets.values(), list(baskets), run, reading)
+    return keyed_chunk(baskets, keys, run, reading)
 
 
 def keyed_chunk(
-    baskets: Iterable[Any], keys: Sequence[Any] | pa.Array | None, run: Run | None
+    baskets: Iterable[Any], keys: Sequence[Any] | pa.Array | None, run: Run | None, reading: Reading
 ) -> Chunk:
     chunks, present, held = [], [], 0
     for batch in _batches(baskets):
@@ -44,7 +45,7 @@ def keyed_chunk(
             checked = [_collection(basket) for basket in batch]
             known = np.array([basket is not None for basket in checked])
             batch = [() if basket is None else basket for basket in checked]
-        chunks.append(_chunk(*(_coded_by_arrow(batch) or _coded(batch))))
+        chunks.append(_chunk(*(_coded_by_arrow(batch) or _coded(batch)), reading))
         present.append(known)
         held += chunks[-1].nbytes
         if run:
@@ -56,17 +57,20 @@ def keyed_chunk(
     rows = vocabulary.rows_of(chunks)
     tally = sum((chunk.tally for chunk in chunks), Tally())
     chunk = Chunk(rows, vocabulary.words, None if keys is None else Labels(keys).arrow, tally=tally)
-    return chunk.where(np.concatenate([[], *present]) > 0, "Dropped {baskets} given as None.")
+    chunk = chunk.where(np.concatenate([[], *present]) > 0, "Dropped {baskets} given as None.")
+    return cleaned_chunk(chunk, reading)
 
 
-def _chunk(cells: Sets, words: Words) -> Chunk:
-    cells, n_padding = without_padding(cells, words)
+def _chunk(cells: Sets, words: Words, reading: Reading) -> Chunk:
+    padding = Tally()
+    if reading.placeholder_rule != "keep":
+        cells, padding = without_padding(cells, words)
     new_ids, words = distinct(words, unique=True)
     some_blank = min(new_ids.min(initial=0), cells.items.min(initial=0)) < 0
     blanks = int((looked_up(new_ids, cells.items, -1) < 0).sum()) if some_blank else 0
-    tally = Tally({"Skipped {blanks} among the items.": blanks, PADDING: n_padding})
+    tally = Tally({"Skipped {blanks} among the items.": blanks}) + padding
     chunk = Chunk(as_sets(cells, new_ids), words, tally=tally)
-    return chunk.pruned() if n_padding else chunk
+    return chunk.pruned() if padding else chunk
 
 
 def _batches(baskets: Iterable[Any]) -> Iterator[list[Any]]:

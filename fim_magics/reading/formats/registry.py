@@ -1,42 +1,35 @@
-"""The formats of files: how to tell each, and how to open it."""
+"""The formats of files, and how to open each."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
-from fim_magics.options.declarations import Options, Stage
-from fim_magics.reading.files import File
-from fim_magics.reading.formats import arff, arrow, delimited, excel, json, notation, orange, spmf
+from fim_magics.options.reading import Reading
+from fim_magics.reading.formats import arff, arrow, delimited, excel, json, orange, spmf, typed
 from fim_magics.reading.formats.probe import Content, Probe
-from fim_magics.reading.tables import refuse_options
-from fim_magics.runtime.run import Run
 
 
 class Format(NamedTuple):
     """One kind of file. `options` are those of `Stage.FILE` that have a meaning for it."""
 
-    name: str
-    matches: Callable[[Probe], object]
-    open: Callable[[Probe], Content]
+    title: str
+    open: Callable[[Probe, Reading], Content]
     options: tuple[str, ...] = ()
 
 
-_OF_TEXT = ("sep", "header", "encoding")
+_OF_ROWS = ("header", "skip", "notation")
+_OF_TEXT = (*_OF_ROWS, "sep", "encoding")
+FORMATS = {
+    "csv": Format("a text file", delimited.open_delimited, _OF_TEXT),
+    "typed": Format("typed baskets", typed.open_typed, _OF_TEXT),
+    "excel": Format("a workbook", excel.open_workbook, (*_OF_ROWS, "sheet")),
+    "parquet": Format("a Parquet file", arrow.open_parquet),
+    "json": Format("JSON", json.open_json, ("encoding", "notation")),
+    "jsonl": Format("JSON", json.open_json_lines, ("encoding", "notation")),
+    "arff": Format("an ARFF file", arff.open_arff, ("encoding",)),
+    "orange": Format("an Orange basket file", orange.open_baskets, ("encoding",)),
+    "spmf": Format("an SPMF file", spmf.open_spmf, _OF_TEXT),
+}
 
-# The first that matches is taken.
-FORMATS = (
-    Format("a workbook", excel.matches, excel.open_workbook, ("header", "sheet")),
-    Format("a Parquet file", arrow.is_parquet, arrow.open_parquet),
-    Format("JSON", json.matches, json.open_json, ("encoding",)),
-    Format("an ARFF file", arff.matches, arff.open_arff, ("encoding",)),
-    Format("an Orange basket file", orange.matches, orange.open_baskets, ("encoding",)),
-    Format("an SPMF file", spmf.matches, spmf.open_spmf, _OF_TEXT),
-    Format("a text file", notation.matches, notation.open_notation, _OF_TEXT),
-    Format("a text file", lambda probe: True, delimited.open_delimited, _OF_TEXT),
-)
 
-
-def open_file(file: File, options: Options, run: Run) -> Content:
-    probe = Probe(file, options, run)
-    found = next(format for format in FORMATS if format.matches(probe))
-    refuse_options(options, Stage.FILE, f"{file.name}, which is {found.name}", found.options)
-    return found.open(probe)
+def open_file(probe: Probe, reading: Reading) -> Content:
+    return FORMATS[reading.format or "csv"].open(probe, reading)

@@ -8,14 +8,15 @@ import pyarrow.compute as pc
 
 from fim_magics.data.labels import Folding, folded_label, tidy
 from fim_magics.errors import MiningError, brief, some
-from fim_magics.options.declarations import Options
+from fim_magics.guess.doubts import Doubt
+from fim_magics.guess.opening import opened_table
+from fim_magics.guess.sample import TableSample
+from fim_magics.options.reading import Reading
 from fim_magics.reading.arrow_text import Words, as_list, as_text, chained, is_text
 from fim_magics.reading.blocks import Ready
 from fim_magics.reading.files import find_files, is_path
 from fim_magics.reading.formats.frames import comes_from
-from fim_magics.reading.formats.registry import open_file
-from fim_magics.reading.infer.doubts import Doubt
-from fim_magics.reading.infer.preview import PREVIEW_ROWS, Preview
+from fim_magics.reading.formats.probe import Probe
 from fim_magics.reading.objects import object_table
 from fim_magics.reading.tables import RowTable, Wanted
 from fim_magics.reading.values import cell_text
@@ -23,7 +24,7 @@ from fim_magics.reading.word_search import caseless
 from fim_magics.runtime.run import Run
 
 Key = Callable[[Any], str]
-_ITEMS_SOUGHT = 5000
+_ITEMS_SOUGHT, _CELLS_JUDGED = 5000, 400
 
 
 def key_maker(folding: Folding) -> Key:
@@ -59,13 +60,13 @@ class Keyed(NamedTuple):
     columns: list[pa.Array]
     at: int
 
-    def whole(self) -> Preview:
-        return Preview(self.header, (), whole_columns=list(map(as_list, self.columns)))
+    def whole(self) -> TableSample:
+        return TableSample(self.header, (), whole_columns=list(map(as_list, self.columns)))
 
-    def preview(self) -> Preview:
+    def preview(self) -> TableSample:
         """The first cells of each column that are not empty."""
-        filled = (own.filter(pc.not_equal(own, ""))[:PREVIEW_ROWS] for own in self.columns)
-        return Preview(self.header, (), whole_columns=list(map(as_list, filled)))
+        filled = (own.filter(pc.not_equal(own, ""))[:_CELLS_JUDGED] for own in self.columns)
+        return TableSample(self.header, (), whole_columns=list(map(as_list, filled)))
 
 
 class SideTable:
@@ -125,7 +126,7 @@ def _table(source: Any, flag: str, run: Run) -> RowTable:
     files = find_files(source)
     # Asking for columns keeps a file of `id: name` from being read as baskets.
     try:
-        data = open_file(files[0], Options(layout="long"), run).data
+        data = opened_table(Probe(files[0], None, run), Reading(layout="long"))[0].data
     except Doubt as doubt:  # its readings are options for the baskets, not for this table
         raise MiningError(f"{doubt} Give {flag} a file of just that table.") from None
     if len(files) > 1 or isinstance(data, Ready):

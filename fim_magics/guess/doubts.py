@@ -12,7 +12,7 @@ class Doubt(MiningError):
     """Readings to choose from, the likeliest first. `asking` tries them, and picks one or asks.
 
     With `is_settled`, the first is taken if it works. With `always_ask`, the readings differ even
-    if the first rows do not show it.
+    if the first rows do not show it. `hints` say what each would make of an example.
     """
 
     def __init__(
@@ -23,6 +23,8 @@ class Doubt(MiningError):
         *,
         is_settled: bool = False,
         always_ask: bool = False,
+        hints: Sequence[str] = (),
     ) -> None:
         super().__init__(f"Cannot tell how to read {name or 'the data'}: {cause}.")
         self.readings, self.is_settled, self.always_ask = readings, is_settled, always_ask
+        self.hints = hints

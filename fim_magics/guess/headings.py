@@ -2,29 +2,35 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
 from functools import lru_cache
-
-# What heads the margin of a report or a pivot table.
-TOTAL = r"(?:(?:grand )?totals?|all|summe|gesamt(?:ergebnis|summe)?|total général)"
 
 _WORDS = {
     "basket": "order invoice transaction trans txn tx tid basket receipt session ticket bill cart "
-    "visit sale purchase checkout bon beleg bestellung rechnung pedido factura commande facture",
+    "visit sale purchase checkout bon beleg bestellung rechnung pedido factura commande facture "
+    "transaksi transacao faktur fatura ordine scontrino заказ заказа чек чека",
     "person": "customer cust user member client household patient student account shopper visitor "
-    "buyer person kunde cliente",
+    "buyer person kunde cliente pelanggan klant клиент клиента",
     "item": "item product prod good sku article description desc stock stockcode upc ean barcode "
     "lineitem movie film song track page url book title tag genre ingredient drug symptom "
-    "course isbn artikel produkt producto produit produto articulo",
+    "course isbn artikel produkt producto produit produto articulo prodotto produk barang "
+    "товар товара",
     "quantity": "quantity qty unit menge anzahl cantidad quantite quantita quantidade aantal antal "
-    "ilosc mnozstvi adet miktar jumlah количество 数量 수량",
-    "time": "date time timestamp datetime day dow hour week weekday month year period datum fecha",
+    "ilosc mnozstvi adet miktar jumlah количество 수량",
+    "time": "date time timestamp datetime day dow hour week weekday month year period datum fecha "
+    "tanggal tarih дата",
     "detail": "price amount total value cost discount disc count size weight rating score type "
     "category class group status method priority channel line position rank add country city "
     "region sales store shop department aisle brand age gender sex",
     "id": "id no nr num number key code index idx row unnamed",
     "filler": "name list bought purchased of the s",
 }
+# Chinese and Japanese have no spaces between words.
+_SIGNS = {
+    "订单": "order", "交易": "order", "注文": "order", "客户": "customer", "用户": "user",
+    "会员": "member", "顧客": "customer", "商品": "item", "产品": "item", "数量": "quantity",
+    "日期": "date", "日付": "date", "时间": "time", "价": "price", "金额": "amount", "类": "type",
+    "名称": "name", "编号": "id", "号": "id",
+}  # fmt: skip
 _ROLES = {word: role for role, words in _WORDS.items() for word in words.split()}
 _JOINED = re.compile(r"(.{3,}?)(id|no|nr|num|number|nummer|code|key|name|date|time|list|price)")
 _ALSO_ITEMS = re.compile(
@@ -34,11 +40,28 @@ _ALSO_ITEMS = re.compile(
 _SPLIT = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_]+")
 
 
+_COUNT = re.compile(
+    r"counts?|cnt|freq(uency)?|occurrences|n|(n|num|numberof|noof)(order|basket|transaction|row|case)s"
+    r"|(order|basket|transaction)s?count"
+)
+
+
+def is_count(name: str) -> bool:
+    """Whether a name says how often its row occurs.
+
+    >>> is_count("Freq"), is_count("n_orders"), is_count("item_count")
+    (True, True, False)
+    """
+    return bool(_COUNT.fullmatch(re.sub(r"[\W_]", "", name).lower()))
+
+
 @lru_cache(4096)
 def _roles(name: str) -> tuple[str, ...]:
     """The role of each word in a name; "" for an unknown word."""
     bare = unicodedata.normalize("NFKD", name[:80])
     bare = unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", bare))
+    if not bare.isascii():
+        bare = re.sub("|".join(_SIGNS), lambda found: f" {_SIGNS[found[0]]} ", bare)
     roles = []
     for word in map(str.lower, _SPLIT.findall(bare)):
         joined = None if word in _ROLES else _JOINED.fullmatch(word)
@@ -77,10 +100,10 @@ def is_sure(name: str) -> bool:
     return is_known(name) and (len(_roles(name)) > 1 or not _ALSO_ITEMS.fullmatch(name.strip()))
 
 
-def is_heading(words: Sequence[str]) -> bool:
-    """Whether words such as `TID Items` head a list of baskets."""
-    words = [word for word in words if word]
-    return (
-        all(is_known(word) and not word[-1].isdigit() for word in words)
-        and any(role(word) in ("item", "basket") for word in words)
-    )  # fmt: skip
+def names_an_id(name: str) -> bool:
+    """Whether a name ends as an id's does, whatever it is the id of.
+
+    >>> names_an_id("artistid"), names_an_id("Product No"), names_an_id("no of items")
+    (True, True, False)
+    """
+    return _roles(name)[-1:] == ("id",) and not name.lower().endswith(("index", "acid"))
