@@ -24,6 +24,8 @@ _LABELS_JUDGED, _ROWS_JUDGED = 200, 4000
 # The shares from which the user is asked: of the baskets that placeholders alone would remove, of
 # those that hold a word such as Total, and of the labels that a cleaning would change.
 _LOST_BASKETS, _TOTALLED_BASKETS, _CHANGED_LABELS = 0.05, 0.5, 0.25
+# The share of the baskets whose key may come back as a late correction.
+_FEW_RETURNS = 0.01
 
 
 def verify(dataset: Dataset, census: Census, words: Words) -> None:
@@ -122,12 +124,16 @@ def _check_long(reader: Reader, census: Census) -> None:
     if plan.name and "names" in guessed and census.tally[NAMED_BUT_UNCODED]:
         named = [{"item": plan.name.name}]
         raise Doubt(reader.name, "some rows have no code", named, is_settled=True)
-    if "basket" in guessed and census.n_returning_keys:
+    if "basket" in guessed and census.n_returns > _FEW_RETURNS * census.n_baskets:
         sample = TableSample.of(reader.table, _ROWS_JUDGED)
         key = sample.sampled[plan.key[0].index]
         others = [c for c in sample.sampled if c is not key and c.role not in ("item", "quantity")]
         steady = filter(Grouping([key]).is_steady, others)
         scopes = sorted(steady, key=lambda column: (column.kind != "date", len(column.values)))
+        # Rows of orders that were rung up at once are mixed too, but keep to one day.
+        dated = [Grouping([key, column]) for column in scopes[:1] if column.kind == "date"]
+        if not (census.keys_start_again or any(not own.n_returns for own in dated)):
+            return
         readings: list[Keywords] = [{"basket": [key.name, scope.name]} for scope in scopes[:2]]
         cause = f"the values of {key.name} start again further down, perhaps for other baskets"
         raise Doubt(reader.name, cause, [*readings, {"basket": key.name}], always_ask=True)

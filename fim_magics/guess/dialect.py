@@ -39,6 +39,7 @@ def _only_in_quotes(lines: Sequence[str]) -> str | None:
         return None
     bare, inside = "".join(line for line in lines if '"' not in line), "".join(quoted)
     reasons = [sep for sep in ",;\t" if sep not in bare and sep in inside]
+    reasons.sort(key=lambda sep: -sum(sep in line for line in quoted))
     if not reasons and not re.search(r"[,;|\s]", bare):
         return ","
     # A writer may also quote every cell, and then its separator is none of those inside.

@@ -14,12 +14,10 @@ PLAUSIBLE = 8.0
 # The points at full strength. tests/guess/test_evidence.py has a table that each one decides.
 WEIGHTS = {
     # A row for each item: the key
-    "the key is given": 8,
     "the key is headed as a basket": 4,
     "the key is headed as a person or an id": 2,
     "the key is headed as something else": -5,
     "the key is an id": 2,
-    "the key is an amount or a date": -4,
     "the key is an item too": -8,
     "a basket's rows lie together": 4,
     "the rows are sorted by item": 4,
@@ -28,9 +26,7 @@ WEIGHTS = {
     "the baskets are few": -6,
     "the baskets have one item each": -9,
     "a finer id lies within the key": -5,
-    "a second column splits the key": 1,
     # A row for each item: the item
-    "the item is given": 6,
     "the item is headed as one": 4,
     "the item is headed as something else": -4,
     "the items are words": 1,
@@ -40,7 +36,6 @@ WEIGHTS = {
     "the item numbers the rows": -6,
     "the item is an amount": -4,
     "the item is often missing": -3,
-    "a code has its name": 1,
     # A basket a line
     "nothing heads the lines": 5,
     "the lines differ in length": 3,
@@ -52,7 +47,6 @@ WEIGHTS = {
     # A list in a cell
     "one column holds the baskets": 7,
     "the cells are lists": 7,
-    "the lists are in brackets": 2,
     "the lists are headed as items": 3,
     # A column for each item
     "alike columns hold marks or counts": 12,
@@ -60,7 +54,6 @@ WEIGHTS = {
     "the alike columns stand side by side": 3,
     # A table of attributes
     "the columns are attributes": 8,
-    "a column is headed as a basket": -4,
 }
 
 Strengths = Mapping[str, float]

@@ -15,7 +15,7 @@ from fim_magics.guess.notation import LINES_JUDGED, Notation, notation_of
 from fim_magics.options.declarations import NOTATIONS, Stage
 from fim_magics.options.reading import Reading
 from fim_magics.reading.datasets import CELL
-from fim_magics.reading.dialect import COMMENT, SEP_LINE, Dialect, rows_in, start_of_rows
+from fim_magics.reading.dialect import COMMENT, SEP_LINE, Dialect, is_footer, rows_in, start_of_rows
 from fim_magics.reading.formats import arff, excel, spmf
 from fim_magics.reading.formats.json import LINE, document_of, entries_of, first_records
 from fim_magics.reading.formats.markup import bare_lines, lines_of, without_markup
@@ -199,10 +199,12 @@ def _of_rows(probe: Probe, reading: Reading, notation: list[str]) -> Reading:
             rows.append(cells)
         elif rows:
             gaps.add(len(rows))
-    heading = find_heading(rows, gaps - {len(rows)}, reading, probe.file.name)
     firsts = (next(filter(None, row)) for row in rows)
     if sum(bool(re.match(rf"{TOTAL}\b", cell, re.I)) for cell in firsts) > 1:
         notation = [name for name in notation if name != "footer"]  # it is an item
+    if "footer" in notation and rows[1:] and is_footer(dialect.sep.join(rows[-1])):
+        rows.pop()
+    heading = find_heading(rows, gaps - {len(rows)}, reading, probe.file.name)
     return reading.completed(
         skip=heading.skip or None,
         header=heading.header,

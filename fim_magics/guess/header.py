@@ -30,6 +30,7 @@ _MOST_TITLE_ROWS, _MOST_LINES_OF_PROSE, _COLUMNS_JUDGED = 20, 5, 60
 # columns share their values, as baskets do, the user is asked between the last two.
 _AS_A_RECORD, _AS_A_BASKET, _SURELY_NO_BASKET = 0.02, 0.002, 0.0001
 _AS_A_LONE_ITEM = 0.005
+_CELLS_OF_A_TITLE = 3
 _NAMED_BY_FLAGS, _DOUBTFUL = 100.0, 0.5
 _ONE_COLUMN = re.compile(
     r"(item|product|basket|transaction)(set)?s?(list|bought)?|(good|order|tag|genre|ingredient)s"
@@ -57,7 +58,12 @@ def find_heading(rows: Rows, gaps: set[int], reading: Reading, name: str) -> Hea
     places = [
         at
         for at in range(first, last + 1)
-        if at <= first + 1 or at in gaps or widths[at] > max(widths[first:at])
+        if at == first
+        or at in gaps
+        or (
+            (at == first + 1 or widths[at] > max(widths[first:at]))
+            and _may_be_title(rows[at - 1], rows[at])
+        )
     ]
     wanted = {squeezed(own) for own in (*reading.basket, reading.item) if own is not None}
     scores = {at: _score(rows[at], rows[at + 1 :], wanted, at > first) for at in places}
@@ -68,10 +74,18 @@ def find_heading(rows: Rows, gaps: set[int], reading: Reading, name: str) -> Hea
                 cause = "its first row may be a header, or a basket of items that come only there"
                 raise Doubt(name, cause, [{"header": True}, {"header": False}])
             return Heading(first, False)
-        best = next((at for at in places if widths[at] > 1), first) if reading.header else first
+        # The header of an even table is as wide as its rows.
+        is_even = reading.header and not TableSample(None, rows[last:]).is_ragged
+        best = next((at for at in places if widths[at] > 1), first) if is_even else first
     body = rows[best + 1 :]
     notation = ("subheader",) * _is_subheader(body)
     return Heading(best, True, notation + ("rownames",) * _has_row_names(rows[best], body))
+
+
+def _may_be_title(row: Sequence[str], below: Sequence[str]) -> bool:
+    """A row with nearly as many different cells as the next is a title only above known names."""
+    n_cells = len(set(row) - {""})
+    return n_cells <= max(len(below) / 2, _CELLS_OF_A_TITLE) or any(map(is_known, below))
 
 
 def _must_have_header(rows: Rows, reading: Reading) -> bool:
@@ -194,7 +208,8 @@ def name_their_own_cells(named: Sequence[Sampled]) -> bool:
     others = {value for column in own for value in column.values if value != column.heading}
     has_no = any(len(value) > 1 or not value.isalpha() for value in others)
     is_keyed = len(named) > len(own) and _is_unlike(named[0], is_ragged=False)
-    return len(own) > 1 and 2 * len(own) >= len(named) and (has_no or is_keyed)
+    n_own = len({column.heading for column in own})
+    return n_own > 1 and 2 * n_own >= len(named) and (has_no or is_keyed)
 
 
 def _names_roles(cells: Sequence[str]) -> bool:
@@ -228,7 +243,7 @@ def _are_numbers_a_header(sample: TableSample, named: Sequence[Sampled]) -> bool
     ):
         return True
     has_floats = any(value.endswith(".0") for value in numbers[-1].values)
-    is_exported = has_floats or numbers[0].kind not in NUMERIC or numbers[0].index > 0
+    is_exported = has_floats or numbers[0].index > 0 or any(c.kind == "text" for c in numbers)
     is_counting = headings == list(map(str, range(len(headings))))
     return is_counting and is_exported and len(sample.rows[0]) == len(sample.header or ())
 

@@ -100,6 +100,18 @@ def is_sure(name: str) -> bool:
     return is_known(name) and (len(_roles(name)) > 1 or not _ALSO_ITEMS.fullmatch(name.strip()))
 
 
+def dates_a_basket(name: str) -> bool:
+    """Whether a name is that of the basket's own date.
+
+    >>> [dates_a_basket(name) for name in ("Date", "order_created_date", "Date of birth")]
+    [True, True, False]
+    """
+    roles = _roles(name)
+    return role(name) == "time" and (
+        "basket" in roles or set(roles) <= {"time", "filler", "detail"}
+    )
+
+
 def names_an_id(name: str) -> bool:
     """Whether a name ends as an id's does, whatever it is the id of.
 

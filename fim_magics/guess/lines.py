@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from fim_magics.guess.choices import KEY_ROLES, Choices
 from fim_magics.guess.dialect import likeliest_separator
 from fim_magics.guess.evidence import Proposal
+from fim_magics.guess.headings import is_known
 from fim_magics.guess.sample import (
     NUMERIC,
     Sampled,
@@ -129,7 +130,10 @@ def _below_a_header(choices: Choices) -> Iterator[Proposal]:
     outruns = outruns and (len(sample.header or ()) == 1 or sample.sampled[0].is_unique)
     if not (spread or outruns or choices.reading.layout):
         return
-    items = spread or (named[-1:] if beyond else [])
+    last = [c for c in pool if c.index == len(sample.header or ()) - 1 and beyond]
+    is_first_item = any(own.values.keys() & other.values.keys() for own in last for other in beyond)
+    is_first_item |= any(own.name.lower().endswith("list") for own in last)
+    items = spread or (last if is_first_item else named[-1:] if beyond else [])
     items = items or [c for c in named if c.role not in ("quantity", "detail") or not c.is_amount]
     items = pool if choices.is_picked else [*items, *beyond] or pool
     yield Proposal("lines", items, {"the items are spread over alike columns": 1})
@@ -152,9 +156,12 @@ def _spread_items(columns: Sequence[Sampled]) -> list[Sampled]:
     if slots:
         is_bare = slots[0].unnamed or slots[0].name.isdecimal()
         is_shared = shared_share(used) > _ALIKE and (is_bare or used[0].kind != "integer")
+        is_shared |= is_bare and all(len(column.values) == 1 for column in used)
         return slots if slots[0].role == "item" or is_shared or is_padded(used) else []
     are_words = all(column.kind != "integer" and not column.is_flag for column in used)
-    return candidates if are_words and shared_share(used[:2]) > _ALIKE and is_padded(used) else []
+    are_headed = len(used) > 2 and all(c.role == "item" and not is_known(c.name) for c in used)
+    are_alike = shared_share(used[:2]) > _ALIKE or are_headed
+    return candidates if are_words and are_alike and is_padded(used) else []
 
 
 def list_proposals(choices: Choices) -> Iterator[Proposal]:
@@ -182,10 +189,9 @@ def list_proposals(choices: Choices) -> Iterator[Proposal]:
             evidence = {
                 "one column holds the baskets": 1 if item.kind in ("text", "list") else 0.6,
                 "the cells are lists": is_list,
-                "the lists are in brackets": item.kind == "list",
                 "the lists are headed as items": item.role == "item",
             }
-            is_split = sep != " " or is_list or is_told
+            is_split = " " not in sep or is_list or is_told
             yield Proposal("list", [item], evidence, implied={"item_sep": sep if is_split else ","})
 
 
@@ -208,8 +214,9 @@ def _list_separator(column: Sampled) -> str:
         return "\\n"
     if sep != " ":
         return sep
-    if 3 * sum(" + " in text for text in texts) > len(texts):
-        return " + "
+    joints = Counter(joint for text in texts for joint in set(re.findall(r" [^\w\s] ", text)))
+    if joints and 3 * max(joints.values()) > len(texts):
+        return joints.most_common(1)[0][0]
     is_spaced = any(re.search(r"""['"] +['"]|\d +\d""", text) for text in texts)
     if column.kind == "list" and not is_spaced:
         return ","
@@ -249,8 +256,9 @@ def _holds_lists(column: Sampled, sep: str, *, one_row_each: bool) -> bool:
     if column.kind == "decimal":  # 1,2 may be a number or two ids
         has_more = any(len(items) > 2 for items in lists)
         return sep == "," and one_row_each and (has_more or (plural and column.role == "item"))
-    if sep == " ":
-        is_named = plural and column.role in ("item", "basket")
+    if " " in sep:  # labels hold spaces and dashes too
+        is_uneven = len(set(map(len, lists))) > 1
+        is_named = plural and (column.role == "item" or (column.role == "basket" and is_uneven))
         is_likely = is_named or all(re.search(r"\d", word) for word in words)
         return one_row_each and several > _ALIKE and (is_likely or _recombine(column, sep) > 0.4)
     if not one_row_each:

@@ -68,6 +68,8 @@ def _is_provable(
 ) -> bool:
     """Sorted pairs of items look like a key and its items, and so does any table in row order."""
     key = baskets.key[0]
+    if sample.is_whole and not baskets.n_later_rows and sum(c.role == "item" for c in others) > 2:
+        return False  # each row may be a whole basket
     is_id = (key.is_idlike or baskets.is_headed) and baskets.together > 0.2
     if sample.is_named:
         is_named = key.role in KEY_ROLES and (is_known(key.name) or item.role == "item")
@@ -78,7 +80,8 @@ def _is_provable(
 def _keys(choices: Choices, columns: list[Sampled]) -> Iterator[tuple[Grouping, Strengths]]:
     is_whole = choices.sample.is_whole
     if choices.key:
-        yield Grouping(choices.key, is_whole), {"the key is given": 1}
+        as_good_as_any = {"the key is headed as a basket": 1, "a basket's rows lie together": 1}
+        yield Grouping(choices.key, is_whole), as_good_as_any
         return
     candidates = [
         Grouping([column], is_whole)
@@ -91,22 +94,22 @@ def _keys(choices: Choices, columns: list[Sampled]) -> Iterator[tuple[Grouping, 
         if baskets.n_later_rows and any((own.codes == baskets.codes).all() for own in best[:at]):
             continue  # it makes the same baskets as a likelier key
         evidence = {**alone[baskets], **_of_other_columns(baskets, columns, candidates)}
-        yield baskets, evidence
-        for scope in scopes(baskets, columns)[:2]:
+        for scope in scopes(baskets, columns)[:2]:  # of equal scores, the first is offered first
             split = Grouping([*baskets.key, scope], is_whole)
             together = max(baskets.together, split.together)
-            more = {"a second column splits the key": 1, "a basket's rows lie together": together}
+            more = {"a basket's rows lie together": together}
             if not split.n_later_rows and baskets.n_later_rows >= _ROWS_TO_JUDGE:
                 more["the baskets have one item each"] = is_whole or baskets.together
             yield split, evidence | more
+        yield baskets, evidence
 
 
 def _of_key_alone(baskets: Grouping, n_columns: int, is_whole: bool) -> Strengths:
     key = baskets.key[0]
     is_basket = key.role == "basket" and (is_known(key.name) or not key.is_amount)
     is_named = is_basket or (key.role in KEY_ROLES and n_columns <= 2)
-    is_id = key.is_idlike or (baskets.is_headed and key.kind != "text")
     is_amount = key.is_amount and baskets.together < NEARLY_ALL and not is_named
+    is_id = (key.is_idlike and not is_amount) or (baskets.is_headed and key.kind != "text")
     rows_each = baskets.n_rows / max(baskets.n_baskets, 1)
     is_few = baskets.n_baskets < ENOUGH_BASKETS and not is_basket
     are_single = float(not baskets.n_later_rows)
@@ -119,7 +122,6 @@ def _of_key_alone(baskets: Grouping, n_columns: int, is_whole: bool) -> Strength
         "the key is headed as a person or an id": key.role in ("person", "id"),
         "the key is headed as something else": key.role not in ("", *KEY_ROLES),
         "the key is an id": is_id,
-        "the key is an amount or a date": is_amount or key.kind == "date",
         "a basket's rows lie together": 1 if baskets.is_headed else baskets.together,
         "the baskets are few": is_few * between(rows_each, _USUAL_ROWS, _ABSURD_ROWS),
         "the baskets have one item each": are_single,
@@ -174,7 +176,7 @@ def _items(
 ) -> Iterator[tuple[Sampled, Sampled | None, Strengths]]:
     """Each column that could hold the items, with any column of their names."""
     if choices.item:
-        yield choices.item, choices.name, {"the item is given": 1}
+        yield choices.item, choices.name, {"the item is headed as one": 1, "the items recur": 1}
         return
     candidates = [column for column in columns if column.kind != "date"] or columns
     found = {column: _of_item(column, candidates, baskets) for column in candidates}
@@ -184,11 +186,7 @@ def _items(
         name = next((own for own in ranked if own not in paired and _is_code_of(code, own)), None)
         if name and code not in paired:
             paired |= {code, name}
-            yield (
-                code,
-                name,
-                {**max(found[code], found[name], key=score_of), "a code has its name": 1},
-            )
+            yield code, name, max(found[code], found[name], key=score_of)
     for column in ranked:
         if column not in paired:
             yield column, choices.name, found[column]
@@ -197,9 +195,9 @@ def _items(
 def _of_item(column: Sampled, columns: Sequence[Sampled], baskets: Grouping) -> Strengths:
     is_melted = column.name == "value" and any(other.name == "variable" for other in columns)
     role = "item" if is_melted and not column.is_amount else column.role
-    rivals = (c for c in columns if c is column or not (c.is_amount or c.is_unique))
+    rivals = (c for c in columns if c is column or not (c.is_amount or _hardly_recurs(c)))
     finest = max(len(rival.values) for rival in rivals)
-    is_lone = column.is_unique and len(column.cells) >= 3 * _ROWS_TO_JUDGE and not is_melted
+    is_lone = _hardly_recurs(column) and len(column.cells) >= 3 * _ROWS_TO_JUDGE and not is_melted
     counts_up = column.counts_up and len(column.cells) > _ROWS_TO_JUDGE / 2
     return {
         "the item is headed as one": role == "item",
@@ -212,6 +210,10 @@ def _of_item(column: Sampled, columns: Sequence[Sampled], baskets: Grouping) -> 
         "the item is an amount": column.is_amount and len(columns) > 1,
         "the item is often missing": between(column.share_missing, 0, 0.5),
     }
+
+
+def _hardly_recurs(column: Sampled) -> bool:
+    return len(column.values) >= 0.99 * len(column.filled)
 
 
 def _is_code_of(code: Sampled, name: Sampled) -> bool:

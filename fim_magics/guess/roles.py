@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from fim_magics.data.baskets import Baskets
 from fim_magics.errors import MiningError
-from fim_magics.guess.headings import names_an_id
+from fim_magics.guess.headings import dates_a_basket, names_an_id
 from fim_magics.guess.sample import Sampled, TableSample
 from fim_magics.options.reading import Reading
 from fim_magics.reading.arrow_text import encoded, is_text, texts_by_code, whole
@@ -41,7 +41,7 @@ def with_roles(sample: TableSample, reading: Reading) -> Reading:
     ]
     people = [c for c in columns if c.role == "person" and c.kind in ("integer", "code", "text")]
     people.sort(key=lambda column: (not names_an_id(column.name), -len(column.values)))
-    dates = [column for column in columns if column.role == "time" and _holds_days(column)]
+    dates = [column for column in columns if dates_a_basket(column.name) and _holds_days(column)]
     customer, date = (own[0].name if own else None for own in (people, dates))
     return reading.completed(customer=customer, date=date)
 

@@ -8,9 +8,10 @@ from typing import Any
 
 from fim_magics.guess.choices import Choices
 from fim_magics.guess.evidence import Proposal, between
+from fim_magics.guess.grouping import Grouping
 from fim_magics.guess.headings import is_known, names_an_id
 from fim_magics.guess.sample import NUMERIC, Sampled, is_all_flags
-from fim_magics.reading.values import truth
+from fim_magics.reading.values import YES, truth
 
 _FEWEST_ALIKE = 3
 # In a sample of some size, an item is missing from at least this share of the baskets.
@@ -32,6 +33,8 @@ def onehot_proposals(choices: Choices) -> Iterator[Proposal]:
             yield Proposal("onehot", pool, evidence, is_provable=False)
         return
     rest = choices.rest
+    if not is_told and any(c.filled and c.index >= len(choices.sample.header or ()) for c in rest):
+        return  # a column with no name is no item
     alike, flags = _alike_columns(rest)
     if (len(alike) == len(rest) and (len(rest) > 1 or is_told)) or (is_told and choices.is_picked):
         # Of two unknown words, nothing shows for sure which means yes.
@@ -71,12 +74,13 @@ def _onehot(
 
 def _alike_columns(columns: Sequence[Sampled]) -> tuple[list[Sampled], dict[str, Any]]:
     """The largest group that holds the same two marks, or counts; and the flags for odd marks."""
-    if is_all_flags(columns):
+    has_blanks = any(c.share_filled < 1 or not all(map(truth, c.values)) for c in columns)
+    if is_all_flags(columns) and (has_blanks or len({m for c in columns for m in c.marks}) < 2):
         return list(columns), {}
     counts = list(filter(_holds_counts, columns))
     if sum(column.share_of_zeros for column in counts) < _LEAST_BLANK * len(counts):
         counts = []
-    worded = [c for c in columns if 0 < len(c.marks) <= 2 and c.kind not in NUMERIC]
+    worded = [c for c in columns if 0 < len(c.marks) <= 2 and not (c.is_flag and c in counts)]
     ((pair, _),) = Counter(column.marks for column in worded).most_common(1) or [(frozenset(), 0)]
     # Rare items show only the word for no, so the commonest set of marks may lack the other.
     wider = Counter(column.marks for column in worded if column.marks > pair).most_common(1)
@@ -87,10 +91,13 @@ def _alike_columns(columns: Sequence[Sampled]) -> tuple[list[Sampled], dict[str,
     uses = Counter[str]()
     for column in marked:
         uses.update({value.lower(): n for value, n in column.values.items()})
-    unknown = sorted((mark for mark in pair if truth(mark) is None), key=uses.__getitem__)
-    has_yes = any(map(truth, pair))
-    flags = {"mark": tuple(unknown[: not has_yes]), "blank": tuple(unknown[not has_yes :])}
-    return marked, {name: words for name, words in flags.items() if words}
+    # Most items are missing from most baskets, so the rarer word is yes. An x may mean no.
+    open_words = [mark for mark in pair if truth(mark) is not False]
+    yes = min(open_words, key=lambda m: (m not in YES or m == "x", uses[m]), default=None)
+    if yes is None or (open_words == [yes] and truth(yes)):
+        return marked, {}
+    blank = tuple(mark for mark in open_words if mark != yes)
+    return marked, {"mark": (yes,)} | ({"blank": blank} if blank else {})
 
 
 def _holds_counts(column: Sampled) -> bool:
@@ -112,7 +119,9 @@ def table_proposals(choices: Choices) -> Iterator[Proposal]:
     sample, is_told = choices.sample, bool(choices.reading.layout) or choices.is_picked
     if not sample.is_named:
         if choices.reading.layout or (len(choices.used) > 1 and not sample.is_ragged):
-            evidence = {"the columns are attributes": 0.35}
+            has_runs = any(c.is_idlike and Grouping([c]).together > 0.5 for c in choices.used)
+            is_mixed = len(choices.used) > 2 and len({c.kind for c in choices.used}) > 1
+            evidence = {"the columns are attributes": 1 if is_mixed and not has_runs else 0.35}
             yield Proposal("table", choices.pool, evidence, is_provable=is_told)
         return
     # A few customers or ticket kinds make a category like any other, and ages may count up.
@@ -125,10 +134,7 @@ def table_proposals(choices: Choices) -> Iterator[Proposal]:
     is_numeric = all(column.kind in (*NUMERIC, "empty") for column in usable)
     is_provable = len(usable) == len(rest) > 1 and not (is_numeric and not sample.nominal)
     has_key = any(c.role == "basket" and not c.is_unique for c in choices.used) or choices.key
-    evidence = {
-        "the columns are attributes": 1 if len(usable) > 2 else 0.75,
-        "a column is headed as a basket": bool(has_key),
-    }
+    evidence = {"the columns are attributes": 0.4 if has_key else 1 if len(usable) > 2 else 0.75}
     yield Proposal("table", usable, evidence, is_provable or is_told)
 
 

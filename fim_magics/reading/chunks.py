@@ -181,11 +181,14 @@ class Census:
             self.add(own)
 
     @property
-    def n_returning_keys(self) -> int:
-        """How often a key comes back further down, if that is often and its rows lie together."""
+    def n_returns(self) -> int:
+        """How often a key comes back further down, if a basket's rows mostly lie together."""
         returns = self.n_runs - self.n_baskets
-        lie_together = self.n_run_entries > _ITEMS_IN_A_RUN * self.n_runs
-        return returns if lie_together and returns > 2 + self.n_baskets / 5 else 0
+        return returns if returns > 2 and self.n_run_entries > _ITEMS_IN_A_RUN * self.n_runs else 0
+
+    @property
+    def keys_start_again(self) -> bool:
+        return self.n_returns > 2 + self.n_baskets / 5
 
     def count(self, sets: Sets, n_words: int) -> None:
         """Add some baskets."""

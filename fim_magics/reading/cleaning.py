@@ -12,8 +12,10 @@ from fim_magics.reading.chunks import Chunk
 from fim_magics.reading.notes import SUMS, quoting
 from fim_magics.reading.word_search import matching
 
-# `2 x tea` and `tea x2`, but not the sizes `2 x 4` and `bolt 4 x 20`.
-_QUANTITY = re.compile(r"\d{1,4} ?[x×] +(\D.*)|(.*[^\d\s]) +\(?[x×] ?\d{1,4}\)?", re.S)
+# `2 x tea`, `tea x2` and `tea (2)`, but not the sizes `2 x 4` and `bolt 4 x 20`.
+_QUANTITY = re.compile(
+    r"\d{1,4} ?[x×] +(\D.*)|(.*[^\d\s])(?: +\(?[x×] ?\d{1,4}\)?| ?\* ?\d\d?| ?\(\d\d?\))", re.S
+)
 
 
 class Cleaning(NamedTuple):
@@ -44,7 +46,7 @@ def _split_at_and(label: str) -> list[str]:
 
 CLEANINGS = {
     "quantities": Cleaning(
-        r"^\d+ ?[x×] |[x×] ?\d+\)?$",
+        r"^\d+ ?[x×] |[x×*(] ?\d+\)?$",
         _without_quantity,
         "Took the quantity off {items}, such as {}. --clean none keeps it.",
     ),

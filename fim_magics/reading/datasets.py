@@ -132,7 +132,8 @@ class Dataset:
         unusual = [encoding for encoding in self._encodings(census) if encoding != "utf-8"]
         notes = [*self.notes, *encoding_notes(unusual, words, (n for _, n in census.names))]
         notes += [*tallied, *(note for r in readers for note in r.idle_tests(census.tally))]
-        if readers and readers[0].plan.layout == "long" and (returns := census.n_returning_keys):
+        if readers and readers[0].plan.layout == "long" and census.keys_start_again:
+            returns = census.n_returns
             notes.append(
                 f"A basket's key comes back further down {returns:,} times, and those rows were "
                 "joined. If keys start anew each day or in each shop, add that column to --basket."

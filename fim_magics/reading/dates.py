@@ -18,7 +18,7 @@ PERIODS: dict[str, Callable[[datetime], str]] = {
 ISO = "%Y-%m-%d"
 # Any time zone is left aside, so a moment is what its clock showed.
 CLOCK = (
-    r"(?:^|T|,?\s+)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?\s?([AaPp][Mm])?"
+    r"(?:^|T|,?\s+)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?\s?(?:([AaPp])\.? ?[Mm]\.?)?"
     r"\s?(?:[A-Z]{1,4})?(?:[-+]\d\d:?(?:\d\d)?)?$"
 )
 _CLOCK = re.compile(CLOCK)
@@ -93,7 +93,7 @@ def parse_date(text: str, format: str) -> datetime | None:
     start = (_day(day, _without_clock(format)) or _day(day, ISO)) if day else _ANY_DAY
     hour, minute, second = (int(part or 0) for part in clock.groups()[:3])
     if clock[5]:
-        hour = hour % 12 + 12 * (clock[5].lower() == "pm")
+        hour = hour % 12 + 12 * (clock[5].lower() == "p")
     with suppress(ValueError):
         micro = int((clock[4] or "").ljust(6, "0")[:6])
         return start and start.replace(hour=hour, minute=minute, second=second, microsecond=micro)
@@ -107,7 +107,7 @@ def _without_clock(format: str) -> str:
 
 @lru_cache(1 << 16)
 def _day(text: str, format: str) -> datetime | None:
-    with suppress(ValueError, OverflowError):
+    with suppress(ValueError, OverflowError, re.error):  # the last, if a part comes twice
         if format not in _COUNTED:
             moment = datetime.strptime(text, format).replace(tzinfo=None)
             return moment if moment.year in _WRITTEN_YEARS else None

@@ -15,7 +15,7 @@ from fim_magics.reading.values import TOTAL
 
 COMMENT = r"#(?:[ #].*)?|```\w*"
 SPMF_COMMENT = "[#%@].*"
-FOOTER = re.compile(
+_FOOTER = re.compile(
     rf"""\(\d+ rows?(?: affected)?\)|```|[,;\t|\x1f]*"?{TOTAL}:?"?[,;|\s][^A-Za-z]*\d[^A-Za-z]*""",
     re.I,
 )
@@ -39,6 +39,10 @@ class Dialect(NamedTuple):
             "'" if reading.has("apostrophes") else '"',
             SPMF_COMMENT if reading.format == "spmf" else comment,
         )
+
+
+def is_footer(line: str) -> bool:
+    return bool(_FOOTER.fullmatch(line.strip(" \r\n,;")))
 
 
 def start_of_rows(head: str, reading: Reading) -> int:

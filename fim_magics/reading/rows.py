@@ -35,7 +35,7 @@ from fim_magics.reading.items import given_separator
 from fim_magics.reading.notes import EMPTY_ROW, NAMED_BUT_UNCODED, NO_ITEM, NO_KEY, quoting
 from fim_magics.reading.plan import Plan
 from fim_magics.reading.preview import Column, Preview
-from fim_magics.reading.values import TOTAL
+from fim_magics.reading.values import TOTAL, YES
 from fim_magics.reading.word_search import matching
 from fim_magics.runtime.compile import Array
 
@@ -69,8 +69,9 @@ class RowReader:
             self._quantity = preview.find(reading.quantity, "--quantity")
         sep = "," if reading.item_sep is None else reading.item_sep
         self.item_sep = "\n" if sep in ("\n", "\\n") else given_separator(sep)
-        self._marks = {str(own).casefold(): True for own in reading.mark}
-        self._marks |= {str(own).casefold(): False for own in reading.blank}
+        blanks = (*reading.blank, *(YES if reading.mark else ()))
+        self._marks = {str(own).casefold(): False for own in blanks}
+        self._marks |= {str(own).casefold(): True for own in reading.mark}
         more = [plan.name, self._quantity, *plan.attributes.values(), *priced]
         self.columns = [*plan.items, *plan.key, *filter(None, more)]
         # By a column's position, the values to which its numbers are rounded down.

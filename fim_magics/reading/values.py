@@ -8,8 +8,46 @@ from typing import Any
 
 from fim_magics.console import encodable
 
-YES = frozenset({"1", "1.0", "true", "yes", "t", "y", "x", "✓", "✔", "wahr", "vrai", "ja", "oui"})
-NO = frozenset({"0", "0.0", "false", "no", "f", "n", "falsch", "faux", "nein", "non"})
+YES = frozenset(
+    [
+        "1",
+        "1.0",
+        "true",
+        "yes",
+        "t",
+        "y",
+        "x",
+        "✓",
+        "✔",
+        "wahr",
+        "vrai",
+        "ja",
+        "oui",
+        "sim",
+        "sí",
+        "да",
+        "是",
+    ]
+)
+NO = frozenset(
+    [
+        "0",
+        "0.0",
+        "false",
+        "no",
+        "f",
+        "n",
+        "✗",
+        "✘",
+        "falsch",
+        "faux",
+        "nein",
+        "non",
+        "não",
+        "нет",
+        "否",
+    ]
+)
 # What programs write for a missing value. Each list adds words that could also be meant.
 DATABASE_NULLS = frozenset({"NULL", "\\N", "(null)", "[NULL]"})  # never a name
 PLACEHOLDERS = DATABASE_NULLS | {  # never an item of an order
@@ -26,6 +64,28 @@ _UNIT = r"(?:[^\W\d_]{0,4}[^\w\s.,'()+-]|[^\W\d_]{1,4}\.?)?"
 _AMOUNT = re.compile(
     rf"(?P<open>[-+(]?)(?P<before>{_UNIT}) ?(?P<minus>-?)"
     rf"(?P<digits>[\d.,' ]*\d[.,]?(?:[eE][-+]?\d{{1,3}})?) ?(?P<after>{_UNIT})(?P<close>[-)]?)"
+)
+# These look like units, but `2.5k` is not 2.5.
+_MULTIPLES = frozenset(
+    [
+        "k",
+        "m",
+        "mn",
+        "mm",
+        "bn",
+        "mio",
+        "mrd",
+        "tsd",
+        "mil",
+        "rb",
+        "jt",
+        "lakh",
+        "cr",
+        "тыс",
+        "млн",
+        "千",
+        "万",
+    ]
 )
 # By the decimal mark. India groups in twos above a thousand.
 _DIGITS = {
@@ -62,7 +122,10 @@ def _parsed(text: str, decimal: str) -> tuple[Decimal | None, str]:
     digits = found and _DIGITS[decimal].fullmatch(found["digits"])
     if not found or not digits or (found["open"] == "(") != (found["close"] == ")"):
         return None, ""
-    sign = "-" if {found["open"], found["minus"], found["close"]} & {"-", "("} else ""
+    if found["after"].lower().rstrip(".") in _MULTIPLES:
+        return None, ""
+    close = "" if found["digits"][-1] in ".," else found["close"]  # `12,-` is twelve and no cents
+    sign = "-" if {found["open"], found["minus"], close} & {"-", "("} else ""
     whole = re.sub(r"\D", "", digits[1])
     number = Decimal(f"{sign}{whole or 0}.{digits[2] or 0}{digits[3] or ''}")
     return number, max(found["before"], found["after"], key=len)

@@ -191,7 +191,7 @@ ORDERS = [f"{n // 3},item {n * n % 11},{1 - 2 * (n % 50 == 0)},x" for n in range
 def test_what_shows_only_late_in_a_file_is_read_alike(client, tmp_path, ending, encoding, note):
     path = tmp_path / "orders.csv"
     path.write_text("\n".join(["Order,Item,Quantity,Status", *ORDERS, *ending]), encoding)
-    assert note in " ".join(three_ways(path, client, support=200).notes)
+    assert note in " ".join(three_ways(path, client, support=200, basket="Order").notes)
 
 
 def test_keys_that_start_again_are_asked_about(client, tmp_path):

@@ -1,9 +1,14 @@
 """Made-up shops, and the many ways in which their baskets get exported."""
 
 import datetime
+import io
 import itertools
+from contextlib import suppress
 
 import pandas as pd
+from helpers.reading import bag
+
+from fim_magics import UnclearError, read_baskets
 
 WORDS = ["tea", "rye bread", "jam", "oat milk", "ham", "salt and pepper", "eggs", "rice", "cola"]
 SIZES = ["", " small", " large", ", family pack", " 500g", " (organic)", " deluxe", " light"]
@@ -98,3 +103,20 @@ def export(dice):
     baskets = shop(dice)
     frame, has_header = dice.choice(LAYOUTS)(dice, baskets)
     return baskets, frame.to_csv(index=False, header=has_header, sep=dice.choice(",,;\t"))
+
+
+def verdict(text, baskets):
+    """0 if read right unasked, 1 if offered first, 2 if offered later, 3 if not, 4 if misread."""
+
+    def is_right(keywords):
+        file = io.StringIO(text)
+        return bag(read_baskets(file, **keywords)) == bag(baskets)
+
+    try:
+        return 0 if is_right({}) else 4
+    except UnclearError as question:
+        with suppress(UnclearError):
+            for place, keywords in enumerate(question.readings):
+                if is_right(keywords):
+                    return 2 if place else 1
+    return 3

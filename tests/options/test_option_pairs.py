@@ -28,7 +28,11 @@ VALUES = {
     "bins": [2], "absent": ["p"], "transpose": [True], "max_basket": [3], "jobs": [1],
     "memory": ["64MB"], "limit": [8], "explain": [True], "compare": [True], "check": [True],
     "keep_returns": [True], "name_columns": ["id,name"], "one_way": [True], "value": ["quantity"],
-    "by": ["customer"],
+    "by": ["customer"], "format": ["csv"], "skip": [0], "notation": ["comments"], "id": ["order"],
+    "item_sep": ["|"], "mark": ["m"], "blank": ["c"], "numbers": ["quantity"],
+    "quantity": ["quantity"], "fill": ["customer"], "weight": ["customer", False],
+    "date": ["order", False], "date_format": ["%Y"], "decimal": [","], "literal": [True],
+    "clean": ["quantities"], "placeholders": ["keep"], "guess": [False],
 }  # fmt: skip
 
 

@@ -69,7 +69,8 @@ def outcome(options):
         except fm.MiningError as refusal:
             if f"{method.__name__}()" not in str(refusal):
                 pytest.fail(f"The refusal does not name {method.__name__}(): {refusal}")
-    return result.notes, result.itemsets.page(0, 500), result.rules.page(0, 500)
+    notes = [note for note in result.notes if "as the data is streamed" not in note]
+    return notes, result.itemsets.page(0, 500), result.rules.page(0, 500)
 
 
 @pytest.mark.parametrize(("finding", "other"), PAIRS[:N_PAIRS], ids=str)

@@ -139,9 +139,9 @@ def test_a_version_1_file_still_loads():
 
 def test_a_newer_file_says_so(path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(storage, "VERSION", 3)
+        patch.setattr(storage, "VERSION", 99)
         fm.mine(BASKETS).save(path)
-    with pytest.raises(fm.MiningError, match=r"format version 3.*Upgrade"):
+    with pytest.raises(fm.MiningError, match=r"format version 99.*Upgrade"):
         fm.load(path)
 
 

@@ -19,7 +19,7 @@ def differing(rules):
 
 @pytest.mark.parametrize("customer", [None, "buyer"])
 def test_the_measures_are_as_defined(customer):
-    rules = fm.mine(LINES, by="shop", customer=customer, **ORDERS | {"support": 400}).rules
+    rules = fm.mine(LINES, by="shop", customer=customer or False, **ORDERS | {"support": 400}).rules
     held = pd.crosstab(LINES["order"], LINES["product"]).astype(float)
     orders = LINES.groupby("order").first()
     table, p_values = rules.by_segment().set_index(["antecedents", "consequents", "segment"]), []
@@ -56,8 +56,8 @@ def test_made_up_segments_of_customers_with_habits_do_not_differ():
                 (f"{buyer}-{visit}", f"p{i}", buyer, group) for i in habit if rng.random() < 0.9
             ]
     lines = pd.DataFrame(rows, columns=["order", "product", "buyer", "group"])
-    assert differing(fm.mine(lines, by="group", **ORDERS).rules)
-    assert not differing(fm.mine(lines, by="group", customer="buyer", **ORDERS).rules)
+    assert differing(fm.mine(lines, by="group", customer=False, **ORDERS).rules)
+    assert not differing(fm.mine(lines, by="group", **ORDERS).rules)
 
 
 @pytest.mark.parametrize("spelling", ["%Y-%m-%d", "%d/%m/%Y %H:%M", "%m/%d/%Y", "%d.%m.%Y"])

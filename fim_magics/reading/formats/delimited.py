@@ -15,7 +15,13 @@ from fim_magics.data.baskets import Tally
 from fim_magics.errors import MiningError, brief, counted
 from fim_magics.options.reading import Reading
 from fim_magics.reading.arrow_text import looked_up, numbers, whole
-from fim_magics.reading.dialect import FOOTER, SPMF_COMMENT, Dialect, rows_in, start_of_rows
+from fim_magics.reading.dialect import (
+    SPMF_COMMENT,
+    Dialect,
+    is_footer,
+    rows_in,
+    start_of_rows,
+)
 from fim_magics.reading.files import File
 from fim_magics.reading.formats.markup import without_markup
 from fim_magics.reading.formats.probe import Content, Probe
@@ -83,7 +89,7 @@ class TextTable:
         ]
 
     def _is_footer(self, line: str) -> bool:
-        return self._reading.has("footer") and bool(FOOTER.fullmatch(line.strip(" \r\n,;")))
+        return self._reading.has("footer") and is_footer(line)
 
     def sample(self, n_rows: int) -> tuple[Rows, bool]:
         if self._is_all_previewed or n_rows <= len(self.preview.rows):

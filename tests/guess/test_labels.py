@@ -1,0 +1,54 @@
+"""Labels are data: none changes unasked, and a note on a change quotes one and names its flag."""
+
+import pytest
+from helpers.reading import notes, offered, read, sets, write
+
+from fim_magics import parse_baskets, read_baskets
+
+FEW = [["kiwi", "plum", "lime"], ["plum", "pear"], ["plum", "fig"], ["kiwi", "plum", "pear"]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "cola,fish and chips\ntea,mac and cheese\nwine,ham and cheese\n",
+        "Acme Inc.,Foo Ltd.\nBar Co.,Acme Inc.\nFoo Ltd.,Bar Co.\n",
+        "__init__,init,run\n__init__,__repr__\n_id_,id,__eq__\n",
+        "Heat (1995),Up (2009)\nHeat (1986),Up (2009),Heat (1995)\n",
+    ],
+)
+def test_names_stay_whole(tmp_path, text):
+    expected = [line.split(",") for line in text.splitlines()] * 50
+    assert sets(read(tmp_path, text * 50)) == sets(expected)
+
+
+@pytest.mark.parametrize("spelling", ["{n} x {item}", "{item} x{n}", "{item} ({n})", "{item}*{n}"])
+def test_quantities_are_asked_about(tmp_path, spelling):
+    written = [[spelling.format(n=1 + at, item=own) for at, own in enumerate(b)] for b in FEW]
+    path = write(tmp_path, "\n".join(map(",".join, written)))
+    cleaned, kept = offered(read_baskets, path)
+    assert (sets(cleaned), sets(kept)) == (sets(FEW), sets(written))
+    assert "--clean none" in notes(cleaned)
+    assert any(repr(label) in notes(cleaned) for basket in written for label in basket)
+
+
+@pytest.mark.parametrize("ids", [["0001", "0024", "0012", "0031"], ["T9", "T2", "T7", "T4"]])
+def test_ids_need_not_count_up(ids):
+    lines = [f"{own} {', '.join(basket)}" for own, basket in zip(ids, FEW, strict=True)]
+    assert sets(parse_baskets("\n".join(["TID Items", *lines]))) == sets(FEW)
+
+
+def test_many_placeholders_may_be_empty_baskets(tmp_path):
+    rows = [f"{n},None" for n in range(8)] + ["8,nuts", "8,milk", "9,eggs"]
+    path = write(tmp_path, "\n".join(["patient,allergy", *rows]))
+    empty, dropped, kept = offered(read_baskets, path, basket="patient", item="allergy")
+    assert sets(dropped) == [{"nuts", "milk"}, {"eggs"}]
+    assert sets(empty) == [set()] * 8 + sets(dropped)
+    assert sets(kept) == [{"None"}] * 8 + sets(dropped)
+
+
+@pytest.mark.parametrize("joint", [" + ", " / ", " - ", " & ", " > "])
+def test_a_list_is_split_at_its_joint(tmp_path, joint):
+    baskets = [[f"fresh {item}" for item in basket] for basket in FEW]
+    rows = [f"{n},{joint.join(basket)}" for n, basket in enumerate(baskets)]
+    assert sets(read(tmp_path, "\n".join(["Order,Items", *rows]))) == sets(baskets)
