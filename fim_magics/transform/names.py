@@ -47,7 +47,16 @@ class MergeCase(Operation):
             merged = counted(sum(map(len, groups.values())) - len(groups), "spelling")
             example = " and ".join(map(brief, min(map(sorted, groups.values()))[:2]))
             undo = " --no-ignore-case keeps them apart." if folding == "words" else ""
-            data.notes.append(f"Merged {merged} that differ only by case, as {example} do.{undo}")
+            n_changed = sum(
+                data.counts.get(text, 0)
+                for key, texts in groups.items()
+                for text in texts
+                if text != spellings[key]
+            )
+            data.notes.append(
+                f"Merged {merged} that differ only by case, as {example} do. "
+                f"That changed {counted(n_changed, 'item')} in baskets.{undo}"
+            )
         return cls(folding, spellings)
 
     def step(self, labels: Labels) -> Step:

@@ -1,9 +1,13 @@
 """Labels are data: none changes unasked, and a note on a change quotes one and names its flag."""
 
+import re
+from pathlib import Path
+
 import pytest
 from helpers.reading import notes, offered, read, sets, write
 
 from fim_magics import parse_baskets, read_baskets
+from fim_magics.options.declarations import NOTATIONS
 
 FEW = [["kiwi", "plum", "lime"], ["plum", "pear"], ["plum", "fig"], ["kiwi", "plum", "pear"]]
 
@@ -52,3 +56,14 @@ def test_a_list_is_split_at_its_joint(tmp_path, joint):
     baskets = [[f"fresh {item}" for item in basket] for basket in FEW]
     rows = [f"{n},{joint.join(basket)}" for n, basket in enumerate(baskets)]
     assert sets(read(tmp_path, "\n".join(["Order,Items", *rows]))) == sets(baskets)
+
+
+def test_the_manual_has_a_working_example_of_each_notation():
+    manual = (Path(__file__).parents[2] / "docs/input-formats.md").read_text(encoding="utf-8")
+    table = manual.partition("| `--notation` |")[2].partition("\n\n")[0]
+    rows = re.findall(r"^\| (`.*?) \| (?:`(.*?)`)?", table, re.M)
+    assert {name for names, _ in rows for name in re.findall(r"\w+", names)} == set(NOTATIONS)
+    for names, example in rows:
+        if example:
+            found = parse_baskets(example, notation=names.strip("`"))
+            assert sets(found) == [{"tea", "jam"}], names
