@@ -16,7 +16,7 @@ from fim_magics.reading.attributes import are_days_apart, ids_of, rival_of
 from fim_magics.reading.cells import as_moments
 from fim_magics.reading.conventions import DATES, UnsettledError, Values
 from fim_magics.reading.datasets import Dataset
-from fim_magics.reading.dates import CLOCK, day_of, formats_of
+from fim_magics.reading.dates import day_of, formats_of
 from fim_magics.reading.plan import Plan
 from fim_magics.reading.preview import Column
 
@@ -93,8 +93,11 @@ def _customers(first: pa.Array, rival: pa.Array, column: Column, reading: Readin
 def _dates(first: pa.Array, rival: pa.Array, column: Column, reading: Reading) -> pa.Array:
     both, values = pa.concat_arrays([first, rival]), Values.of(column, DATES, reading)
     if is_text(both) and as_moments(both) is None:  # days are far fewer to read than moments
-        codes, texts = encoded(both)
-        both = pc.replace_substring_regex(texts, CLOCK, "").take(pa.array(codes, mask=codes < 0))
+        up_to_hour = pc.list_element(pc.split_pattern(both, ":", max_splits=1), 0)
+        codes, texts = encoded(up_to_hour)
+        days = pc.replace_substring_regex(texts, r"(T|,?\s+)\d\d?$", "")
+        has_clock = not up_to_hour.equals(both)
+        both = days.take(pa.array(codes, mask=codes < 0)) if has_clock else both
     try:
         moments = values.moments(both)
     except UnsettledError:

@@ -120,7 +120,7 @@ def table_proposals(choices: Choices) -> Iterator[Proposal]:
     if not sample.is_named:
         if choices.reading.layout or (len(choices.used) > 1 and not sample.is_ragged):
             has_runs = any(c.is_idlike and Grouping([c]).together > 0.5 for c in choices.used)
-            is_mixed = len(choices.used) > 2 and len({c.kind for c in choices.used}) > 1
+            is_mixed = len(choices.used) > 2 and len({c.kind in NUMERIC for c in choices.used}) > 1
             evidence = {"the columns are attributes": 1 if is_mixed and not has_runs else 0.35}
             yield Proposal("table", choices.pool, evidence, is_provable=is_told)
         return

@@ -68,7 +68,8 @@ class Attribute:
     def __call__(self, cells: pa.Array) -> pa.Array:
         if self._is_guessed:
             cells = plain(cells)
-            return pc.if_else(pc.equal(cells, ""), None, cells) if is_text(cells) else cells
+            has_empty = is_text(cells) and (is_empty := pc.equal(cells, "")).true_count
+            return pc.if_else(is_empty, None, cells) if has_empty else cells
         if self.values is None:
             return ids_of(cells, self.column)
         if self._option == "weight":
@@ -114,9 +115,11 @@ def rival_of(name: str) -> str:
 
 def first_of_each(columns: Mapping[str, pa.Array], groups: Array, n_baskets: int) -> pa.Table:
     """For each basket and column, the first value that its rows have, and any rival to that."""
-    table = {}
+    table, goes_on = {}, groups[1:] == groups[:-1]
     for name, column in columns.items():
-        rows = np.flatnonzero(numbers(column.is_valid()))[::-1]
+        is_news = numbers(column.is_valid()).copy()  # most rows only repeat the one above
+        is_news[1:] &= ~(goes_on & numbers(pc.equal(column[1:], column[:-1]).fill_null(False)))
+        rows = np.flatnonzero(is_news)[::-1]
         first, rival = np.full((2, n_baskets), -1)
         first[groups[rows]] = rows
         later = rows[first[groups[rows]] != rows]

@@ -73,6 +73,8 @@ def as_moments(column: pa.Array) -> Array | None:
     if not (is_text(column) or pa.types.is_timestamp(column.type) or pa.types.is_date(column.type)):
         return None
     try:
+        if is_text(column):  # Arrow is slow to fail on many cells, so try a few first
+            column[:100].cast(pa.timestamp("us"))
         local = pc.local_timestamp(column) if getattr(column.type, "tz", None) else column
         return numbers(local.cast(pa.timestamp("us"), safe=False))
     except pa.ArrowInvalid:

@@ -17,11 +17,10 @@ PERIODS: dict[str, Callable[[datetime], str]] = {
 }
 ISO = "%Y-%m-%d"
 # Any time zone is left aside, so a moment is what its clock showed.
-CLOCK = (
+_CLOCK = re.compile(
     r"(?:^|T|,?\s+)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?\s?(?:([AaPp])\.? ?[Mm]\.?)?"
     r"\s?(?:[A-Z]{1,4})?(?:[-+]\d\d:?(?:\d\d)?)?$"
 )
-_CLOCK = re.compile(CLOCK)
 _ANY_DAY = datetime(2000, 1, 1)
 # Dates as numbers: the first day, and the units in a day. In these years each has its own size.
 _COUNTED = {
