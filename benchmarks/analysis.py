@@ -91,7 +91,7 @@ def main():
             ("generators()", lambda r: r.itemsets.generators(), ""),
             ("improvement", lambda r: r.rules.column("improvement", ordered=False), ""),
             ("fisher_p", lambda r: r.rules.column("fisher_p", ordered=False), ""),
-            ("evidence", lambda r: r.rules.column("evidence", ordered=False), "2 s"),
+            ("evidence", lambda r: r.rules.column("evidence", ordered=False), "1 s"),
             ("customers", lambda r: r.rules.column("customers", ordered=False), ""),
             ("evaluate() on the second half year", lambda r: r.rules.evaluate(later), ""),
             ("baskets(0)", lambda r: r.rules.baskets(0), ""),
@@ -148,6 +148,7 @@ def findings(rows):
         "segment_q by month": lambda r: r.rules.column("segment_q", ordered=False),
         "score()": lambda r: r.score(),
         "together()": lambda r: r.together(),
+        "together(by='extra')": lambda r: r.together(by="extra"),
     }
     lines = [(f"{name}, on products", measured(work, mined)) for name, work in works.items()]
     result = mined()

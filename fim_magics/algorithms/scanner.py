@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from fim_magics.data.bands import items_by_band
 from fim_magics.data.baskets import Source
 from fim_magics.data.sets import Sets, count_items, summed
 from fim_magics.errors import MiningError
@@ -24,8 +25,9 @@ class Scanner:
         self.counted = False
         self.n_baskets = 0
         self.item_counts: Array = np.zeros(0, np.int64)
-        # How many baskets have each size. In memory, that is left until it is needed.
+        # How many baskets have each size, and `items_by_band`. In memory, these wait until needed.
         self.size_counts: Array | None = None
+        self.item_bands: Array | None = None
         self.last_chunk = Sets.of_lists([])
 
     @property
@@ -36,18 +38,23 @@ class Scanner:
         self.passes += 1
         phase = f"Pass {self.passes}: {purpose}"
         expected = max(self.source.estimate()[0], 1)
-        seen, counts, sizes = 0, np.zeros(0, np.int64), list[Array]()
+        seen, counts = 0, np.zeros(0, np.int64)
+        sizes, bands = np.zeros(1, np.int64), np.zeros((0, 1), np.int32)
         self.run.progress.report(phase)
         for chunk in self.source.scan(self.run):
             if not self.counted:
                 counts = self._count_items(chunk, counts)
-                sizes = [summed([*sizes, chunk.size_counts()])] if self.streamed else []
+            if self.streamed and not self.counted:
+                sizes = summed([sizes, chunk.size_counts()])
+                bands = items_by_band(chunk, self.n_items, bands)
             seen += chunk.n
             self.last_chunk = chunk
             yield chunk
             self.run.progress.report(phase, seen / expected)
         if not self.counted:
-            self.size_counts = sizes[0] if sizes else None
+            if self.streamed:
+                self.size_counts = sizes
+                self.item_bands = items_by_band(Sets.of_lists([]), self.n_items, bands)
             self.settle(seen, np.append(counts, np.zeros(self.n_items - len(counts), np.int64)))
 
     def settle(self, n_baskets: int, item_counts: Array) -> None:

@@ -47,9 +47,8 @@ def measure_elsewhere(
     source = replace(source, sets=as_sets(source.sets, ids), labels=labels, lines=None)
     patterns = Patterns(sets, count_sets(source, sets, run) if sets.n else np.zeros(0, np.int64))
     mined = replace(store.mined, patterns=patterns, n_baskets=len(source), has_subsets=False)
-    mined = replace(
-        mined, item_counts=source.item_counts, size_counts=None, item_values=store.item_values
-    )
+    mined = replace(mined, item_counts=source.item_counts, item_values=store.item_values)
+    mined = replace(mined, size_counts=None, item_bands=None)
     store = Store(mined, store.options, Origin.of(source), SupportCache(patterns))
     rules = RuleRows(*positions.astype(np.int32).reshape(3, -1))
     occurs = patterns.counts[rules.antecedent] > 0

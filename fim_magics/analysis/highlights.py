@@ -1,44 +1,46 @@
 """The pairs of items that stand out from chance, and the ten best of them as rules."""
 
 from dataclasses import replace
-from math import comb, log
 from typing import NamedTuple
 
 import numpy as np
 
+from fim_magics.chance.judge import LEAST_COUNT, judge_of
 from fim_magics.data.baskets import Baskets
 from fim_magics.data.sets import Patterns, RuleRows, Sets
 from fim_magics.errors import LimitError
 from fim_magics.options.declarations import Options, Stage
 from fim_magics.options.thresholds import Amount, Ratio
-from fim_magics.rules.expectation import expectation_of
 from fim_magics.rules.filter import passing
-from fim_magics.rules.measures import MEASURES, Contingency
 from fim_magics.rules.pick import best, named_items
 from fim_magics.runtime.compile import Array
-from fim_magics.runtime.run import Run, each
+from fim_magics.runtime.run import Run
 from fim_magics.search.constraints import wanted
 from fim_magics.search.searcher import Searcher
 from fim_magics.search.threshold_search import count_within, cut_count
+from fim_magics.store.attributes import customers_in, customers_so_far
 from fim_magics.store.selection import Selection
 from fim_magics.store.store import Store, SupportCache
 
 N_HIGHLIGHTS = 10
-_LEAST_COUNT, _MOST_PAIRS = 5, 2_000_000
-_ALPHA = 0.05
+_MOST_PAIRS, _FEWEST_CUSTOMERS = 2_000_000, 4
 # What sells together only a little more than by chance is not worth acting on, however large.
 _LEAST_LIFT_FOR_MONEY = ("adjusted_lift", Ratio.parse("2", ""))
 
 
 class Pairs(NamedTuple):
-    """Pairs of items as the rows of a matrix; their counts, and those that chance would give."""
+    """Pairs of items as the rows of a matrix; their counts, and those that chance would give.
+
+    `customers` is the count again where the customers are not known.
+    """
 
     items: Array
     counts: Array
     expected: Array
+    customers: Array
 
     def take(self, rows: Array) -> "Pairs":
-        return Pairs(self.items[rows], self.counts[rows], self.expected[rows])
+        return Pairs(*(column[rows] for column in self))
 
 
 def has_every_pair(store: Store) -> bool:
@@ -47,7 +49,6 @@ def has_every_pair(store: Store) -> bool:
 
 
 def outstanding_pairs(store: Store, run: Run) -> Pairs:
-
     def find() -> Pairs:
         run.progress.report("Looking for what stands out")
         return _outstanding(store, _counted_pairs(store, run), run)
@@ -68,7 +69,7 @@ def anything_stands_out(store: Store, run: Run) -> bool:
 
 def _own_pairs(store: Store) -> Patterns:
     mined = store.mined.patterns
-    return mined.take((mined.sets.sizes() == 2) & (mined.counts >= _LEAST_COUNT))
+    return mined.take((mined.sets.sizes() == 2) & (mined.counts >= LEAST_COUNT))
 
 
 def _counted_pairs(store: Store, run: Run) -> Patterns:
@@ -78,10 +79,10 @@ def _counted_pairs(store: Store, run: Run) -> Patterns:
     searcher = Searcher(store.baskets("Highlights"), options, run)
     try:
         try:
-            pairs = searcher.find(Amount(_LEAST_COUNT), options).patterns
+            pairs = searcher.find(Amount(LEAST_COUNT), options).patterns
         except LimitError:
             count, _ = count_within(searcher, options, _MOST_PAIRS)
-            pairs = searcher.find(Amount(max(count, _LEAST_COUNT)), options).patterns
+            pairs = searcher.find(Amount(max(count, LEAST_COUNT)), options).patterns
     except LimitError:  # too little memory
         return _own_pairs(store)
     if pairs.n > _MOST_PAIRS:
@@ -91,35 +92,38 @@ def _counted_pairs(store: Store, run: Run) -> Patterns:
 
 
 def _outstanding(store: Store, pairs: Patterns, run: Run) -> Pairs:
-    """A pair's evidence must be enough for one among all the pairs that the items can make."""
     items = pairs.sets.items.reshape(-1, 2)
-    counts = store.mined.item_counts
-    n = store.mined.n_baskets
-    bar = log(max(comb(int(np.count_nonzero(counts)), 2), 1) / _ALPHA)
-    model = expectation_of(store, run) if pairs.n else None
-    expect = model.of_pairs() if model else None
-
-    def judge(start: int, end: int) -> tuple[Array, Array, Array]:
-        own = items[start:end]
-        both, (a, c) = pairs.counts[start:end].astype(float), counts[own.T].astype(float)
-        size_lift = expect(*own.T) * n / (a * c) if expect else np.ones(len(own))
-        table = Contingency(both, a, c, float(n), size_lift[None])
-        stands_out = MEASURES["evidence"].values(table) >= bar
-        return own[stands_out], pairs.counts[start:end][stands_out], table.expected[stands_out]
-
-    starts = range(0, pairs.n + 1, 1 << 15)
-    parts = each(lambda start: judge(start, start + starts.step), starts, pairs.n, run)
-    return Pairs(*map(np.concatenate, zip(*parts, strict=True)))
+    if not pairs.n:
+        return Pairs(items, pairs.counts, np.zeros(0), pairs.counts)
+    stands_out, expected = judge_of(store, run).of_pairs(store, items, pairs.counts, run)
+    found = Pairs(items, pairs.counts, expected, pairs.counts).take(stands_out)
+    found = found._replace(customers=_customers(store, found, run))
+    return found.take(found.customers >= _FEWEST_CUSTOMERS)
 
 
-def highlights(selection: Selection, options: Options, run: Run) -> tuple[Selection, RuleRows, str]:
-    """The rules, in a store of their own, and the measure that ranks them.
+def _customers(store: Store, pairs: Pairs, run: Run) -> Array:
+    source, sets = store.origin.source, Sets.of_rows(pairs.items)
+    if sets.n and isinstance(source, Baskets) and source.attribute("customer") is not None:
+        return customers_in(source, sets, run).distinct
+    if sets.n and store.customers is not None and store.item_bands is not None:
+        return np.asarray(customers_so_far(store)[store.rows_of(sets, run)])
+    return pairs.counts
 
-    They pass the thresholds and the constraints among the `options`.
-    """
+
+class Highlights(NamedTuple):
+    """Rules in a store of their own, ranked by a measure times the `weights` of their itemsets."""
+
+    selection: Selection
+    rules: RuleRows
+    by: str
+    weights: Array | None
+
+
+def highlights(selection: Selection, options: Options, run: Run) -> Highlights:
+    """They pass the thresholds and the constraints among the `options`."""
     store, values = selection.store, selection.store.item_values
     pairs = outstanding_pairs(store, run)
-    least = selection.min_count if options.top or options.support else _LEAST_COUNT
+    least = selection.min_count if options.top or options.support else LEAST_COUNT
     found = Patterns(Sets.of_rows(pairs.items), pairs.counts)
     labels, n_baskets = store.mined.labels, store.mined.n_baskets
     pairs = pairs.take((pairs.counts >= least) & wanted(found, labels, n_baskets, options))
@@ -134,12 +138,11 @@ def highlights(selection: Selection, options: Options, run: Run) -> tuple[Select
     whole, n = np.tile(np.arange(len(pairs.counts), dtype=np.int32), 2), len(pairs.counts)
     rules = RuleRows(whole, n + left, n + right)
     tests = options.only(Stage.RULE_TESTS)
-    by = "evidence"
+    by, weights = "evidence", pairs.customers / pairs.counts if values is None else None
     if values is not None:
         rules, by = rules.take(values[left] >= values[right]), "extra_revenue"
         if store.size_counts is not None:
             tests = replace(tests, min=(*tests.min, _LEAST_LIFT_FOR_MONEY))
-    rules = best(
-        own, passing(own, rules, tests, run), N_HIGHLIGHTS, by, named_items(own, options), run
-    )
-    return Selection(own, options, least), rules, by
+    rules = passing(own, rules, tests, run)
+    rules = best(own, rules, N_HIGHLIGHTS, by, named_items(own, options), run, weights)
+    return Highlights(Selection(own, options, least), rules, by, weights)

@@ -2,6 +2,7 @@
 
 A shopper shows one item of a basket, and gets k offers. It is a hit if the basket holds any.
 Every item takes its turn, and every basket of two items or more weighs the same.
+By chance, the offers hit as often as they do in another basket of that size.
 """
 
 from collections.abc import Mapping
@@ -9,12 +10,15 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
 
 from fim_magics.algorithms.task import related
-from fim_magics.analysis.together import offerable
+from fim_magics.analysis.together import constraints, offerable
 from fim_magics.data.baskets import Baskets
 from fim_magics.data.sets import Sets
 from fim_magics.errors import MiningError
+from fim_magics.options.declarations import Options
+from fim_magics.reading.arrow_text import whole
 from fim_magics.runtime.compile import Array, kernel_of
 from fim_magics.runtime.run import Run
 
@@ -24,8 +28,9 @@ _SURE = 2
 
 
 def split(baskets: Baskets, n_held_out: int) -> tuple[Baskets, Sets]:
-    """The earlier baskets; and those of the last ones that can be scored, without absences."""
-    sets, labels, cut = baskets.sets, baskets.labels, len(baskets) - n_held_out
+    """The earlier baskets; and those of the latest ones that can be scored, without absences."""
+    labels, cut, order = baskets.labels, len(baskets) - n_held_out, _by_date(baskets)
+    sets = baskets.sets.take(order)
     if cut < 1:
         raise MiningError("holdout leaves no basket to learn from. Lower it.")
     ids = np.arange(len(labels))
@@ -34,19 +39,29 @@ def split(baskets: Baskets, n_held_out: int) -> tuple[Baskets, Sets]:
         raise MiningError(
             "No basket in the holdout has two items, so none can be scored. Raise it."
         )
-    attributes = baskets.attributes and baskets.attributes.slice(0, cut)
+    attributes = baskets.attributes and baskets.attributes.take(order[:cut])
     earlier = replace(baskets, sets=sets.between(0, cut), keys=None, attributes=attributes)
     return earlier, later.take(later.sizes() > 1)
 
 
-def best_sellers(baskets: Baskets, k: int) -> Array:
-    """For each item, the `k` commonest others."""
+def _by_date(baskets: Baskets) -> Array:
+    """Baskets with no date come first, and ties keep the order of the rows."""
+    if (dates := baskets.attribute("date")) is None:
+        return np.arange(len(baskets))
+    return np.asarray(pc.array_sort_indices(whole(dates), null_placement="at_start"), np.int64)
+
+
+def best_sellers(baskets: Baskets, k: int, options: Options) -> Array:
+    """For each item, the `k` commonest others that the item constraints allow."""
     labels = baskets.labels
-    top = np.append(offerable(labels, baskets.item_counts)[: k + 1], -1).astype(np.int32)
-    width = min(k, len(top) - 1)
-    offers: Array = np.tile(top[:width], (len(labels), 1))
-    for place, item in enumerate(top[:width]):
-        offers[item] = np.delete(top, place)[:width]
+    offers = np.full((len(labels), min(k, len(labels))), -1, np.int32)
+    width = offers.shape[1]
+    for shown, allowed in constraints(labels, options):
+        top = offerable(labels, baskets.item_counts, allowed)[: width + 1]
+        top = np.pad(top, (0, width + 1 - len(top)), constant_values=-1)
+        offers[shown] = top[:width]
+        for place in np.flatnonzero((top >= 0) & shown[top]).tolist():
+            offers[top[place]] = np.delete(top, place)
     return offers
 
 
@@ -54,13 +69,16 @@ def scored(
     offers: Mapping[str, Array], later: Sets, ancestors: Any, run: Run
 ) -> list[dict[str, Any]]:
     """A row for each way, whose `offers` has a row of items or -1 for each item shown."""
-    hits, rows = {}, []
+    hits, rows, strangers = {}, [], _of_like_size(later)
     for method, own in offers.items():
-        hits[method], marks = np.zeros(later.n), np.full(len(own) + 1, -1)
-        run.call(_hit_rates, later, own, ancestors, marks, hits[method])
+        hits[method], by_chance = np.zeros((2, later.n))
+        for tried, rates in ((np.arange(later.n), hits[method]), (strangers, by_chance)):
+            run.call(_hit_rates, later, tried, own, ancestors, np.full(len(own) + 1, -1), rates)
         is_covered = np.asarray((own >= 0).any(axis=1))
         coverage = (later.hits(is_covered) / later.sizes()).mean()
-        rows.append({"method": method, "hit_rate": hits[method].mean(), "coverage": coverage})
+        rate = hits[method].mean()
+        shares = {"hit_rate": rate, "above_chance": rate - by_chance.mean(), "coverage": coverage}
+        rows.append({"method": method, **shares})
     for row in rows:
         lead = hits[row["method"]] - hits[BEST_SELLERS]
         is_sure = abs(lead.mean()) * np.sqrt(later.n - 1) > _SURE * lead.std()
@@ -73,15 +91,29 @@ def scored(
     return rows
 
 
-@kernel_of(lambda later, offers, *_: len(later.items) * offers.shape[1])
-def _hit_rates(later: Sets, offers: Array, ancestors: Any, marks: Array, rates: Array) -> None:
+def _of_like_size(baskets: Sets) -> Array:
+    """For each basket another of about its size. It is no neighbour, who may be the same buyer."""
+    order = np.lexsort((np.random.default_rng(0).permutation(baskets.n), baskets.sizes()))
+    others = np.empty(baskets.n, np.int64)
+    others[order] = np.append(order[1:], order[-2:][0])
+    return others
+
+
+@kernel_of(lambda later, _, offers, *__: len(later.items) * offers.shape[1])
+def _hit_rates(
+    later: Sets, tried: Array, offers: Array, ancestors: Any, marks: Array, rates: Array
+) -> None:
+    """Seek each basket's offers in the one `tried`, where the shown item takes another's place."""
     for basket in range(len(rates)):
         start, end = later.offsets[basket], later.offsets[basket + 1]
-        for at in range(start, end):
+        first, last = later.offsets[tried[basket]], later.offsets[tried[basket] + 1]
+        for at in range(first, last):
             marks[later.items[at]] = basket
         for at in range(start, end):
             shown, is_hit = later.items[at], False
+            replaced = later.items[first + (at - start) % (last - first)]
             for place in range(offers.shape[1]):
                 offer = offers[shown, place]
-                is_hit |= marks[offer] == basket and not related(ancestors, shown, offer)
+                is_there = marks[offer] == basket and offer != replaced
+                is_hit |= is_there and not related(ancestors, shown, offer)
             rates[basket] += is_hit / (end - start)

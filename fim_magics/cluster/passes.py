@@ -45,13 +45,13 @@ class Cluster(Scanner):
             with self._connected() as client:
                 self._first_pass(client, None, 2**31)
 
-    def count(self, sets: Sets) -> Array:
-        """How many baskets hold each set."""
+    def count(self, sets: Sets, n_bands: int | None = None) -> Array:
+        """As `count_sets`."""
         with self._connected() as client:
             job, n_partitions = self._plan(client, 2**31, self.source.labels.objects.tolist())
             self.passes += 1
             phase = f"Pass {self.passes}: counting {sets.n:,} candidates on the cluster"
-            work = partial(job.count, sets=sets)
+            work = partial(job.count, sets=sets, n_bands=n_bands)
             return np.asarray(
                 spread(client, self.source, n_partitions, work, True, phase, self.run)[0]
             )
@@ -108,8 +108,11 @@ class Cluster(Scanner):
             return mined
         everything = numbered(self.source.labels.objects.tolist())
         self.item_counts = np.zeros(self.n_items, np.int64)
+        n_bands = max(partition.item_bands.shape[1] for partition in mined)
+        self.item_bands = np.zeros((self.n_items, n_bands), np.int32)
         for at, partition in enumerate(mined):
             ids = ids_in(everything, partition.labels)
+            self.item_bands[ids, : partition.item_bands.shape[1]] += partition.item_bands
             self.item_counts[ids] += partition.item_counts
             mined[at] = partition._replace(sets=partition.sets.recoded(ids))
         self.size_counts = summed([partition.size_counts for partition in mined])

@@ -12,6 +12,7 @@ from fim_magics.algorithms import eclat
 from fim_magics.algorithms.kernels.counting import count_sets
 from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.algorithms.task import Task, room_for_itemsets
+from fim_magics.data.bands import items_by_band
 from fim_magics.data.baskets import Baskets
 from fim_magics.data.labels import Labels
 from fim_magics.data.sets import Sets
@@ -30,6 +31,7 @@ class LocalFindings(NamedTuple):
     labels: list[Any]
     item_counts: Array
     size_counts: Array
+    item_bands: Array
     sets: Sets
     local_count: int
 
@@ -64,9 +66,9 @@ class Job:
         """Pass 1 at a share of the partition's baskets; with no plan, only count its items."""
         baskets = self._prepared(baskets)
         counts, labels = baskets.item_counts, baskets.labels.objects.tolist()
-        sizes = baskets.sets.size_counts()
+        sizes = baskets.sets.size_counts(), items_by_band(baskets.sets, len(labels))
         if plan is None:
-            return LocalFindings(len(baskets), labels, counts, sizes, Sets.of_lists([]), 1)
+            return LocalFindings(len(baskets), labels, counts, *sizes, Sets.of_lists([]), 1)
         task, share = plan
         local_count = max(1, ceil(share * len(baskets)))
         with self._run() as run:
@@ -76,7 +78,7 @@ class Job:
                     ranking = Ranking.by_count(counts, local_count, task.anchors)
                     found = eclat.search(baskets.sets, ranking, local_count, task, run).patterns()
                     return LocalFindings(
-                        len(baskets), labels, counts, sizes, found.sets, local_count
+                        len(baskets), labels, counts, *sizes, found.sets, local_count
                     )
                 except LimitError:
                     if local_count > len(baskets):
@@ -84,7 +86,7 @@ class Job:
                     # A small or odd partition may take more than its share; the sum is checked.
                     local_count += 1 + local_count // 2
 
-    def count(self, baskets: Baskets, sets: Sets) -> Array:
+    def count(self, baskets: Baskets, sets: Sets, n_bands: int | None) -> Array:
         """Pass 2."""
         with self._run() as run:
-            return count_sets(self._prepared(baskets), sets, run)
+            return count_sets(self._prepared(baskets), sets, run, n_bands)

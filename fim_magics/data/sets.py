@@ -186,8 +186,21 @@ def taken_values(values: Array, rows: Array, run: Run) -> Array:
 
 
 def summed(histograms: Sequence[Array]) -> Array:
-    longest = max(map(len, histograms))
-    return np.asarray(sum(np.pad(counts, (0, longest - len(counts))) for counts in histograms))
+    """The sum of arrays of any shapes, as if the smaller ones went on with zeros."""
+    total = np.zeros(np.max([own.shape for own in histograms], axis=0), histograms[0].dtype)
+    for counts in histograms:
+        total[tuple(map(slice, counts.shape))] += counts
+    return total
+
+
+def grouped(groups: Array) -> list[tuple[int, Array]]:
+    """Each group that occurs, and its positions.
+
+    >>> [(group, rows.tolist()) for group, rows in grouped(np.array([2, 0, 2]))]
+    [(0, [1]), (2, [0, 2])]
+    """
+    members = transposed(Sets.of_rows(groups[:, None]), int(groups.max(initial=0)) + 1)
+    return [(group, members.row(group)) for group in np.flatnonzero(members.sizes()).tolist()]
 
 
 def offsets_of(sizes: Array) -> Array:

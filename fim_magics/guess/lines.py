@@ -216,7 +216,7 @@ def _list_separator(column: Sampled) -> str:
         return sep
     joints = Counter(joint for text in texts for joint in set(re.findall(r" [^\w\s] ", text)))
     if joints and 3 * max(joints.values()) > len(texts):
-        return joints.most_common(1)[0][0]
+        return str(joints.most_common(1)[0][0])
     is_spaced = any(re.search(r"""['"] +['"]|\d +\d""", text) for text in texts)
     if column.kind == "list" and not is_spaced:
         return ","

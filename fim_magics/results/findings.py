@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fim_magics.analysis.together import Offers
+from fim_magics.chance.segments import SegmentCounts
 from fim_magics.data.labels import Labels
-from fim_magics.rules.segments import SegmentCounts
 from fim_magics.runtime.compile import Array
 
 if TYPE_CHECKING:
@@ -36,11 +36,12 @@ def together_frame(asked: Array, offers: Offers, labels: Labels) -> "pd.DataFram
 
 def segments_frame(sides: Mapping[str, Array], counts: SegmentCounts) -> "pd.DataFrame":
     """`sides` has each rule's frozensets. A measure is NaN where a side is not in the segment."""
-    (both, a, c), names = counts.of(), counts.segments.names
+    (both, a, c), names = counts.tables(), counts.segments.names
     columns: dict[str, Any] = {name: np.repeat(sets, len(names)) for name, sets in sides.items()}
     columns |= {"segment": names * len(both), "count": both.ravel().astype(np.int64)}
+    n = counts.segments.sizes
     with np.errstate(invalid="ignore"):
-        columns |= {"confidence": (both / a).ravel(), "lift": (both * counts.n / (a * c)).ravel()}
+        columns |= {"confidence": (both / a).ravel(), "lift": (both * n / (a * c)).ravel()}
     return frame_of(columns)
 
 

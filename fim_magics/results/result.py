@@ -14,8 +14,10 @@ from fim_magics.algorithms.trace.recorder import Trace
 from fim_magics.analysis.families import families
 from fim_magics.analysis.highlights import anything_stands_out, has_every_pair, highlights
 from fim_magics.analysis.together import for_basket, together
+from fim_magics.chance.judge import expectation_of
+from fim_magics.chance.segments import has_segments, segments_of
 from fim_magics.data.baskets import Source
-from fim_magics.errors import LimitError, MiningError, some
+from fim_magics.errors import LimitError, MiningError, brief, some
 from fim_magics.options import parsers
 from fim_magics.options.declarations import Options, Stage, flag_of
 from fim_magics.options.thresholds import Ratio
@@ -32,10 +34,10 @@ from fim_magics.rules.advice import advice_for
 from fim_magics.rules.filter import bounds_of, require_measure
 from fim_magics.rules.find import UNASKED_EFFORT, confidence_of, find_rules
 from fim_magics.rules.generate import TooManyRules
-from fim_magics.rules.segments import has_segments, segments_of
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 from fim_magics.store.attributes import customers_of
+from fim_magics.store.bands import learn_bands
 from fim_magics.store.selection import Selection, excluding, obstacles, store_of
 from fim_magics.store.store import Store
 from fim_magics.verify import check as checking
@@ -191,8 +193,8 @@ class Result(MinedData):
     def highlights_without(self, *names: str) -> Rules:
         """The highlights, as if these options had not been given."""
         with Run(self.options) as run:
-            selection, rules, by = highlights(self._selection, self.options.without(*names), run)
-        return Rules(selection, rules).sort(by)
+            found = highlights(self._selection, self.options.without(*names), run)
+        return Rules(found.selection, found.rules).weighted_sort(found.by, found.weights)
 
     @property
     def anything_stands_out(self) -> bool:
@@ -218,26 +220,34 @@ class Result(MinedData):
         with Run(self.options) as run:
             return dict(families(self._selection.store, run))
 
-    def together(self, k: int = 5) -> "pd.DataFrame":
-        """For every item, the `k` best to offer with it. No threshold applies."""
-        baskets, k = self._selection.store.baskets("together()"), parsers.whole(1)(k, "k")
+    def together(self, k: int = 5, *, by: str = "confidence") -> "pd.DataFrame":
+        """For every item, the `k` best to offer with it. Item constraints apply, and no threshold.
+
+        `by="extra"` ranks by the baskets beyond those that chance would give.
+        """
+        store, k = self._selection.store, parsers.whole(1)(k, "k")
+        baskets = store.baskets("together()")
+        if by not in ("confidence", "extra"):
+            raise MiningError(f'together() ranks by "confidence" or "extra", not {brief(by)}.')
         asked = self.labels.commonest_first(np.flatnonzero(self.item_counts), self.item_counts)
+        model = expectation_of(store) if by == "extra" else None
         with Run(self.options) as run:
-            return together_frame(asked, together(baskets, asked, k, run), self.labels)
+            offers = together(baskets, asked, k, self.options, run, model)
+        return together_frame(asked, offers, self.labels)
 
     def bought_with(self, items: Sequence[object], k: int) -> list[dict[str, Any]]:
         """`together` for a whole basket: each offer, the item that speaks most for it, and why."""
         baskets = self._selection.store.baskets("together()")
         held = self.labels.find(items, "The basket")
         with Run(self.options) as run:
-            offers, labels = for_basket(baskets, held, k, run), self.labels.objects
+            offers, labels = for_basket(baskets, held, k, self.options, run), self.labels.objects
         return [
             {"offer": labels[offer], "item": labels[item], "count": count, "score": score}
             for offer, item, count, score in offers
         ]
 
     def score(self, k: int = 5, holdout: object = "20%") -> "pd.DataFrame":
-        """How often best sellers, the rules and `together` hit on the last baskets.
+        """How often best sellers, the rules and `together` hit on the latest baskets.
 
         Each is made from the earlier baskets alone, and offers `k` items for one that is shown.
         """
@@ -311,6 +321,11 @@ class Result(MinedData):
         if "customers" in self.itemsets.measures:
             with Run(self.options) as run, suppress(MiningError):
                 customers_of(store, np.arange(store.sets.n), run)
+        if store.item_bands is not None and self.source is not None:
+            sizes = store.sets.sizes()
+            sides = (sizes > 1) & (sizes < store.mined.patterns.sets.sizes().max(initial=0))
+            with Run(self.options) as run:
+                learn_bands(store, np.flatnonzero(sides), run)
         write_store(store, path)
 
     @cached_property

@@ -9,6 +9,7 @@ import numpy as np
 from fim_magics.analysis.evaluate import measure_elsewhere
 from fim_magics.analysis.recommend import baskets_of, one_item_each
 from fim_magics.analysis.rule_index import Recommender
+from fim_magics.chance.segments import SegmentCounts, q_values, segments_of
 from fim_magics.data.baskets import Baskets
 from fim_magics.data.sets import RuleRows, Sets
 from fim_magics.errors import MiningError, brief
@@ -20,7 +21,6 @@ from fim_magics.results.table import MeasureNames, Table
 from fim_magics.rules.filter import measure_rules, passing, rule_keys
 from fim_magics.rules.measures import DEFAULT_RULE_MEASURES, LEAST_FIRST, MEASURES, Measure
 from fim_magics.rules.pick import named_items, picked
-from fim_magics.rules.segments import SegmentCounts, q_values, segments_of
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 from fim_magics.store.order import Key
@@ -44,7 +44,7 @@ class _Tested:
 
     def q_of(self, some: RuleRows, store: Store, run: Run) -> Array:
         if self._by_key is None:
-            q = q_values(SegmentCounts(store, self._rules, "segment_q", run).p_values(run))
+            q = q_values(SegmentCounts(store, self._rules, "segment_q", run).p_values())
             order = np.argsort(self._keys(self._rules))
             self._by_key = self._keys(self._rules)[order], q[order]
         keys, q = self._by_key
@@ -70,9 +70,35 @@ class Rules(Table):
         self._named = named_items(selection.store, selection.options)
         # The rules that the table started with, against which `segment_q` is corrected.
         self._tested = _Tested(rules)
+        self._weights: Array | None = None
 
     def __len__(self) -> int:
         return self._rules.n
+
+    def sort(self, measure: str, ascending: bool = False) -> Self:
+        """The same rows by a measure, largest first; ties keep the natural order."""
+        table = super().sort(measure, ascending)
+        if self._weights is not None:
+            table._weights, table._last_page = None, {}
+        return table
+
+    @property
+    def chance_needs_a_pass(self) -> bool:
+        """Whether measures of chance must read a stream again, for sides of several items."""
+        store = self._selection.store
+        is_streamed = isinstance(store.origin.source, Stream)
+        return is_streamed and bool((store.sizes(self._rules.whole) > 2).any())
+
+    def weighted_sort(self, measure: str, weights: Array | None) -> Self:
+        """As `sort`, with each rule's measure times any weight of its itemset's row."""
+        table = self.sort(measure)._for_other_rows()
+        table._weights = weights
+        return table
+
+    def _sort_values(self, values: Array) -> Array:
+        if self.sorted_by[0] == "segment_q":  # the untested come last
+            return np.where(np.isnan(values), np.inf if self.sorted_by[1] else -np.inf, values)
+        return values if self._weights is None else values * self._weights[self._rules.whole]
 
     def non_redundant(self) -> Self:
         """Those more confident than any with the same consequent and a smaller antecedent."""

@@ -8,22 +8,25 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from fim_magics.data.bands import band_of
 from fim_magics.data.baskets import Recipe
 from fim_magics.data.labels import Labels
-from fim_magics.data.sets import Patterns, Sets
+from fim_magics.data.sets import Patterns, Sets, offsets_of
 from fim_magics.errors import MiningError, brief
 from fim_magics.options.declarations import Options
 from fim_magics.options.reading import Reading
 from fim_magics.reading.notes import shareable_notes
 from fim_magics.results import encoding
 from fim_magics.results.encoding import label_of, stored_labels
-from fim_magics.results.migration import migrated, with_unasked_cleaning
+from fim_magics.results.migration.recipe import migrated, with_unasked_cleaning
+from fim_magics.results.migration.size_lift import NOTE, SavedJudge
 from fim_magics.results.replacing import FilePath, path_of, reason_of, replacing
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.garbage import collector_paused
 from fim_magics.search.job import Mined
 from fim_magics.store.attributes import customers_so_far
-from fim_magics.store.store import Origin, Store, SupportCache
+from fim_magics.store.bands import bands_so_far
+from fim_magics.store.store import BandCounts, Origin, Store, SupportCache
 
 VERSION = 3
 
@@ -57,6 +60,12 @@ def write_store(store: Store, path: FilePath) -> None:
     if store.customers is not None:
         customers = np.append(np.full(n_items, -1), customers_so_far(store))
         columns["customers"] = pa.array(customers, mask=customers < 0)
+    if (item_bands := store.item_bands) is not None:
+        places, counts = bands_so_far(store)
+        values = np.append(item_bands, counts[places[places >= 0]])
+        is_counted = np.append(np.ones(n_items, bool), places >= 0)
+        offsets = offsets_of(is_counted * item_bands.shape[1])
+        columns["bands"] = pa.LargeListArray.from_arrays(offsets, values)
     facts = {name: getattr(mined, name) for name in _FACTS} | {
         "counters": dict(mined.counters),
         "size_counts": _packed(store.size_counts),
@@ -160,18 +169,37 @@ def _store_of(table: pa.Table, facts: dict[str, Any]) -> Store:
         recipe = Recipe(given, operations, stored["from_lists"], reading=reading)
     if facts["version"] < 3:
         recipe = with_unasked_cleaning(recipe, facts["notes"])
+    size_counts, notes = _array(facts, "size_counts", np.int64), tuple(facts["notes"])
+    item_bands, bands = _bands_of(table, n_items, size_counts)
+    if facts["version"] == 2:
+        notes += (NOTE,)
     mined = Mined(
         patterns=Patterns(known.between(0, n_itemsets), counts[n_items : n_items + n_itemsets]),
         labels=labels,
         item_counts=counts[:n_items],
         trace=None,
-        size_counts=_array(facts, "size_counts", np.int64),
+        size_counts=size_counts,
+        item_bands=item_bands,
         item_values=_array(facts, "item_values", np.float64),
         **{name: facts[name] for name in _FACTS},
     )
     _require(mined.item_values is None or len(mined.item_values) == n_items)
-    origin = Origin(None, facts["description"], tuple(facts["notes"]), recipe)
-    return Store(mined, options, origin, SupportCache(Patterns(known, counts[n_items:])), customers)
+    origin = Origin(None, facts["description"], notes, recipe, SavedJudge)
+    cache = SupportCache(Patterns(known, counts[n_items:]))
+    return Store(mined, options, origin, cache, customers, bands)
+
+
+def _bands_of(
+    table: pa.Table, n_items: int, size_counts: Array | None
+) -> tuple[Array | None, BandCounts | None]:
+    """The counts by band of the items, and of the further rows."""
+    if "bands" not in table.column_names or size_counts is None:
+        return None, None
+    lists, n_bands = _sets_of(table, "bands"), int(band_of(np.array(len(size_counts) - 1))) + 1
+    is_counted, counts = lists.sizes() > 0, lists.items.reshape(-1, n_bands)
+    _require(bool(is_counted[:n_items].all()) and is_counted.sum() == len(counts))
+    places = np.where(is_counted, np.cumsum(is_counted) - 1 - n_items, -1).astype(np.int32)
+    return counts[:n_items], BandCounts(places[n_items:], counts[n_items:])
 
 
 def _packed(value: Any) -> str:
@@ -195,8 +223,8 @@ def _require(condition: bool) -> None:
         raise ValueError("a damaged file")
 
 
-def _sets_of(table: pa.Table) -> Sets:
-    lists = table["items"].combine_chunks()
+def _sets_of(table: pa.Table, column: str = "items") -> Sets:
+    lists = table[column].combine_chunks()
     return Sets.of_sizes(lists.value_lengths().to_numpy(), lists.flatten().to_numpy())
 
 
@@ -205,4 +233,6 @@ def _checksum(header: bytes, table: pa.Table) -> bytes:
     checksum = zlib.crc32(header)
     for values in (*_sets_of(table), table["count"].to_numpy()):
         checksum = zlib.crc32(values.astype("<i8").data, checksum)
+    for values in _sets_of(table, "bands") if "bands" in table.column_names else ():
+        checksum = zlib.crc32(values.astype("<u4").data, checksum)
     return str(checksum).encode()

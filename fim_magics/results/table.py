@@ -271,9 +271,13 @@ class Table(MinedData, ABC):
                 values = self._measured([MEASURES[name]], run)[name]
                 self._sort_column.clear()
                 self._sort_column[name] = values
+            values = self._sort_values(values)
             keys.insert(0, lambda at: values[at] if ascending else -values[at])
         run.require(32 * min(stop - start, len(self)), "a sort")
         return window(keys, len(self), start, min(stop, len(self)), run)
+
+    def _sort_values(self, values: Array) -> Array:
+        return values
 
     def _between(self, start: int, stop: int, run: Run) -> Self:
         return self._take(self._order(start, stop, run))

@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fim_magics.chance.judge import judge_of
+from fim_magics.chance.segments import SegmentCounts, has_segments
 from fim_magics.data.sets import RuleRows
 from fim_magics.errors import MiningError
 from fim_magics.options.declarations import Options
 from fim_magics.options.thresholds import Ratio
-from fim_magics.rules.expectation import size_lifts
 from fim_magics.rules.fisher import log_fisher_p, log_significance_bars
 from fim_magics.rules.measures import MEASURES, Contingency, Measure, measure_named
 from fim_magics.rules.redundancy import best_simpler, non_redundant_mask
-from fim_magics.rules.segments import SegmentCounts, has_segments
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 from fim_magics.store.attributes import customers_of, has_customers
@@ -188,14 +188,14 @@ def _extra(store: Store, rules: RuleRows, needs: str, run: Run) -> Array:
         case "simpler":
             return best_simpler(store, rules, run)
         case "sizes" | "any sizes":
-            return size_lifts(store, rules, run)[None]
+            return np.array(judge_of(store, run).of_rules(store, rules, run))
         case "values":
             values, sides = store.item_values, store.sets.take(rules.consequent)
             assert values is not None
             money = np.add.reduceat(values[sides.items], sides.offsets[:-1])
-            return np.array([size_lifts(store, rules, run), money])
+            return np.array([judge_of(store, run).of_rules(store, rules, run).expected, money])
         case "segments":
-            return SegmentCounts(store, rules, "within_lift", run).by_chance()[None]
+            return SegmentCounts(store, rules, "within_lift", run).if_independent()[None]
         case "all rules":
             raise MiningError(_OF_ALL_RULES)
     return np.empty((0, rules.n))

@@ -43,11 +43,6 @@ class Contingency:
     def spread(self) -> Any:
         return (self.a * (self.n - self.a)) * (self.c * (self.n - self.c))
 
-    @property
-    def expected(self) -> Any:
-        """The baskets with both sides by chance. The first `extra` row is the size lift."""
-        return self.a * self.c / self.n * np.maximum(self.extra[0], 1)
-
     def converted(self, convert: Callable[[Array], Array], n: float) -> "Contingency":
         return Contingency(
             convert(self.both), convert(self.a), convert(self.c), n, convert(self.extra)
@@ -116,12 +111,6 @@ class Measure:
 
 def _information(cell: Any, row: Any, column: Any, n: float) -> Any:
     return np.where(cell > 0, cell * np.log(n * cell / (row * column)), 0)
-
-
-def _evidence(t: Contingency) -> Any:
-    expected = t.expected
-    surplus = np.maximum(t.both, expected)
-    return surplus * np.log(surplus / expected) - (surplus - expected)
 
 
 def _j_measure(t: Contingency) -> Any:
@@ -226,21 +215,21 @@ _TABLE = (
             lambda t: (np.exp(log_fisher_p(t.both, t.a, t.c, t.n)), 1), rational=False),
     Measure("customers", "distinct customers", "Customers with a basket that holds the pattern.",
             lambda t: (t.extra[0], 1), "count", needs="customers"),
-    Measure("adjusted_lift", "lift / size lift",
-            "Times more often than by chance, given that some baskets are larger than others.",
-            lambda t: (t.both * t.n, t.a * t.c * t.extra[0]), rational=False, needs="sizes"),
-    Measure("evidence", "both × ln(both / E) − (both − E)",
-            "How surely the sides go together, where chance and basket sizes give E baskets.",
-            lambda t: (_evidence(t), 1), rational=False, needs="any sizes"),
+    Measure("adjusted_lift", "both / E",
+            "Times more often than by chance, which gives E among baskets of like size.",
+            lambda t: (t.extra[1], 1), rational=False, needs="sizes"),
+    Measure("evidence", "Σ O ln(O / X), over the four cells of the table",
+            "How surely the count is above E. X is the table with E in place of both.",
+            lambda t: (t.extra[2], 1), rational=False, needs="any sizes"),
     Measure("extra_revenue", "(both − E) × the consequent's median line values",
             "Past sales of the consequent above chance. It is no forecast.",
-            lambda t: ((t.both - t.expected) * t.extra[1], 1), "money", rational=False,
+            lambda t: ((t.both - t.extra[0]) * t.extra[1], 1), "money", rational=False,
             needs="values"),
     Measure("within_lift", "Σ both / Σ (a c / N), over the segments",
             "The lift that mixing the segments does not explain.",
             lambda t: (t.both, t.extra[0]), rational=False, needs="segments"),
-    Measure("segment_q", "q-value of Cochran's Q on the segments' log lifts",
-            "Under 0.01, the rule's lift differs between the segments.",
+    Measure("segment_q", "q-value of Woolf's test, on the odds ratios beyond chance",
+            "Under 0.05, the tie between the sides differs between the segments.",
             lambda t: (t.extra[0], 1), rational=False, needs="all rules"),
 )  # fmt: skip
 

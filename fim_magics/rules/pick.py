@@ -39,10 +39,22 @@ def one_way(store: Store, rules: RuleRows, run: Run) -> RuleRows:
     return rules.take(order[np.diff(rules.whole[order], prepend=-1) != 0])
 
 
-def best(store: Store, rules: RuleRows, k: int, by: str, named: Array, run: Run) -> RuleRows:
-    """Up to `k` rules with one-item consequents, which share no item that is not `named`."""
+def best(
+    store: Store,
+    rules: RuleRows,
+    k: int,
+    by: str,
+    named: Array,
+    run: Run,
+    weights: Array | None = None,
+) -> RuleRows:
+    """Up to `k` rules with one-item consequents, which share no item that is not `named`.
+
+    They go by a measure, times any `weights` of their itemsets.
+    """
     rules = rules.take(store.sizes(rules.consequent) == 1)
     ranks = -measure_rules(store, rules, [MEASURES[by]], run)[by]
+    ranks *= 1 if weights is None else weights[rules.whole]
     left, used = np.arange(rules.n), np.zeros(len(named), bool)
     chosen: dict[int, int] = {}  # by itemset, so that no rule comes with its mirror image
     while len(left) and len(chosen) < k:

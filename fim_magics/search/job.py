@@ -43,9 +43,10 @@ class Mined:
     exact: bool
     counters: Mapping[str, int]
     trace: Trace | None
-    # How many baskets have each size, and each item's median line value. With the baskets in
-    # memory these are None, and `Store` works them out.
+    # How many baskets have each size, `items_by_band`, and each item's median line value. With
+    # the baskets in memory these are None, and `Store` works them out.
     size_counts: Array | None = None
+    item_bands: Array | None = None
     item_values: Array | None = None
 
 
@@ -73,11 +74,13 @@ def search(source: Source, options: Options, run: Run) -> Mined:
     raise advised(failure, searcher, options, support)
 
 
-def count(source: Source, sets: Sets, options: Options, run: Run) -> Array:
-    """How many baskets hold each set: in one pass, on the cluster if there is one."""
+def count(
+    source: Source, sets: Sets, options: Options, run: Run, n_bands: int | None = None
+) -> Array:
+    """As `count_sets`, on the cluster if there is one."""
     if options.cluster is None or isinstance(source, Baskets):
-        return count_sets(source, sets, run)
-    return Cluster(source, options, run).count(sets)
+        return count_sets(source, sets, run, n_bands)
+    return Cluster(source, options, run).count(sets, n_bands)
 
 
 def _threshold(searcher: Searcher, options: Options) -> Amount:
@@ -129,6 +132,7 @@ def _mined(
         has_supersets=exact and options.keeps("supersets"),
         algorithm=found.algorithm,
         size_counts=census.size_counts,
+        item_bands=census.item_bands,
         passes=passes,
         exact=exact,
         counters=found.task.recorder.totals(),

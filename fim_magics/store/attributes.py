@@ -1,5 +1,7 @@
 """Aggregate an attribute of the baskets over itemsets: the distinct customers behind each."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from fim_magics.data.baskets import Baskets
@@ -42,24 +44,32 @@ def customers_of(store: Store, rows: Array, run: Run) -> Array:
         baskets = store.origin.data("The measure customers")
         assert isinstance(baskets, Baskets)
         itemsets = store.sets.take(uncounted)
-        store.customers[uncounted] = count_distinct(baskets, "customer", itemsets, run)
+        store.customers[uncounted] = customers_in(baskets, itemsets, run).distinct
     customers: Array = store.customers[rows]
     return customers
 
 
-def value_numbers(baskets: Baskets, attribute: str) -> Array:
-    """A number for each basket's value. Each null is a new value."""
-    values, distinct = encoded(whole(baskets.attribute(attribute)))
+def _customer_numbers(baskets: Baskets, rows: Array) -> Array:
+    """A number for each basket's customer. Each null is a new one."""
+    values, distinct = encoded(whole(baskets.attribute("customer")).take(rows))
     return np.where(values < 0, len(distinct) + np.arange(len(values)), values).astype(np.int64)
 
 
-def count_distinct(baskets: Baskets, attribute: str, itemsets: Sets, run: Run) -> Array:
-    """How many values an attribute has in each itemset's baskets.
+class Holders(NamedTuple):
+    """For each itemset: its customers, and the sum of the squares of each one's baskets with it."""
 
-    An itemset is sought only in the baskets of its rarest item, taken in the order of their values.
+    distinct: Array
+    squares: Array
+
+
+def customers_in(baskets: Baskets, itemsets: Sets, run: Run, rows: Array | None = None) -> Holders:
+    """Who holds each itemset, in all the baskets or in some `rows` of them.
+
+    An itemset is sought only in the baskets of its rarest item, taken customer by customer.
     """
-    run.progress.report(f"Counting {attribute}s")
-    values = value_numbers(baskets, attribute)
+    run.progress.report("Counting customers")
+    rows = np.arange(len(baskets)) if rows is None else rows
+    values = _customer_numbers(baskets, rows)
     run.require(16 * len(baskets.sets.items) + 3 * itemsets.nbytes, "the itemsets' baskets")
     used = np.flatnonzero(itemsets.item_counts(len(baskets.labels)))
     item_counts = baskets.item_counts[used]
@@ -69,14 +79,14 @@ def count_distinct(baskets: Baskets, attribute: str, itemsets: Sets, run: Run) -
 
     by_value = run.call(np.argsort, values)
     value_of = values[by_value]
-    contents = baskets.sets.take(by_value).recoded(new_ids)
+    contents = baskets.sets.take(rows[by_value]).recoded(new_ids)
     itemsets = itemsets.recoded(new_ids)
     rarest = np.minimum.reduceat(itemsets.items, itemsets.offsets[:-1])
     holders = run.call(transposed, contents, len(used))
     groups = transposed(Sets.of_rows(rarest[:, None]), len(used))
 
-    # For each itemset: its values so far, and the last of them.
-    seen = np.zeros((itemsets.n, 2), np.int64)
+    # For each itemset: its customers so far, the last of them, their baskets, and the squares.
+    seen = np.zeros((itemsets.n, 4), np.int64)
     seen[:, 1] = -1
     next_item = np.zeros(1, np.int64)
 
@@ -85,7 +95,7 @@ def count_distinct(baskets: Baskets, attribute: str, itemsets: Sets, run: Run) -
         _count(contents, value_of, holders, itemsets, groups, next_item, bits, seen, run.stop)
 
     run.map(work, range(run.jobs))
-    return seen[:, 0]
+    return Holders(seen[:, 0], seen[:, 3])
 
 
 @kernel_of(
@@ -114,6 +124,7 @@ def _count(
         last = holders.offsets[rarest + 1]
         for first in range(holders.offsets[rarest], last, 64 * _BLOCK_WORDS):
             n_held = min(64 * _BLOCK_WORDS, last - first)
+            n_words = (n_held + 63) >> 6
             for held in range(n_held):
                 basket = holders.items[unsigned(first + held)]
                 for at in range(contents.offsets[basket], contents.offsets[basket + 1]):
@@ -124,20 +135,24 @@ def _count(
                 if atomic_load(stop):
                     return
                 row = groups.items[unsigned(member)]
-                for word in range(_BLOCK_WORDS):
+                for word in range(n_words):
                     bits[common, word] = bits[unsigned(rarest), word]
                 for at in range(itemsets.offsets[row], itemsets.offsets[row + 1]):
-                    for word in range(_BLOCK_WORDS):
+                    for word in range(n_words):
                         bits[common, word] &= bits[unsigned(itemsets.items[unsigned(at)]), word]
-                total, latest = seen[row, 0], seen[row, 1]
-                for word in range(_BLOCK_WORDS):
+                total, latest, held_by_last = seen[row, 0], seen[row, 1], seen[row, 2]
+                squares = seen[row, 3]
+                for word in range(n_words):
                     left = bits[common, word]
                     while left:
                         basket = holders.items[unsigned(first + 64 * word + lowest_bit(left))]
                         total += value_of[unsigned(basket)] != latest
+                        held_by_last = held_by_last * (value_of[unsigned(basket)] == latest) + 1
+                        squares += 2 * held_by_last - 1
                         latest = value_of[unsigned(basket)]
                         left &= wrapped(left - 1)
-                seen[row, 0], seen[row, 1] = total, latest
+                seen[row, 0], seen[row, 1], seen[row, 2] = total, latest, held_by_last
+                seen[row, 3] = squares
 
             for held in range(n_held):
                 basket = holders.items[unsigned(first + held)]

@@ -13,7 +13,8 @@ from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 from fim_magics.search.constraints import wanted
 from fim_magics.store.attributes import customers_so_far
-from fim_magics.store.store import Store, SupportCache
+from fim_magics.store.bands import bands_so_far
+from fim_magics.store.store import BandCounts, Store, SupportCache
 from fim_magics.transform.recipe import ORDER
 from fim_magics.transform.reshaping import Exclude
 
@@ -154,7 +155,8 @@ def store_of(selection: Selection) -> Store:
         rows = np.concatenate([rows, np.flatnonzero(may_be_side)])
         known = SupportCache(store.known.patterns.take(rows), store.has_subsets)
     customers = None if store.customers is None else customers_so_far(store)[rows]
-    return Store(mined, options, store.origin, known, customers)
+    places, counts = bands_so_far(store)
+    return Store(mined, options, store.origin, known, customers, BandCounts(places[rows], counts))
 
 
 def excluding(loaded: Store, options: Options) -> Store:
@@ -186,6 +188,7 @@ def excluding(loaded: Store, options: Options) -> Store:
         labels=mined.labels.excluding(gone),
         item_counts=mined.item_counts[~gone],
         size_counts=None,  # the baskets' sizes without those items are not known
+        item_bands=None,
         item_values=None if mined.item_values is None else mined.item_values[~gone],
     )
     customers = (

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 import numpy as np
 
 from fim_magics.algorithms.kernels.set_index import SetIndex, build_index, rows_of
+from fim_magics.data.bands import items_by_band
 from fim_magics.data.baskets import Baskets, Recipe, Source
 from fim_magics.data.sets import Patterns, RuleRows, Sets
 from fim_magics.errors import LimitError, MiningError
@@ -34,6 +35,13 @@ class MadeRules(NamedTuple):
     rules: RuleRows
 
 
+class BandCounts(NamedTuple):
+    """For each of a store's first rows, its row of `counts` by band; -1 until it is counted."""
+
+    places: Array
+    counts: Array
+
+
 @dataclass(frozen=True)
 class Origin:
     """What is known of the data. A loaded result has no `source`."""
@@ -42,6 +50,8 @@ class Origin:
     description: str
     notes: tuple[str, ...]
     recipe: Recipe
+    # Makes the judge of chance for a loaded result that has no counts by band.
+    saved_judge: Any = None
 
     @classmethod
     def of(cls, source: Source) -> "Origin":
@@ -79,6 +89,7 @@ class Store:
     known: SupportCache
     # For each of the first rows, its distinct customers; -1 until counted.
     customers: Array | None = None
+    bands: BandCounts | None = None
     made: list[MadeRules] = field(default_factory=list)
     # What `once` has worked out from the data.
     derived: dict[str, Any] = field(default_factory=dict)
@@ -113,6 +124,14 @@ class Store:
         if self.mined.size_counts is None and isinstance(source, Baskets):
             return self.once("sizes", source.sets.size_counts)
         return self.mined.size_counts
+
+    @property
+    def item_bands(self) -> Array | None:
+        """As `items_by_band`. None for a loaded result that lacks them."""
+        source = self.origin.source
+        if self.mined.item_bands is None and isinstance(source, Baskets):
+            return self.once("bands", partial(items_by_band, source.sets, len(source.labels)))
+        return self.mined.item_bands
 
     @property
     def has_values(self) -> bool:
@@ -225,9 +244,9 @@ class Store:
     def growing(self) -> Iterator[None]:
         """Hold the store for work that may `learn`. Work that fails leaves nothing behind."""
         with self._lock:
-            before = self.known
+            before = self.known, self.bands
             try:
                 yield
             except BaseException:
-                self.known = before
+                self.known, self.bands = before
                 raise

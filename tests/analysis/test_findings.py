@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from helpers.definitions import by_chance
 from helpers.shops import independent, planted, receipts
 
 import fim_magics as fm
@@ -87,8 +88,10 @@ def test_together_is_as_defined():
     items = sorted(set().union(*baskets))
     held = np.array([[item in basket for item in items] for basket in baskets], float)
     weights = 1 / np.sqrt(np.maximum(held.sum(axis=1) - 1, 1))
-    totals, prior = weights @ held, 20 * weights.mean()
-    scores = (held.T * weights @ held + prior * totals / weights.sum()) / (totals[:, None] + prior)
+    company = held.sum(axis=1) > 1
+    totals, prior = weights @ held, 20 * weights[company].mean()
+    usual = np.average(held[company], axis=0, weights=weights[company])
+    scores = (held.T * weights @ held + prior * usual) / (totals[:, None] + prior)
     np.fill_diagonal(scores, 0)
     frame = fm.mine(baskets, support=50).together(k=3)
     assert [*frame] == ["item", "rank", "offer", "count", "score"]
@@ -98,6 +101,64 @@ def test_together_is_as_defined():
         assert row.score == pytest.approx(scores[own, offer])
         assert row.score == pytest.approx(np.sort(scores[own])[-row.rank])
         assert row.count == held[:, own] @ held[:, offer]
+
+
+def test_what_was_bought_with_it_comes_first_and_what_is_bought_alone_never():
+    baskets = [["petrol"]] * 300 + [["gin", "tonic"]] + [["milk", f"a{n}"] for n in range(300)]
+    offers = fm.mine(baskets).together(k=2).groupby("item")["offer"].agg(list)
+    assert offers["gin"] == ["tonic", "milk"]
+    assert "petrol" not in offers.sum()
+
+
+@pytest.mark.usefixtures("both_ways")
+def test_together_by_extra_goes_by_the_baskets_above_chance():
+    baskets = planted()[:400]
+    frame = fm.mine(baskets, lhs="gin").together(k=3, by="extra")
+    assert frame["offer"][0] == "tonic"
+    assert frame["score"].is_monotonic_decreasing
+    extra = [row.count - by_chance(baskets, {"gin"}, {row.offer}) for row in frame.itertuples()]
+    assert [*frame["score"]] == pytest.approx(extra)
+
+
+def test_offers_obey_the_item_constraints():
+    result = fm.mine(planted(), support=100)
+
+    def offers(**options):
+        frame = result.at(**options).together()
+        return set(zip(frame["item"], frame["offer"], strict=True))
+
+    assert {offer for _, offer in offers(rhs=["gin", "oil"])} == {"gin", "oil"}
+    assert {item for item, _ in offers(lhs="gin")} == {"gin"}
+    assert {("gin", "tonic"), ("salt", "gin")} <= offers(contains="gin")
+    assert all("gin" in pair for pair in offers(contains="gin"))
+    assert offers(contains=["gin", "oil"]) == {("gin", "oil"), ("oil", "gin")}
+    rates = result.at(rhs="tonic").score(k=1)["hit_rate"]
+    assert rates[0] == rates[2] == pytest.approx(rates[1], rel=0.1)
+
+
+def test_score_holds_out_the_latest_baskets():
+    baskets = [["tea", "jam"]] * 20 + [["tea", "bun"]] * 80
+    days = pd.date_range("2024-01-01", periods=100)[::-1]
+    lines = pd.DataFrame({"order": range(100), "date": days, "item": baskets}).explode("item")
+    dated, plain = (fm.mine(lines, **date).score(k=1) for date in ({}, {"date": False}))
+    assert (dated["hit_rate"][2], dated["held_out"][2]) == (0, "the latest by date")
+    assert (plain["hit_rate"][2], plain["held_out"][2]) == (1, "the last in row order")
+
+
+def test_score_gives_the_rules_thresholds_that_cover_the_items_unless_some_were_given():
+    automatic, given = (fm.mine(planted(), **own).score() for own in ({}, {"confidence": 0.6}))
+    assert automatic["coverage"][1] > 0.99 > 0.5 > given["coverage"][1]
+
+
+def test_only_offers_that_suit_the_item_are_above_chance():
+    best_sellers, _, together = fm.mine(planted()).score(k=2, holdout="50%")["above_chance"]
+    assert abs(best_sellers) < 0.03 < 0.06 < together
+
+
+def test_score_refuses_a_table():
+    table = pd.DataFrame({"sky": ["sun", "rain"] * 20, "play": ["out", "in"] * 20})
+    with pytest.raises(fm.MiningError, match="table"):
+        fm.mine(table, layout="table").score()
 
 
 def test_score_is_as_defined_and_learns_from_the_earlier_baskets_alone():
@@ -121,8 +182,9 @@ def test_the_known_highlights_of_groceries(shared_data):
         (*row["antecedents"], *row["consequents"]): (row["count"], round(row["adjusted_lift"], 2))
         for row in highlights.page(0, 10, ["count", "adjusted_lift"])
     }
-    assert found["root vegetables", "other vegetables"] == (466, 1.72)
-    assert found["flour", "sugar"] == (49, 5.25)
+    assert next(iter(found)) == ("liquor", "bottled beer")
+    assert found["liquor", "bottled beer"] == (46, 7.23)
+    assert found["flour", "sugar"] == (49, 3.53)
 
 
 @pytest.mark.parametrize("name", ["groceries.csv", "fruithut_original.txt", "online_retail.csv.gz"])

@@ -209,3 +209,21 @@ def random_options(rng, items=ITEMS[:-1], chance=0.14):
     if rng.random() < chance and not {"top", "maximal"} & options.keys():
         options["support"] = {2: rng.randint(1, 4), 3: rng.randint(1, 4)}
     return options
+
+
+def by_chance(baskets, left, right):
+    """E, for baskets of several sizes, with no band whose baskets are all alike."""
+    bands, total = {}, 0
+    for basket in map(set, baskets):
+        size = len(basket)
+        band = size if size <= 8 else 8 + math.ceil(math.log(size / 8, 1.3))
+        bands.setdefault(band, []).append(basket)
+    for own in bands.values():
+        shares = {i: sum(i in basket for basket in own) / len(own) for i in set().union(*own)}
+        variety = max(sum(share * (1 - share) for share in shares.values()), 1)
+        u, v = (sum(1 - shares.get(item, 0) for item in side) for side in (left, right))
+        room = 1 - u * v / variety if len(left | right) == 2 else math.exp(-u * v / variety)
+        a, c = (sum(side <= basket for basket in own) for side in (left, right))
+        if max(map(len, own)) >= len(left | right):
+            total += max(room * a * c / len(own), a + c - len(own))
+    return total

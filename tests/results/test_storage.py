@@ -199,10 +199,22 @@ def test_a_version_2_file_opens_whole():
     lines, fresh = mined_as_the_version_2_file()
     loaded = fm.load(Path(__file__).with_name("version_2.parquet"))
     assert {"customers", "extra_revenue"} <= set(loaded.rules.measures)
-    ours, theirs = (r.rules.to_pandas(measures="adjusted_lift") for r in (loaded, fresh))
+    ours, theirs = (r.rules.to_pandas().drop(columns="extra_revenue") for r in (loaded, fresh))
     pd.testing.assert_frame_equal(ours, theirs)
+    assert loaded.rules.column("extra_revenue").sum() == pytest.approx(1220.2053225017753)
     assert contents(loaded)[1][0] == contents(fresh)[1][0]
     assert loaded.rules.evaluate(lines[500:]).equals(fresh.rules.evaluate(lines[500:]))
+
+
+def test_a_version_2_file_keeps_its_own_numbers_for_chance(path):
+    """The sums are those that 0.2.0 gave. The file is filtered on `adjusted_lift`."""
+    old = fm.load(Path(__file__).with_name("version_2_filtered.parquet"))
+    for loaded in (old, reloaded(old, path)):
+        sums = [loaded.rules.column(name).sum() for name in ("count", "adjusted_lift", "evidence")]
+        assert sums == pytest.approx([4964, 212.46864304048506, 3702.7017840613116])
+        firsts = [row["antecedents"] for row in loaded.highlights.page(0, 10)]
+        assert firsts == [("salt",), ("tonic",), ("flour",)]
+        assert sum("Mine the data again" in note for note in loaded.notes) == 1
 
 
 def test_a_version_1_file_gets_back_its_intervals():

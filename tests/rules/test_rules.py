@@ -81,7 +81,7 @@ def test_filter_equals_mining_with_the_same_options():
         baskets, options = brute.random_baskets(rng), brute.random_options(rng)
         if "exclude" in options:  # filtering judges on the data as it was mined
             options = {k: v for k, v in options.items() if k not in ("closed", "maximal")}
-            options.pop("significant", None)
+            options.pop("significant", None), options.pop("best", None)
         of_itemsets = {k: options[k] for k in (*brute.ITEMSET_OPTIONS, "exclude") if k in options}
         whole = fm.mine(baskets, support=1, confidence=0)
         expected = listed_itemsets(brute.itemsets(baskets, **options))

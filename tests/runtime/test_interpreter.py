@@ -37,9 +37,9 @@ def use_every_kernel(folder):
     result.itemsets.generators().filter(contains=0).to_arrow()
     result.recommend([0, 1])
     frame["shop"] = frame["buyer"] % 2
-    result = fm.mine(frame, customer="buyer", by="shop", confidence=0.5, **options)
+    result = fm.mine(frame, customer="buyer", by="shop", confidence=0.1, **options)
     result.rules.to_arrow(measures=["evidence", "segment_q"])
-    result.score()
+    result.score(), result.together(by="extra")
     long = pd.concat([frame] * 12).assign(order=lambda rows: 'the "order" ' + rows["order"])
     long.to_csv(folder / "orders.csv", index=False)
     fm.mine(folder / "orders.csv", memory="256KB", algorithm="pcy", **options | {"support": 50})

@@ -20,8 +20,9 @@ from fim_magics.algorithms.kernels.projection import (
 from fim_magics.algorithms.kernels.queue import NOTHING, Queue, take
 from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.algorithms.kernels.trie import Trie, subtree_ends, trie_of
+from fim_magics.data.bands import band_of
 from fim_magics.data.baskets import Source
-from fim_magics.data.sets import Sets
+from fim_magics.data.sets import Sets, grouped
 from fim_magics.runtime.compile import Array, inline, kernel_of
 from fim_magics.runtime.intrinsics import atomic_load, intersect, unsigned
 from fim_magics.runtime.run import Run
@@ -30,12 +31,36 @@ from fim_magics.runtime.run import Run
 _FEW_NODES = 8
 
 
-def count_sets(source: Source, sets: Sets, run: Run) -> Array:
-    """In one pass, how many baskets hold each of these non-empty sets."""
-    # Items in few of the sets are taken to be the rare ones.
-    ranking = Ranking.by_count(run.call(sets.item_counts, len(source.labels)), 1)
-    trie, nodes = trie_of(sets, ranking, run)
-    return count_trie(trie, ranking, source.scan(run), run).counts[nodes].astype(np.int64)
+def count_sets(source: Source, sets: Sets, run: Run, n_bands: int | None = None) -> Array:
+    """In one pass, how many baskets hold each non-empty set; given `n_bands`, in each band."""
+    counter, chunks = SetCounter(sets, len(source.labels), run), source.scan(run)
+    if n_bands is None:
+        return counter.count(chunks).astype(np.int64)
+    return counter.count_by_band(chunks, n_bands)
+
+
+class SetCounter:
+    """Counts the same non-empty sets in one lot of baskets after another."""
+
+    def __init__(self, sets: Sets, n_items: int, run: Run) -> None:
+        # Items in few of the sets are taken to be the rare ones.
+        ranking = Ranking.by_count(run.call(sets.item_counts, n_items), 1)
+        trie, self._nodes = trie_of(sets, ranking, run)
+        self._counter, self._run = count_trie(trie, ranking, [], run), run
+
+    def count(self, chunks: Iterable[Sets]) -> Array:
+        self._counter.counts[:] = 0
+        for chunk in chunks:
+            self._counter.add_chunk(chunk)
+        return np.asarray(self._counter.counts[self._nodes])
+
+    def count_by_band(self, chunks: Iterable[Sets], n_bands: int) -> Array:
+        """A column for each band of basket sizes."""
+        counts = self._run.zeros((n_bands, len(self._nodes)), np.int32, "the counts by size")
+        for chunk in chunks:
+            for band, rows in grouped(band_of(chunk.sizes())):
+                counts[band] += self.count([chunk.take(rows)])
+        return counts.T
 
 
 def count_trie(trie: Trie, ranking: Ranking, chunks: Iterable[Sets], run: Run) -> "TrieCounter":

@@ -80,7 +80,7 @@ def _detail(row: Mapping[str, Any], n_baskets: int, is_thin: bool) -> str:
     if "adjusted_lift" in row and size_lift(row) >= INFLATED:
         sentence += (
             " Large baskets hold a little of everything, and that alone would give a lift of "
-            f"{number(size_lift(row))}. Dividing by it leaves an adjusted lift of "
+            f"{number(size_lift(row))}. Allowing for that leaves an adjusted lift of "
             f"{number(row['adjusted_lift'])}."
         )
     if is_thin:

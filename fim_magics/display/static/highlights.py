@@ -51,8 +51,7 @@ def _rows(highlights: Rules) -> list[dict[str, Any]]:
 
 
 def _times_chance(row: Mapping[str, Any]) -> float:
-    """As for `evidence`, the sizes of the baskets may only raise what chance gives."""
-    return float(min(row["lift"], row.get("adjusted_lift", row["lift"])))
+    return float(row.get("adjusted_lift", row["lift"]))
 
 
 def _sentence(row: Mapping[str, Any], rules: Rules) -> Block:

@@ -1,8 +1,11 @@
-"""The rules whose lift differs most between the segments of `--by`."""
+"""The rules whose tie differs most between the segments of `--by`."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from fim_magics.chance.segments import NO_SEGMENT
 from fim_magics.data.baskets import Baskets
 from fim_magics.display.static import blocks
 from fim_magics.display.static.blocks import Block
@@ -12,13 +15,11 @@ from fim_magics.errors import counted
 from fim_magics.reading.dates import period_of
 from fim_magics.results.result import Result
 from fim_magics.results.rules import Rules
-from fim_magics.rules.segments import NO_SEGMENT
 
 if TYPE_CHECKING:
     import pandas as pd
 
-# Stricter than the usual 0.05, since a few heavy buyers make the test a little too ready.
-_ALPHA = 0.01
+_ALPHA = 0.05
 _RULES, _BARS, _LABELS_A_LINE = 6, 12, 7
 # A basket or two can give a huge lift, which would flatten the rest of a line.
 _FEWEST_ON_A_LINE = 5
@@ -31,20 +32,28 @@ def segments_block(result: Result, tables: dict[str, Rules]) -> Block:
     assert isinstance(result.source, Baskets)
     column, period = period_of(result.source.recipe.options.by)
     across = f"by {period or column}"
-    sizes = {noun: counted(len(rules), noun) for noun, rules in tables.items()}
-    shares, cards = [], dict[frozenset[object], Block]()
+    tested, untested, shares, cards = [], [], [], dict[frozenset[object], Block]()
     for noun, rules in tables.items():
-        if n_differing := int((rules.column("segment_q", ordered=False) < _ALPHA).sum()):
-            shares.append(f"{n_differing:,} of {sizes[noun]}")
+        q = rules.column("segment_q", ordered=False)
+        n_untested = int(np.isnan(q).sum())
+        tested += [counted(len(q) - n_untested, noun)] * (n_untested < len(q))
+        untested += [counted(n_untested, noun)] * bool(n_untested)
+        if n_differing := int((q < _ALPHA).sum()):
+            shares.append(f"{n_differing:,} of {tested[-1]}")
             for itemset, card in _cards(rules, over_time=bool(period)):
                 cards.setdefault(itemset, card)
+    rest = f" Untested, for too few baskets in all but one segment: {' and '.join(untested)}."
+    rest *= bool(untested)
+    if not tested:
+        return blocks.line(f"Segments: nothing could be compared {across}.{rest}", strong=True)
     if not shares:
         return blocks.line(
-            f"Segments: of {' and '.join(sizes.values())}, none has a lift that differs {across} "
-            "by more than chance. Lower a threshold to test more.",
+            f"Segments: of {' and '.join(tested)}, none differs {across} beyond chance.{rest}",
             strong=True,
         )
-    title = f"Segments: the lift differs {across} for {' and '.join(shares)}"
+    title = (
+        f"Segments: the tie between the items differs {across} for {' and '.join(shares)}.{rest}"
+    )
     shown = list(cards.values())[:_RULES]
     body = blocks.sections(shown) if period else blocks.side_by_side(shown)
     gaps = f"A line skips a period where under {_FEWEST_ON_A_LINE} baskets hold the rule."
@@ -58,7 +67,7 @@ def _cards(rules: Rules, *, over_time: bool) -> Iterator[tuple[frozenset[object]
     frame = leading.by_segment()
     step = len(frame) // len(leading)
     for at, row in enumerate(leading.page(0, _RULES, ["lift", "segment_q"])):
-        if row["segment_q"] >= _ALPHA:
+        if not row["segment_q"] < _ALPHA:
             break
         sides = row["antecedents"], row["consequents"]
         left, right = (blocks.items(short_names(side, rules.labels)).text for side in sides)

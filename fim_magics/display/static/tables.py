@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from math import isnan
 from statistics import median
 from typing import Any
 
@@ -46,6 +47,8 @@ def _is_lift_inflated(table: Table) -> bool:
     """Whether the sizes of the baskets alone raise the lift of the leading rules."""
     if table.n_baskets < MANY_BASKETS or "adjusted_lift" not in table.available_measures:
         return False
+    if isinstance(table, Rules) and table.chance_needs_a_pass:
+        return False
     with suppress(LimitError):
         rows = table.page(0, PAGE_ROWS, ["lift", "adjusted_lift"])
         return bool(rows) and median(map(size_lift, rows)) >= INFLATED
@@ -62,6 +65,8 @@ def heading(measure: str) -> str:
 
 def written(measure: str, value: Any) -> str:
     kind = MEASURES[measure].kind
+    if measure == "segment_q" and isnan(value):
+        return "untested"
     if kind == "money":
         return f"{value:,.{0 if abs(value) >= 100 else 2}f}".replace("-", "−")
     return (

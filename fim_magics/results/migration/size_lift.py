@@ -1,4 +1,4 @@
-"""How many baskets would hold a set by chance, given each item's count and each basket's size.
+"""Chance as formats 1 and 2 had it. Their options may filter on it, so its numbers must not move.
 
 A large basket holds many items, so any two of them meet more often than their counts suggest. In
 the model, a basket of size s holds item i with the chance w·z / (1 + w·z), for a number w of the
@@ -10,6 +10,7 @@ from math import comb
 
 import numpy as np
 
+from fim_magics.chance.judge import Judged, evidence_bar
 from fim_magics.data.sets import RuleRows, Sets
 from fim_magics.runtime.compile import Array, kernel_of
 from fim_magics.runtime.intrinsics import unsigned
@@ -21,9 +22,13 @@ from fim_magics.store.store import Store
 _LONGEST = 50
 _TOLERANCE, _MOST_ROUNDS = 1e-7, 200
 _PRODUCTS_A_TASK = 1 << 24
+NOTE = (
+    "This result was saved with an earlier model of chance, and keeps its numbers. Mine the data "
+    "again for today's adjusted lift, evidence and highlights."
+)
 
 
-class Expectation:
+class _Model:
     """The fitted model."""
 
     def __init__(self, item_counts: Array, size_counts: Array, run: Run) -> None:
@@ -126,27 +131,44 @@ def _expect(
         expected[row] = total
 
 
-def expectation_of(store: Store, run: Run) -> Expectation | None:
-    """None for a loaded result that lacks the sizes of its baskets."""
-    sizes = store.size_counts
-    if sizes is None:
-        return None
-    return store.once("expectation", lambda: Expectation(store.mined.item_counts, sizes, run))
+class SavedJudge:
+    """A `Judge`. With no sizes of baskets, the size lift is 1."""
+
+    def __init__(self, store: Store, run: Run) -> None:
+        sizes = store.size_counts
+        self._model = None if sizes is None else _Model(store.mined.item_counts, sizes, run)
+
+    def of_rules(self, store: Store, rules: RuleRows, run: Run) -> Judged:
+        both, a, c = (store.counts[rows].astype(float) for rows in rules)
+        return _judged(both, a, c, store.mined.n_baskets, self._size_lifts(store, rules, run))
+
+    def of_pairs(self, store: Store, items: Array, both: Array, run: Run) -> tuple[Array, Array]:
+        counts, n = store.mined.item_counts, store.mined.n_baskets
+        a, c = counts[items.T].astype(float)
+        size_lift = self._model.of_pairs()(*items.T) * n / (a * c) if self._model else 1
+        judged = _judged(both, a, c, n, size_lift)
+        return judged.evidence >= evidence_bar(int(np.count_nonzero(counts))), judged.expected
+
+    def _size_lifts(self, store: Store, rules: RuleRows, run: Run) -> Array:
+        """The lift that the sizes of the baskets alone would give each rule."""
+        if self._model is None:
+            return np.ones(rules.n)
+        used = np.zeros(store.sets.n, bool)
+        for rows in rules:
+            used[rows] = True
+        # In label order, so that a product is rounded alike whatever found the set.
+        sets = by_label(store.sets.take(used), store.mined.labels, run)[0]
+        expected = np.zeros(store.sets.n)
+        expected[used] = self._model.of_sets(sets, run)
+        both, sides = expected[rules.whole], expected[rules.antecedent] * expected[rules.consequent]
+        is_known = (store.sizes(rules.whole) <= _LONGEST) & (both > 0) & (sides > 0)
+        return np.asarray(
+            np.where(is_known, both * store.mined.n_baskets, 1) / np.where(is_known, sides, 1)
+        )
 
 
-def size_lifts(store: Store, rules: RuleRows, run: Run) -> Array:
-    """The lift that the sizes of the baskets alone would give each rule."""
-    model = expectation_of(store, run)
-    if model is None:
-        return np.ones(rules.n)
-    used = np.zeros(store.sets.n, bool)
-    for rows in rules:
-        used[rows] = True
-    # In label order, so that a product is rounded alike whatever found the set.
-    expected = np.zeros(store.sets.n)
-    expected[used] = model.of_sets(by_label(store.sets.take(used), store.mined.labels, run)[0], run)
-    both, sides = expected[rules.whole], expected[rules.antecedent] * expected[rules.consequent]
-    is_known = (store.sizes(rules.whole) <= _LONGEST) & (both > 0) & (sides > 0)
-    return np.asarray(
-        np.where(is_known, both * store.mined.n_baskets, 1) / np.where(is_known, sides, 1)
-    )
+def _judged(both: Array, a: Array, c: Array, n: float, size_lift: Array | float) -> Judged:
+    expected = a * c / n * np.maximum(size_lift, 1)
+    surplus = np.maximum(both, expected)
+    evidence = surplus * np.log(surplus / expected) - (surplus - expected)
+    return Judged(expected, both * n / (a * c * size_lift), evidence)

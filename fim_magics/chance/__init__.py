@@ -1,0 +1,1 @@
+"""What chance would give. Every measure and finding that speaks of chance asks here."""

@@ -1,0 +1,1 @@
+"""What files of earlier formats need, to open as they were saved."""
