@@ -36,11 +36,12 @@ def _parsed_columns(preview: Preview, reading: Reading) -> Iterator[Values]:
 
 def with_conventions(sample: TableSample, reading: Reading) -> Reading:
     """With each convention that the sample leaves no doubt of, which spares a pass to find it."""
-    if not (reading.where or reading.value or reading.by or reading.date or reading.weight):
+    is_needed = reading.where or reading.value or reading.by or reading.date or reading.weight
+    if not (is_needed and sample.sep):  # only text is sampled as it is written
         return reading
     for values in list(_parsed_columns(sample, reading)):
         ways = values.kind.fitting(values.column.values) or ()
-        if sample.sep and len(ways) == 1 and not Values.of(values.column, values.kind, reading).way:
+        if len(ways) == 1 and not Values.of(values.column, values.kind, reading).way:
             entry = f"{sample.reference(values.column.index)}={ways[0]}"
             option = values.kind.option
             reading = replace(reading, **{option: (*getattr(reading, option), entry)})  # type: ignore[arg-type]

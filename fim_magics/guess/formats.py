@@ -222,7 +222,8 @@ def _json_notation(probe: Probe, reading: Reading) -> tuple[str, ...]:
         n_headings = sum(is_known(name) and not name[-1].isdigit() for name in names)
         if names and (n_headings > 1 or needs_table(reading, "list")):
             return ("columns",)
-        records = entries_of(data, probe.file.name, is_by_column=False)
+        first = data[:LINES_JUDGED] if isinstance(data, list) else data
+        records = entries_of(first, probe.file.name, is_by_column=False)
     is_records = isinstance(records, list) and records and isinstance(records[0], dict)
     is_keyed = is_records and not needs_table(reading, "onehot") and _keys_are_items(records)
     return ("keys",) if is_keyed else ()

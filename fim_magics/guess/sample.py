@@ -46,6 +46,7 @@ def kind_of(cell: str) -> str:
     return "text" if " " in cell else "code"
 
 
+@lru_cache(4096)
 def numbered(label: str) -> tuple[str, int] | None:
     """What stands before a label's number, and that number.
 

@@ -151,6 +151,8 @@ def cell_text(value: Any) -> str:
         return encodable(value)
     if type(value) is int:
         return str(value)
+    if type(value) is float and value % 1 > 0:
+        return str(value)
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
     if hasattr(value, "tolist"):
