@@ -3,6 +3,7 @@
 import json
 from base64 import b64encode
 from hashlib import sha256
+from math import isnan
 from pathlib import Path
 from typing import Any
 
@@ -135,5 +136,5 @@ def _data(table: Table, columns: list[str], n_rows: int, names: dict[str, int]) 
 
 
 def _for_sorting(value: float) -> float:
-    """Short, and finite, since JSON has no infinity."""
-    return float(f"{min(max(value, -1e300), 1e300):.7g}")
+    """Short, and finite, since JSON has no infinity. An untested rule's NaN counts as large."""
+    return 1e300 if isnan(value) else float(f"{min(max(value, -1e300), 1e300):.7g}")
