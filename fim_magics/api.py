@@ -2,8 +2,9 @@
 
 import inspect
 import textwrap
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import cast
 
 from fim_magics.algorithms.registry import CHOICES
 from fim_magics.data.baskets import Baskets, Source
@@ -60,7 +61,7 @@ def run_job(source: object, options: Options) -> Result:
     return result
 
 
-def read(source: object, options: Options, run: Run, *, may_stream: bool) -> Source:
+def read(source: object, options: Options, run: Run, *, may_stream: bool = False) -> Source:
     """Baskets with their labels settled."""
     reading = options.only(Stage.READ | Stage.LABEL | Stage.RUN)
     dataset = open_dataset(source, reading, run)
@@ -71,7 +72,12 @@ def read(source: object, options: Options, run: Run, *, may_stream: bool) -> Sou
         data = read_or_stream(dataset, plan, reading, run)
     else:
         data = read_whole(dataset, plan, run)
-    return with_checked_roles(data, dataset) if isinstance(data, Baskets) else data
+    if not isinstance(data, Baskets):
+        return data
+    if options.outcome is not None and dataset.readers and data.reading.get("numbers"):
+        uncut = read(source, options.without("outcome").updated(data.reading | {"bins": 0}), run)
+        data = replace(data, uncut=cast(Baskets, uncut))
+    return with_checked_roles(data, dataset)
 
 
 @dataclass(frozen=True)
@@ -109,7 +115,7 @@ def read_baskets(source: object, **options: object) -> Baskets:
         if name not in (*checked.given(Stage.READ | Stage.TRANSFORM), "jobs", "memory"):
             raise MiningError(f"{flag_of(name)} has no meaning for reading. Give it to mine().")
     with Run(checked) as run:
-        as_read = until_clear(source, checked, run, partial(read, run=run, may_stream=False))
+        as_read = until_clear(source, checked, run, partial(read, run=run))
         baskets = shaped(as_read, checked.only(Stage.SHAPE), run)
     assert isinstance(baskets, Baskets)
     return baskets

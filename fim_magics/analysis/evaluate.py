@@ -68,8 +68,10 @@ def measure_elsewhere(
 
 def prepared(source: object, recipe: Recipe, keywords: Mapping[str, object], run: Run) -> Baskets:
     """The other baskets, read and transformed by the recipe but for the `keywords`."""
-    options = recipe.options.without("value", "guess")  # money stays as it was in the mined data
-    if recipe.reading.get("layout") == "table":
+    options = recipe.options.without(
+        "value", "guess", "outcome"
+    )  # money stays as it was in the mined data
+    if recipe.is_table:
         options = options.without("columns", "numbers")  # the reading has them, and some may lack
     if not (names_files(source) or isinstance(source, io.IOBase)):
         options = options.without(*names_in(Stage.FILE))

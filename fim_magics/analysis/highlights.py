@@ -23,7 +23,7 @@ from fim_magics.store.selection import Selection
 from fim_magics.store.store import Store, SupportCache
 
 N_HIGHLIGHTS = 10
-_MOST_PAIRS, _FEWEST_CUSTOMERS = 2_000_000, 4
+_MOST_PAIRS, FEWEST_CUSTOMERS = 2_000_000, 4
 # What sells together only a little more than by chance is not worth acting on, however large.
 _LEAST_LIFT_FOR_MONEY = ("adjusted_lift", Ratio.parse("2", ""))
 
@@ -98,7 +98,7 @@ def _outstanding(store: Store, pairs: Patterns, run: Run) -> Pairs:
     stands_out, expected = judge_of(store, run).of_pairs(store, items, pairs.counts, run)
     found = Pairs(items, pairs.counts, expected, pairs.counts).take(stands_out)
     found = found._replace(customers=_customers(store, found, run))
-    return found.take(found.customers >= _FEWEST_CUSTOMERS)
+    return found.take(found.customers >= FEWEST_CUSTOMERS)
 
 
 def _customers(store: Store, pairs: Pairs, run: Run) -> Array:

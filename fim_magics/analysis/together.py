@@ -12,6 +12,7 @@ import numpy as np
 
 from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.algorithms.task import related
+from fim_magics.analysis.asked import named_masks, real_items
 from fim_magics.chance.expectation import Expectation, expected_of
 from fim_magics.data.baskets import Baskets
 from fim_magics.data.labels import Labels
@@ -50,19 +51,15 @@ class _Shop(NamedTuple):
 
 def offerable(labels: Labels, counts: Array, allowed: Array) -> Array:
     """The items that may be offered, commonest first. `not X` is no offer."""
-    ids = np.setdiff1d(np.flatnonzero((counts > 0) & allowed), [*labels.absences])
+    ids = np.flatnonzero((counts > 0) & allowed & real_items(labels))
     return labels.commonest_first(ids, counts)
 
 
 def constraints(labels: Labels, options: Options) -> list[tuple[Array, Array]]:
     """Masks of some items to be shown, each with a mask of what may be offered for them."""
-    shown, offered = (
-        labels.mask(names, flag) if names else np.ones(len(labels), bool)
-        for names, flag in ((options.lhs, "--lhs"), (options.rhs, "--rhs"))
-    )
+    shown, offered, named = named_masks(labels, options)
     if not options.contains:
         return [(shown, offered)]
-    named = labels.mask(options.contains, "--contains")
     if named.sum() == 1:  # it is shown, or else it is the offer
         return [(shown & named, offered), (shown & ~named, offered & named)]
     return [(shown & named, offered & named)] if named.sum() == 2 else []

@@ -14,7 +14,7 @@ from fim_magics.store.store import Store
 
 # An item or a pair in fewer baskets cannot stand out.
 LEAST_COUNT = 5
-_ALPHA, _LEAST_LIFT = 0.05, 1.1
+ALPHA, _LEAST_LIFT = 0.05, 1.1
 _AT_ONCE, _NEVER = 1 << 15, 1e-300
 
 
@@ -49,8 +49,8 @@ def expectation_of(store: Store) -> Expectation:
 
 def items_compete(store: Store) -> bool:
     """Not in a table or a set menu, where each column or course has its own place."""
-    is_table = store.origin.recipe.reading.get("layout") == "table"
-    return not is_table and int(np.count_nonzero(np.asarray(store.size_counts))) > 1
+    n_sizes = int(np.count_nonzero(np.asarray(store.size_counts)))
+    return not store.origin.recipe.is_table and n_sizes > 1
 
 
 class _BySize(NamedTuple):
@@ -70,20 +70,28 @@ class _BySize(NamedTuple):
 
     def of_pairs(self, store: Store, items: Array, both: Array, run: Run) -> tuple[Array, Array]:
         counts, n = store.mined.item_counts, store.mined.n_baskets
-        bar = evidence_bar(int(np.count_nonzero(counts >= LEAST_COUNT)))
         expected = self.model.expected(self.model.items(), items[:, 0], items[:, 1], run)
-        likely = np.flatnonzero(both >= _LEAST_LIFT * expected)
-        a, c = counts[items[likely].T]
-        # The evidence falls as chance rises, so the larger of the two chances decides.
-        either = np.maximum(expected[likely], a / n * c)
-        stands_out = np.zeros(len(both), bool)
-        stands_out[likely] = evidence(both[likely], a, c, n, either, run) >= bar
-        return stands_out, expected
+        a, c = counts[items[:, 0]], counts[items[:, 1]]
+        return standing_out(both, a, c, n, expected, counts, run), expected
+
+
+def standing_out(
+    both: Array, a: Array, c: Array, n: int, expected: Array, item_counts: Array, run: Run
+) -> Array:
+    """Which rules are surely above chance, allowing for all the pairs that the items can make."""
+    bar = evidence_bar(int(np.count_nonzero(item_counts >= LEAST_COUNT)))
+    likely = np.flatnonzero(both >= _LEAST_LIFT * expected)
+    a, c = a[likely], c[likely]
+    # The evidence falls as chance rises, so the larger of the two chances decides.
+    either = np.maximum(expected[likely], a / n * c)
+    stands_out = np.zeros(len(both), bool)
+    stands_out[likely] = evidence(both[likely], a, c, n, either, run) >= bar
+    return stands_out
 
 
 def evidence_bar(n_items: int) -> float:
     """Enough for one pair among all that the items can make."""
-    return log(max(comb(n_items, 2), 1) / _ALPHA)
+    return log(max(comb(n_items, 2), 1) / ALPHA)
 
 
 def cells(both: Array, a: Array, c: Array, n: float) -> list[Array]:
@@ -107,3 +115,13 @@ def evidence(both: Array, a: Array, c: Array, n: int, expected: Array, run: Run)
 
     each(work, range(0, len(both), _AT_ONCE), 8 * len(both), run)
     return found
+
+
+def count_evidence(counts: Array, expected: Array) -> Array:
+    """The log-likelihood ratio of each count, above or below, where there is no table (Poisson).
+
+    >>> count_evidence(np.array([0, 7]), np.array([3.0, 7.0])).tolist()
+    [3.0, 0.0]
+    """
+    ratios = np.maximum(counts, 1) / np.maximum(expected, 1e-12)
+    return np.asarray(counts * np.log(ratios) - (counts - expected))

@@ -14,6 +14,7 @@ from fim_magics.data.baskets import Baskets
 from fim_magics.data.sets import RuleRows, Sets, grouped
 from fim_magics.errors import MiningError
 from fim_magics.reading.arrow_text import encoded, whole
+from fim_magics.reading.attributes import periods_of
 from fim_magics.reading.dates import WEEKDAYS
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
@@ -34,11 +35,11 @@ class Segments(NamedTuple):
     of_basket: Array
 
     @classmethod
-    def of(cls, column: pa.ChunkedArray) -> "Segments":
+    def of(cls, column: pa.ChunkedArray, most: int | None = _MOST_SEGMENTS) -> "Segments":
         codes, words = encoded(whole(column))
-        if len(words) > _MOST_SEGMENTS:
+        if most and len(words) > most:
             raise MiningError(
-                f"--by makes {len(words):,} segments, and the limit is {_MOST_SEGMENTS:,}. Name a "
+                f"--by makes {len(words):,} segments, and the limit is {most:,}. Name a "
                 "column with fewer values, or a period such as Date:month."
             )
         names = words.to_pylist()
@@ -69,6 +70,20 @@ def segments_of(store: Store, purpose: str) -> Segments:
     if column is None:
         raise MiningError(f"{purpose} needs the column of --by, and these baskets lack it.")
     return store.once("segments", lambda: Segments.of(column))
+
+
+def segments_or_months(store: Store) -> Segments | None:
+    """The segments of `--by`; or else the months, if the baskets have dates."""
+    source = store.origin.source
+    if has_segments(store):
+        return segments_of(store, "--by")
+    if not isinstance(source, Baskets) or (dates := source.attribute("date")) is None:
+        return None
+
+    def months() -> Segments:
+        return Segments.of(pa.chunked_array([periods_of(whole(dates), "month")]), most=None)
+
+    return store.once("months", months)
 
 
 class SegmentCounts:

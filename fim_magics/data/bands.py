@@ -19,12 +19,15 @@ def band_of(sizes: Array) -> Array:
     return np.searchsorted(_LARGEST, sizes)
 
 
-def items_by_band(baskets: Sets, n_items: int, so_far: Array | None = None) -> Array:
+def items_by_band(
+    baskets: Sets, n_items: int, so_far: Array | None = None, bands: Array | None = None
+) -> Array:
     """How many baskets hold each item, with a column for each band up to the largest basket's.
 
-    They are added to any counts `so_far`, in place if those have the rows and columns.
+    They are added to any counts `so_far`, in place if those have the rows and columns. `bands`
+    may group the baskets in another way.
     """
-    bands = band_of(baskets.sizes())
+    bands = band_of(baskets.sizes()) if bands is None else np.require(bands, np.int64, ["C", "W"])
     shape = n_items, int(bands.max(initial=0)) + 1
     counts = np.zeros(shape, np.int32) if so_far is None else so_far
     if np.less(counts.shape, shape).any():

@@ -81,6 +81,11 @@ class Recipe:
     # The keywords that read a source in just this way, with what was guessed spelled out.
     reading: Mapping[str, Any] = field(default_factory=dict)
 
+    @property
+    def is_table(self) -> bool:
+        """Whether the baskets are records, whose items are a column with its value."""
+        return self.reading.get("layout") == "table"
+
 
 class Lines(NamedTuple):
     """The rows of an order table: the items that each stands for, and its money."""
@@ -123,6 +128,8 @@ class Baskets(Showable):
     lines: Lines | None = None
     # The attributes that no option asked for. They serve only the findings.
     guessed_roles: frozenset[str] = frozenset()
+    # For `--outcome`, a table's rows before their numbers were cut into intervals.
+    uncut: "Baskets | None" = None
 
     def __len__(self) -> int:
         return self.sets.n
@@ -139,6 +146,10 @@ class Baskets(Showable):
     def reading(self) -> dict[str, Any]:
         """The keywords that read other data in the same way, with no guess about its baskets."""
         return dict(self.recipe.reading)
+
+    @property
+    def is_table(self) -> bool:
+        return self.recipe.is_table
 
     @cached_property
     def item_counts(self) -> Array:

@@ -8,6 +8,7 @@ from fim_magics.guess.headings import is_known
 from fim_magics.guess.sample import NUMERIC, Sampled, TableSample, as_sampled
 from fim_magics.options.reading import Reading
 from fim_magics.reading.plan import Plan
+from fim_magics.reading.preview import squeezed
 from fim_magics.reading.values import TOTAL, truth
 
 KEY_ROLES = ("basket", "person", "id")
@@ -42,6 +43,15 @@ class Choices:
         return bool(self.reading.columns)
 
     @cached_property
+    def outcome(self) -> Sampled | None:
+        """The column that `--outcome` names, alone or before its value."""
+        if self.reading.outcome is None:
+            return None
+        text = str(self.reading.outcome)
+        names = {squeezed(text), squeezed(text.partition("=")[0])}
+        return next((column for column in self.pool if squeezed(column.name) in names), None)
+
+    @cached_property
     def used(self) -> list[Sampled]:
         return [column for column in self.pool if column.filled]
 
@@ -54,6 +64,7 @@ class Choices:
         return [
             column
             for column in self.used
+            if column is not self.outcome
             if column.index in self.sample.row_names
             or (column.kind == "date")
             or is_row_id(column, others_are_marks and len(self.pool) > 2)

@@ -22,6 +22,7 @@ from fim_magics.options.reading import Reading
 from fim_magics.reading.plan import Plan
 from fim_magics.reading.preview import as_ranges
 from fim_magics.reading.tables import RowTable
+from fim_magics.reading.values import truth
 from fim_magics.reading.where import parse_test
 
 # The first sample has this many rows or cells. One that shows too little grows, up to the last.
@@ -85,12 +86,23 @@ def _proposals(choices: Choices) -> list[Proposal]:
     layouts = [choices.reading.layout] if choices.reading.layout else list(_PROPOSERS)
     if choices.item or choices.name:
         layouts = [own for own in layouts if own == "long" or (own == "list" and not choices.name)]
+    if outcome := choices.outcome:  # only these keep a column apart
+        layouts = [own for own in layouts if own in ("onehot", "table")] or layouts
     proposals: list[Proposal] = []
     for layout in layouts:
-        proposals += _PROPOSERS[layout](choices)
+        found = _PROPOSERS[layout](choices)
+        proposals += (own for own in found if not outcome or _keeps(own, outcome, choices.reading))
         if layout == "onehot" and any(own.is_provable for own in proposals):
             break  # nothing else comes close, and the columns may be thousands
     return sorted(proposals, key=lambda proposal: -proposal.score)
+
+
+def _keeps(proposal: Proposal, outcome: Sampled, reading: Reading) -> bool:
+    """A one-hot column can be the outcome only by its yes."""
+    if proposal.layout != "onehot" or reading.layout:
+        return True
+    value = str(reading.outcome).partition("=")[2]
+    return outcome in proposal.items and (not value or bool(truth(value))) and proposal.is_provable
 
 
 def is_clear(proposals: Sequence[Proposal]) -> bool:

@@ -117,25 +117,34 @@ def _holds_counts(column: Sampled) -> bool:
 
 def table_proposals(choices: Choices) -> Iterator[Proposal]:
     sample, is_told = choices.sample, bool(choices.reading.layout) or choices.is_picked
+    has_outcome = choices.outcome is not None
     if not sample.is_named:
-        if choices.reading.layout or (len(choices.used) > 1 and not sample.is_ragged):
+        if (
+            choices.reading.layout
+            or has_outcome
+            or (len(choices.used) > 1 and not sample.is_ragged)
+        ):
             has_runs = any(c.is_idlike and Grouping([c]).together > 0.5 for c in choices.used)
             is_mixed = len(choices.used) > 2 and len({c.kind in NUMERIC for c in choices.used}) > 1
             evidence = {"the columns are attributes": 1 if is_mixed and not has_runs else 0.35}
-            yield Proposal("table", choices.pool, evidence, is_provable=is_told)
+            yield Proposal("table", choices.pool, evidence, is_provable=is_told or has_outcome)
         return
     # A few customers or ticket kinds make a category like any other, and ages may count up.
     aside = {c for c in choices.aside if c.is_unique or not _is_category(c)}
     aside -= {c for c in aside if c.role == "detail" and c.kind != "date"}
     rest = [column for column in choices.pool if column not in aside]
-    usable = rest if is_told else [c for c in rest if is_quantity(c) or _is_category(c)]
+    usable = (
+        rest
+        if is_told
+        else [c for c in rest if is_quantity(c) or _is_category(c) or c is choices.outcome]
+    )
     if not (usable := usable or (choices.pool if is_told else [])):
         return
     is_numeric = all(column.kind in (*NUMERIC, "empty") for column in usable)
     is_provable = len(usable) == len(rest) > 1 and not (is_numeric and not sample.nominal)
     has_key = any(c.role == "basket" and not c.is_unique for c in choices.used) or choices.key
     evidence = {"the columns are attributes": 0.4 if has_key else 1 if len(usable) > 2 else 0.75}
-    yield Proposal("table", usable, evidence, is_provable or is_told)
+    yield Proposal("table", usable, evidence, is_provable or is_told or has_outcome)
 
 
 def is_quantity(column: Sampled) -> bool:

@@ -264,6 +264,9 @@ class Options:
         "Segments to compare: a column, or a date's with :month, :quarter, :year, :weekday or "
         ":hour.",
     )
+    outcome: object = _object(
+        Stage.LABEL, "ITEM", "Explain this with a short list of rules: COLUMN=VALUE, or an item."
+    )
     date_format: tuple[str, ...] = _by_column(
         "FORMAT", parsers.date_format,
         "How dates are written: %d/%m/%Y, excel, unix or unix-ms. COLUMN=FORMAT is for one column.",
@@ -426,6 +429,7 @@ _CLASHES = (
     ("closed", "maximal"),
     ("sample", "sample_baskets"),
     ("basket", "id"),
+    ("outcome", "transpose"),
     ("cluster", "chunks"),
     ("cluster", "compare"),
 )

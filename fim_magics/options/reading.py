@@ -46,5 +46,5 @@ class Reading(Options):
 
     def keywords(self) -> dict[str, Any]:
         """What to give `mine` or `read_baskets` to read in just this way."""
-        flags = self.without_guessed_roles().given(_OF_A_READING)
+        flags = self.without_guessed_roles().without("outcome").given(_OF_A_READING)
         return {name: list(own) if type(own) is tuple else own for name, own in flags.items()}

@@ -145,7 +145,7 @@ def settled(baskets: Baskets, reading: Reading, tally: Tally) -> Baskets:
         if period or name == "date":
             rival = pc.if_else(are_days_apart(first, rival), rival, None)
         if period:
-            first, rival = _periods(first, period), _periods(rival, period)
+            first, rival = periods_of(first, period), periods_of(rival, period)
         varies = np.flatnonzero(numbers(pc.not_equal(first, rival).fill_null(False)))
         if len(varies) and name in ("by", "weight"):
             assert baskets.keys is not None
@@ -164,7 +164,7 @@ def are_days_apart(first: pa.Array, rival: pa.Array) -> Array:
     return np.asarray(abs(numbers(rival) - numbers(first)) > _DAY)
 
 
-def _periods(moments: pa.Array, period: str) -> pa.Array:
+def periods_of(moments: pa.Array, period: str) -> pa.Array:
     hours, codes = np.unique(numbers(moments).astype("datetime64[h]"), return_inverse=True)
     names = [PERIODS[period](own) if isinstance(own, datetime) else None for own in hours.tolist()]
     return pa.array(names, pa.string()).take(codes)

@@ -29,7 +29,9 @@ def plain_options(options: Options) -> dict[str, Any]:
     for name, value in options.given().items():
         declared = DECLARATIONS[name]
         if not declared.stage & (Stage.RUN | Stage.REPORT) and not isinstance(value, Mapping):
-            own = tuple(map(str, value)) if declared.names_items else shareable(name, value)
+            own = shareable(name, value)
+            if declared.names_items:
+                own = tuple(map(str, value)) if declared.repeats else str(value)
             with suppress(TypeError):
                 stored[name] = plain(own)
     return stored

@@ -1,10 +1,14 @@
-"""The frames of `families`, `together`, `score` and `by_segment`."""
+"""The frames of the findings."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fim_magics.analysis.bought_next import Next
+from fim_magics.analysis.bundles import Bundle
+from fim_magics.analysis.changes import Changes
+from fim_magics.analysis.substitutes import Substitutes
 from fim_magics.analysis.together import Offers
 from fim_magics.chance.segments import SegmentCounts
 from fim_magics.data.labels import Labels
@@ -59,3 +63,27 @@ def _column(values: Any) -> "pd.Series":
         return pd.Series(values, copy=False).infer_objects()
     except UnicodeEncodeError:
         return pd.Series(values, dtype=object)
+
+
+def bundles_frame(found: Sequence[Bundle], labels: Labels) -> "pd.DataFrame":
+    members = (frozenset(labels.take(np.array(own.items))) for own in found)
+    counts, expected, evidence = np.array([own[1:4] for own in found]).reshape(-1, 3).T
+    columns = {"items": np.fromiter(members, object, len(found)), "count": counts.astype(np.int64)}
+    return frame_of(columns | {"adjusted_lift": counts / expected, "evidence": evidence})
+
+
+def changes_frame(found: Changes, names: Sequence[object], labels: Labels) -> "pd.DataFrame":
+    columns = {"item": labels.take(found.items), "segment": [names[at] for at in found.segments]}
+    numbers = {"count": found.counts, "expected": found.expected, "evidence": found.evidence}
+    return frame_of(columns | numbers)
+
+
+def substitutes_frame(found: Substitutes, labels: Labels) -> "pd.DataFrame":
+    columns = {"item": labels.take(found.items[:, 0]), "other": labels.take(found.items[:, 1])}
+    numbers = {"count": found.counts, "expected": found.expected, "customers": found.customers}
+    return frame_of(columns | numbers)
+
+
+def next_frame(found: Next, labels: Labels) -> "pd.DataFrame":
+    columns = {"item": labels.take(found.items[:, 0]), "then": labels.take(found.items[:, 1])}
+    return frame_of(columns | {"customers": found.customers, "expected": found.expected})

@@ -31,10 +31,10 @@ def holdout_frame(selection: Selection, k: int, holdout: object) -> "pd.DataFram
     import pandas as pd
 
     baskets, k = selection.store.baskets("score()"), parsers.whole(1)(k, "k")
-    if baskets.recipe.reading.get("layout") == "table":
+    if baskets.is_table:
         raise MiningError(
-            "score() tries offers on baskets, and a table's rows are records. To test rules on "
-            "other rows, use rules.evaluate()."
+            "score() tries offers on baskets, and a table's rows are records. To explain and "
+            "predict one column, mine with --outcome."
         )
     earlier, later = score.split(baskets, Amount.parse(holdout, "holdout").count(len(baskets)))
     options = selection.options.only(_REPEATED).without("cluster")

@@ -1,6 +1,6 @@
 """The outcome of `mine`: itemsets, rules on first use, and the same data at other settings."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -11,30 +11,23 @@ import numpy as np
 
 from fim_magics import showable
 from fim_magics.algorithms.trace.recorder import Trace
-from fim_magics.analysis.families import families
-from fim_magics.analysis.highlights import anything_stands_out, has_every_pair, highlights
-from fim_magics.analysis.together import for_basket, together
-from fim_magics.chance.judge import expectation_of
+from fim_magics.analysis.conditions import Records
 from fim_magics.chance.segments import has_segments, segments_of
 from fim_magics.data.baskets import Source
-from fim_magics.errors import LimitError, MiningError, brief, some
-from fim_magics.options import parsers
+from fim_magics.errors import LimitError, MiningError, some
 from fim_magics.options.declarations import Options, Stage, flag_of
 from fim_magics.options.thresholds import Ratio
 from fim_magics.reading.files import is_path
-from fim_magics.results.findings import families_frame, together_frame
 from fim_magics.results.formats import WRITTEN, format_of
-from fim_magics.results.holdout import holdout_frame
 from fim_magics.results.itemsets import Itemsets
+from fim_magics.results.questions import Questions
 from fim_magics.results.replacing import FilePath
 from fim_magics.results.rules import Rules
 from fim_magics.results.storage import write_store
-from fim_magics.results.table import MinedData
 from fim_magics.rules.advice import advice_for
 from fim_magics.rules.filter import bounds_of, require_measure
 from fim_magics.rules.find import UNASKED_EFFORT, confidence_of, find_rules
 from fim_magics.rules.generate import TooManyRules
-from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 from fim_magics.store.attributes import customers_of
 from fim_magics.store.bands import learn_bands
@@ -55,7 +48,7 @@ TEXTBOOK_BASKETS = 40
 Remine = Callable[[Options, Run, Source | None], "Result"]
 
 
-class Result(MinedData):
+class Result(Questions):
     """What `mine` found, and how."""
 
     def __init__(self, selection: Selection, start: Remine | Store) -> None:
@@ -73,6 +66,9 @@ class Result(MinedData):
             require_measure(selection.store, bound.measure)
         if has_segments(selection.store):
             segments_of(selection.store, "--by")  # refuses too many
+        if (outcome := selection.options.outcome) is not None and self.source is not None:
+            store = selection.store
+            store.once("outcome", lambda: Records(store.baskets("--outcome")).outcome(outcome))
 
     @property
     def source(self) -> Source | None:
@@ -185,74 +181,6 @@ class Result(MinedData):
         """Up to `k` items to add to a basket, or to each of many: see `Rules.recommend`."""
         return self.rules.recommend(items, k, by=by)
 
-    @cached_property
-    def highlights(self) -> Rules:
-        """The best ten pairs that stand out from chance, whatever the automatic thresholds."""
-        return self.highlights_without()
-
-    def highlights_without(self, *names: str) -> Rules:
-        """The highlights, as if these options had not been given."""
-        with Run(self.options) as run:
-            found = highlights(self._selection, self.options.without(*names), run)
-        return Rules(found.selection, found.rules).weighted_sort(found.by, found.weights)
-
-    @property
-    def anything_stands_out(self) -> bool:
-        """Whether some pair of items goes together more often than chance explains."""
-        with Run(self.options) as run:
-            return anything_stands_out(self._selection.store, run)
-
-    @property
-    def has_every_pair(self) -> bool:
-        """Whether the highlights come from all the pairs, and not just from those mined."""
-        return has_every_pair(self._selection.store)
-
-    @property
-    def has_segments(self) -> bool:
-        return has_segments(self._selection.store)
-
-    def families(self) -> "pd.DataFrame":
-        """Groups of items that are bought with each other: a row for each `item` and `family`."""
-        return families_frame(self.family_items(), self.labels)
-
-    def family_items(self) -> dict[str, Array]:
-        """Each family's name, and its items' positions in `labels`; best sellers first."""
-        with Run(self.options) as run:
-            return dict(families(self._selection.store, run))
-
-    def together(self, k: int = 5, *, by: str = "confidence") -> "pd.DataFrame":
-        """For every item, the `k` best to offer with it. Item constraints apply, and no threshold.
-
-        `by="extra"` ranks by the baskets beyond those that chance would give.
-        """
-        store, k = self._selection.store, parsers.whole(1)(k, "k")
-        baskets = store.baskets("together()")
-        if by not in ("confidence", "extra"):
-            raise MiningError(f'together() ranks by "confidence" or "extra", not {brief(by)}.')
-        asked = self.labels.commonest_first(np.flatnonzero(self.item_counts), self.item_counts)
-        model = expectation_of(store) if by == "extra" else None
-        with Run(self.options) as run:
-            offers = together(baskets, asked, k, self.options, run, model)
-        return together_frame(asked, offers, self.labels)
-
-    def bought_with(self, items: Sequence[object], k: int) -> list[dict[str, Any]]:
-        """`together` for a whole basket: each offer, the item that speaks most for it, and why."""
-        baskets = self._selection.store.baskets("together()")
-        held = self.labels.find(items, "The basket")
-        with Run(self.options) as run:
-            offers, labels = for_basket(baskets, held, k, self.options, run), self.labels.objects
-        return [
-            {"offer": labels[offer], "item": labels[item], "count": count, "score": score}
-            for offer, item, count, score in offers
-        ]
-
-    def score(self, k: int = 5, holdout: object = "20%") -> "pd.DataFrame":
-        """How often best sellers, the rules and `together` hit on the latest baskets.
-
-        Each is made from the earlier baskets alone, and offers `k` items for one that is shown.
-        """
-        return holdout_frame(self._selection, k, holdout)
-
     def explore(self) -> Any:
         """A widget with sliders, tables and plots."""
         return showable.explore(self)
@@ -326,7 +254,7 @@ class Result(MinedData):
             sides = (sizes > 1) & (sizes < store.mined.patterns.sets.sizes().max(initial=0))
             with Run(self.options) as run:
                 learn_bands(store, np.flatnonzero(sides), run)
-        write_store(store, path)
+        write_store(store, path, None if self.options.outcome is None else self.rule_list.stored())
 
     @cached_property
     def _advice(self) -> str:

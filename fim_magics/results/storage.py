@@ -39,7 +39,7 @@ _FACTS = (
 
 
 @collector_paused()
-def write_store(store: Store, path: FilePath) -> None:
+def write_store(store: Store, path: FilePath, rule_list: dict[str, Any] | None = None) -> None:
     import pyarrow.parquet as pq
 
     mined, ancestors, recipe = store.mined, store.mined.labels.ancestors, store.origin.recipe
@@ -70,6 +70,7 @@ def write_store(store: Store, path: FilePath) -> None:
         "counters": dict(mined.counters),
         "size_counts": _packed(store.size_counts),
         "item_values": _packed(store.item_values),
+        "rule_list": rule_list,
         "version": VERSION,
         "rows": n_of_kind,
         "description": store.origin.description,
@@ -184,7 +185,7 @@ def _store_of(table: pa.Table, facts: dict[str, Any]) -> Store:
         **{name: facts[name] for name in _FACTS},
     )
     _require(mined.item_values is None or len(mined.item_values) == n_items)
-    origin = Origin(None, facts["description"], notes, recipe, SavedJudge)
+    origin = Origin(None, facts["description"], notes, recipe, SavedJudge, facts.get("rule_list"))
     cache = SupportCache(Patterns(known, counts[n_items:]))
     return Store(mined, options, origin, cache, customers, bands)
 

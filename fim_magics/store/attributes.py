@@ -49,7 +49,7 @@ def customers_of(store: Store, rows: Array, run: Run) -> Array:
     return customers
 
 
-def _customer_numbers(baskets: Baskets, rows: Array) -> Array:
+def customers_by_basket(baskets: Baskets, rows: Array) -> Array:
     """A number for each basket's customer. Each null is a new one."""
     values, distinct = encoded(whole(baskets.attribute("customer")).take(rows))
     return np.where(values < 0, len(distinct) + np.arange(len(values)), values).astype(np.int64)
@@ -69,7 +69,7 @@ def customers_in(baskets: Baskets, itemsets: Sets, run: Run, rows: Array | None 
     """
     run.progress.report("Counting customers")
     rows = np.arange(len(baskets)) if rows is None else rows
-    values = _customer_numbers(baskets, rows)
+    values = customers_by_basket(baskets, rows)
     run.require(16 * len(baskets.sets.items) + 3 * itemsets.nbytes, "the itemsets' baskets")
     used = np.flatnonzero(itemsets.item_counts(len(baskets.labels)))
     item_counts = baskets.item_counts[used]

@@ -52,6 +52,8 @@ class Origin:
     recipe: Recipe
     # Makes the judge of chance for a loaded result that has no counts by band.
     saved_judge: Any = None
+    # A loaded result's rule list, as it was stored.
+    saved_rules: dict[str, Any] | None = None
 
     @classmethod
     def of(cls, source: Source) -> "Origin":

@@ -45,12 +45,15 @@ class Bins(Operation):
 
     def step(self, labels: Labels) -> Step:
         groups, cut = np.arange(len(labels)), dict[int, tuple[str, Item]]()
-        for column, found in _numbers(labels, self.edges, self.columns).items():
+        for column, found in numbers_by_column(labels, self.edges, self.columns).items():
             edges = ("", *self.edges[column])
             exact = list(map(Decimal, edges[1:]))
             least, greatest = found.exact([found.values.argmin(), found.values.argmax()])
             names = _interval_names(least, greatest, exact)
             places = np.searchsorted(np.array(exact, float), found.values, "right")
+            for place, (first, last) in _ends(found.values, places).items():
+                if found.values[first] == found.values[last]:
+                    names[place] = written(found.exact([first])[0])
             # An interval takes the place of its first item.
             firsts = np.full(len(edges), -1)
             firsts[places[::-1]] = found.items[::-1]
@@ -78,6 +81,14 @@ class Numbers(NamedTuple):
     def exact(self, places: Iterable[SupportsInt]) -> list[Decimal]:
         texts = [self.texts[int(place)].as_py() for place in places]
         return [parse_number(text, self.decimal) or Decimal(0) for text in texts]
+
+
+def _ends(values: Array, places: Array) -> dict[int, tuple[int, int]]:
+    """For each interval that has any, the positions of its least value and of its greatest."""
+    rising = np.argsort(values)
+    used, starts, sizes = np.unique(places[rising], return_index=True, return_counts=True)
+    ends = zip(rising[starts].tolist(), rising[starts + sizes - 1].tolist(), strict=True)
+    return dict(zip(used.tolist(), ends, strict=True))
 
 
 def interval(column: str, lower_edge: str) -> Item:
@@ -118,18 +129,19 @@ def spare_labels(dataset: Dataset, given: object, run: Run) -> None:
             edges = np.searchsorted(rising, np.array(() if isinstance(cut, int) else cut, float))
             # The first few show that there are more values than intervals.
             places = [*range(n_bins + 1), *_quantile_places(counts, n_bins), *edges, len(rising)]
+            places += [place + 1 for place in places]  # and these, that an interval has several
             reader.rows.rounding[column.index] = np.unique(rising.take(places, mode="clip"))
 
 
 def _settled(cuts: Mapping[str, Cut], columns: tuple[str, ...], data: Evidence) -> Bins | None:
     edges = {}
-    for column, found in _numbers(data.labels, cuts, columns).items():
+    for column, found in numbers_by_column(data.labels, cuts, columns).items():
         cut = cuts[column]
         if isinstance(cut, int):
             if len(pc.unique(pa.array(found.values))) <= cut:
                 continue
             cut = _quantiles(found, data.read_counts[found.items], cut)
-        edges[column] = tuple(map(_written, cut))
+        edges[column] = tuple(map(written, cut))
     if not edges:
         return None
     data.notes.append(
@@ -194,10 +206,8 @@ def _cut(value: Any) -> Cut:
     )
 
 
-def _numbers(
-    labels: Labels, wanted: Mapping[str, object], columns: Sequence[str]
-) -> dict[str, Numbers]:
-    """For each wanted column that has numbers, its items and their values."""
+def by_column(labels: Labels, columns: Sequence[str]) -> dict[str, Array]:
+    """The items of each of a table's columns."""
     texts = labels.arrow.cast(pa.string())
     # A column's name ends at the label's first =, unless it holds one itself.
     codes, heads = encoded(pc.list_element(pc.split_pattern(texts, "=", max_splits=1), 0))
@@ -207,11 +217,18 @@ def _numbers(
         names.append(column)
     order = np.argsort(codes.astype(np.min_scalar_type(len(names))), kind="stable")
     groups = np.split(order, np.cumsum(np.bincount(codes, minlength=len(names))))[:-1]
-    by_column = {name: items for name, items in zip(names, groups, strict=True) if len(items)}
+    return {name: items for name, items in zip(names, groups, strict=True) if len(items)}
+
+
+def numbers_by_column(
+    labels: Labels, wanted: Iterable[str], columns: Sequence[str]
+) -> dict[str, Numbers]:
+    """For each wanted column that has numbers, its items and their values."""
+    texts, items_of = labels.arrow.cast(pa.string()), by_column(labels, columns)
     found = {
         column: _parsed(items, pc.utf8_slice_codeunits(texts.take(items), len(column) + 1))
         for column in wanted
-        if (items := by_column.get(column)) is not None
+        if (items := items_of.get(column)) is not None
     }
     return {column: parsed for column, parsed in found.items() if len(parsed.items)}
 
@@ -241,12 +258,12 @@ def _quantile_places(counts: Array, n_bins: int) -> Array:
 
 def _interval_names(least: Decimal, greatest: Decimal, edges: Sequence[Decimal]) -> list[str]:
     """The outer intervals are shown as far as the values reach."""
-    bounds = list(map(_written, (least, *edges, greatest)))
+    bounds = list(map(written, (least, *edges, greatest)))
     return [
         *(f"[{low}, {high})" for low, high in pairwise(bounds[:-1])),
         f"[{bounds[-2]}, {bounds[-1]}]",
     ]
 
 
-def _written(number: Decimal) -> str:
+def written(number: Decimal) -> str:
     return f"{number.normalize():f}"

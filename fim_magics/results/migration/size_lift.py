@@ -10,7 +10,7 @@ from math import comb
 
 import numpy as np
 
-from fim_magics.chance.judge import Judged, evidence_bar
+from fim_magics.chance.judge import Judged, count_evidence, evidence_bar
 from fim_magics.data.sets import RuleRows, Sets
 from fim_magics.runtime.compile import Array, kernel_of
 from fim_magics.runtime.intrinsics import unsigned
@@ -169,6 +169,5 @@ class SavedJudge:
 
 def _judged(both: Array, a: Array, c: Array, n: float, size_lift: Array | float) -> Judged:
     expected = a * c / n * np.maximum(size_lift, 1)
-    surplus = np.maximum(both, expected)
-    evidence = surplus * np.log(surplus / expected) - (surplus - expected)
+    evidence = np.where(both > expected, count_evidence(both, expected), 0)
     return Judged(expected, both * n / (a * c * size_lift), evidence)
