@@ -18,6 +18,7 @@ from benchmarks.timing import table
 
 LEVELS = ["product_type", "product_category", "department"]
 READING = {"basket": "basket_id", "item": "product_id", "customer": "household_id"}
+DATE = "transaction_timestamp"
 # These give a million rules or a few more.
 THRESHOLDS = {"support": 680, "confidence": "50%"}
 
@@ -134,7 +135,7 @@ def main():
 
 def findings(rows):
     rows = rows.sort_values(["transaction_timestamp", "basket_id"])
-    baskets = fm.read_baskets(rows, by="transaction_timestamp:month", **READING)
+    baskets = fm.read_baskets(rows, by=f"{DATE}:month", date=DATE, **READING)
 
     def mined():
         result = fm.mine(baskets, support=28, confidence="10%", max_size=2)
@@ -146,6 +147,10 @@ def findings(rows):
         "families()": lambda r: r.families(),
         "by_segment() by month": lambda r: r.rules.by_segment(),
         "segment_q by month": lambda r: r.rules.column("segment_q", ordered=False),
+        "bundles()": lambda r: r.bundles(),
+        "changes()": lambda r: r.changes(),
+        "substitutes()": lambda r: r.substitutes(),
+        "bought_next()": lambda r: r.bought_next(),
         "score()": lambda r: r.score(),
         "together()": lambda r: r.together(),
         "together(by='extra')": lambda r: r.together(by="extra"),

@@ -118,7 +118,7 @@ def test_two_dashes_end_the_flags(capsys):
     Path("my shop.csv").rename("--closed")
     assert main(["-s", "2", "--save", "a.html", "--", "--closed"]) == 0
     assert capsys.readouterr().out.startswith("--closed · ")
-    assert "fim-magics ./--closed -s 2 " in Path("a.html").read_text(encoding="utf-8")
+    assert "fim-magics ./--closed -s 2<" in Path("a.html").read_text(encoding="utf-8")
 
 
 def test_saving_says_when_it_replaced_a_file(capsys):

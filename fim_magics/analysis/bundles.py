@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fim_magics.algorithms.kernels.counting import SetCounter
 from fim_magics.analysis.asked import (
     are_asked_for,
     are_related,
@@ -18,10 +17,10 @@ from fim_magics.analysis.asked import (
     named_masks,
     real_items,
 )
+from fim_magics.analysis.band_bits import BandBits
 from fim_magics.analysis.highlights import FEWEST_CUSTOMERS, Pairs, outstanding_pairs
 from fim_magics.chance.judge import LEAST_COUNT, evidence, expectation_of, standing_out
-from fim_magics.data.bands import band_of
-from fim_magics.data.sets import Sets, grouped
+from fim_magics.data.sets import Sets
 from fim_magics.options.declarations import Options
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
@@ -37,12 +36,13 @@ Members = tuple[int, ...]
 
 
 class Bundle(NamedTuple):
-    """`expected` and `evidence` are those of the weakest member."""
+    """`expected` and `evidence` are those of its `weakest` member."""
 
     items: Members
     n_baskets: int
     expected: float
     evidence: float
+    weakest: int
     customers: int | None = None
 
 
@@ -76,13 +76,13 @@ def _grown(store: Store, start: Array, run: Run) -> list[Bundle]:
     pairs = pairs.take(np.logical_and(*real_items(labels)[pairs.items.T]))
     if len(pairs.counts) < 2:
         return []
-    grower = _Grower(store, pairs, run)
+    grower = store.once("bundle grower", lambda: _Grower(store, pairs, run))
     growing, found, replaced = grower.seeds(start), dict[Members, Bundle](), set[Members]()
     while growing and len(growing[0]) < LARGEST:
         run.progress.report(f"Looking for bundles of {len(growing[0]) + 1}")
-        most = max(_TRIED // len(growing) // (len(growing[0]) - 1), _FEWEST_TRIED)
+        most = min(max(_TRIED // len(growing) // (len(growing[0]) - 1), _FEWEST_TRIED), LARGEST)
         options = {members: grower.extensions(members, most) for members in growing}
-        judged, grown = grower.judged({own for sets in options.values() for own in sets}), {}
+        judged, grown = grower.judged({own for sets in options.values() for own in sets}, run), {}
         for members, sets in options.items():
             # A set gives way to a larger one that keeps half of its baskets.
             least = found[members].n_baskets / 2 if members in found else 0
@@ -113,10 +113,10 @@ def _with_customers(store: Store, found: list[Bundle], run: Run) -> list[Bundle]
 
 
 class _Grower:
-    """The pairs that stand out, as links; and the baskets that hold two linked items, by band."""
+    """The pairs that stand out, as links between items."""
 
     def __init__(self, store: Store, pairs: Pairs, run: Run) -> None:
-        self._store, self._run, labels = store, run, store.mined.labels
+        self._store, labels = store, store.mined.labels
         (a, c), n = store.mined.item_counts[pairs.items.T], store.mined.n_baskets
         strengths = evidence(pairs.counts, a, c, n, pairs.expected, run)
         strengths *= pairs.customers / pairs.counts
@@ -131,12 +131,7 @@ class _Grower:
                     self._links[own][partner] = strength
         linked_ids = labels.commonest_first(np.unique(pairs.items), store.mined.item_counts)
         self._commonest = linked_ids[: 2 * LARGEST].tolist()
-        sets, ids = store.baskets("bundles()").sets, np.arange(len(labels))
-        run.require(3 * sets.nbytes, "the baskets of the bundles")
-        linked = sets.recoded(np.where(np.isin(ids, pairs.items), ids, -1))
-        rows = np.flatnonzero(linked.sizes() > 1)
-        bands = grouped(band_of(sets.sizes()[rows]))
-        self._by_band = [(band, linked.take(rows[own])) for band, own in bands]
+        self._bits = BandBits(store.baskets("bundles()"))
 
     def seeds(self, start: Array) -> list[Members]:
         """The surest pairs; but only a few for each item, so that one large kit leaves room."""
@@ -159,36 +154,33 @@ class _Grower:
             others += [own for own in self._commonest if own not in pulls and own not in members]
         return [tuple(sorted((*members, other))) for other in others[:most]]
 
-    def judged(self, candidates: Iterable[Members]) -> dict[Members, Bundle]:
+    def judged(self, candidates: Iterable[Members], run: Run) -> dict[Members, Bundle]:
         """Those of some sets of one size in which every member stands out."""
-        store, run, sets = self._store, self._run, np.array(sorted(candidates), np.int32)
+        store, sets = self._store, np.array(sorted(candidates), np.int32)
         if not len(sets):
             return {}
         size, labels, item_bands = sets.shape[1], store.mined.labels, store.item_bands
         assert item_bands is not None
         firsts, seconds = (sets[:, own].ravel() for own in np.triu_indices(size, 1))
         sets = sets[~are_related(labels, firsts, seconds).reshape(len(sets), -1).any(axis=1)]
+        if not len(sets):
+            return {}
         others = np.array(_rests(tuple(range(size))))
         rests, places = np.unique(sets[:, others].reshape(-1, size - 1), False, True, axis=0)
-        counted = Sets.joined([Sets.of_rows(rests), Sets.of_rows(sets)])
-        counter = SetCounter(counted, len(labels), run)
-        counts = run.zeros((counted.n, item_bands.shape[1]), np.int32, "the bundles' counts")
-        for band, baskets in self._by_band:
-            counts[:, band] = counter.count([baskets])
+        of_rests, both = self._bits.count(rests, run), self._bits.count(sets, run).sum(axis=1)
         # Each rest is held against the member that it lacks.
         members, model = sets.ravel(), expectation_of(store)
-        of_sides = np.concatenate([counts[: len(rests)], item_bands[members]])
+        of_sides = np.concatenate([of_rests, item_bands[members]])
         sides = Sets.joined([Sets.of_rows(rests), Sets.of_rows(members[:, None])])
         left, right = places.ravel(), len(rests) + np.arange(len(members))
         expected = model.expected(model.sides(sides, of_sides, run), left, right, run)
-        both, totals = counts[len(rests) :].sum(axis=1), of_sides.sum(axis=1)
+        totals = of_sides.sum(axis=1)
         table = both.repeat(size), totals[left], totals[right], store.mined.n_baskets
         stands = standing_out(*table, expected, store.mined.item_counts, run).reshape(-1, size)
         found = evidence(*table, expected, run).reshape(-1, size)
-        weakest = found.argmin(axis=1)
-        return {
-            (own := tuple(sets[at].tolist())): Bundle(
-                own, int(both[at]), expected[at * size + weakest[at]], found[at, weakest[at]]
-            )
-            for at in np.flatnonzero(stands.all(axis=1) & (both >= LEAST_COUNT))
-        }
+        judged = {}
+        for at in np.flatnonzero(stands.all(axis=1) & (both >= LEAST_COUNT)):
+            own, weakest = tuple(sets[at].tolist()), int(found[at].argmin())
+            measures = expected[at * size + weakest], found[at, weakest]
+            judged[own] = Bundle(own, int(both[at]), *measures, own[weakest])
+        return judged

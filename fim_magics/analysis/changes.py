@@ -75,6 +75,8 @@ def _changes(baskets: Baskets, segments: Segments, run: Run) -> Changes:
         of_rows = None if customers is None else customers[rows]
         sure /= np.maximum(usual, _repetition(own, of_rows, len(ids)))
         sure *= abs(counts - expected) >= _LEAST_CHANGE * expected
+        if 2 * len(rows) > len(known):  # it is the usual itself, so others rise where it falls
+            sure *= counts > expected
         # Of two segments, a rise in one is a fall in the other. Then the rise is told.
         is_better = sure > best.evidence * np.where(counts > expected, 1 - 1e-9, 1 + 1e-9)
         for column, values in zip(best[1:], (segment, counts, expected, sure), strict=True):

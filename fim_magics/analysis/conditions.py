@@ -8,7 +8,6 @@ import numpy as np
 from fim_magics.algorithms.task import related
 from fim_magics.analysis.asked import real_items
 from fim_magics.data.baskets import Baskets
-from fim_magics.data.sets import transposed
 from fim_magics.errors import MiningError, brief, some
 from fim_magics.reading.preview import squeezed
 from fim_magics.reading.values import truth
@@ -42,12 +41,11 @@ class Records:
         self.columns = by_column(labels, names) if is_table and len(labels) else {}
         wanted = [name for name in self.columns if name in reading.get("numbers", ())]
         self._numbers = numbers_by_column(labels, wanted, names) if wanted else {}
-        self._holders = transposed(baskets.sets, len(labels))
 
     def holding(self, items: Array) -> Array:
         """A mask of the rows with any of these items."""
         mask = np.zeros(len(self.baskets), bool)
-        mask[self._holders.take(items).items] = True
+        mask[self.baskets.holders.take(items).items] = True
         return mask
 
     def meeting(self, condition: Condition) -> Array:

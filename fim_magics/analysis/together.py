@@ -16,7 +16,7 @@ from fim_magics.analysis.asked import named_masks, real_items
 from fim_magics.chance.expectation import Expectation, expected_of
 from fim_magics.data.baskets import Baskets
 from fim_magics.data.labels import Labels
-from fim_magics.data.sets import Sets, transposed
+from fim_magics.data.sets import Sets
 from fim_magics.options.declarations import Options
 from fim_magics.runtime.compile import Array, inline, kernel_of
 from fim_magics.runtime.intrinsics import atomic_load, unsigned
@@ -24,7 +24,6 @@ from fim_magics.runtime.run import Run, each
 
 # The popularity counts for as much as this many baskets.
 _PRIOR_BASKETS = 20
-_OFFERS_POOLED = 50
 
 
 class Offers(NamedTuple):
@@ -84,7 +83,7 @@ def together(
     )
     prior_weight = _PRIOR_BASKETS * in_company.sum() / max(np.count_nonzero(in_company), 1)
     priors = prior_weight * popularity / max(in_company.sum(), 1)
-    holders = run.call(transposed, sets, len(labels))
+    holders = baskets.holders
     bands, items = (model.bands, model.items()) if model else (None, None)
     shape = len(asked), max(min(k, len(labels)), 1)
     offers = Offers(*(run.zeros(shape, kind, "the offers") for kind in (np.int32, np.int64, float)))
@@ -104,23 +103,6 @@ def together(
         shares = [rows[first :: run.jobs].copy() for first in range(run.jobs)]
         each(partial(work, shop), shares, _steps(shop, None, asked), run)
     return offers
-
-
-def for_basket(
-    baskets: Baskets, held: Array, k: int, options: Options, run: Run
-) -> list[tuple[int, int, int, float]]:
-    """Offers for several items at once, by their mean score.
-
-    Each is the item, the held item that speaks most for it, the baskets with both, and the score.
-    """
-    offers = together(baskets, held.astype(np.int64), _OFFERS_POOLED, Options(rhs=options.rhs), run)
-    rows, places = np.nonzero((offers.counts > 0) & ~np.isin(offers.items, held))
-    items, scores = offers.items[rows, places], offers.scores[rows, places]
-    means, pooled = np.bincount(items, scores) / len(held), dict[int, tuple[int, int, int, float]]()
-    for at in np.argsort(-scores, kind="stable").tolist():
-        item, count = int(items[at]), int(offers.counts[rows[at], places[at]])
-        pooled.setdefault(item, (item, int(held[rows[at]]), count, float(means[item])))
-    return sorted(pooled.values(), key=lambda offer: -offer[3])[:k]
 
 
 def _steps(shop: _Shop, ancestors: Any, asked: Array, *_: Any) -> int:

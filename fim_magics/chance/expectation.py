@@ -55,6 +55,23 @@ class Expectation:
     def _joined(self, counts: Array) -> Array:
         return np.ascontiguousarray(np.add.reduceat(counts, self._starts, axis=1, dtype=np.int32))
 
+    def band_of(self, sizes: Array) -> Array:
+        """The position among `bands` of each size that some basket has."""
+        return np.searchsorted(self._starts, band_of(sizes), "right") - 1
+
+    def within(self, n: Array, sides: Sets, a: Array, c: Array) -> Array:
+        """For two sides, what chance gives in each of some parts of the baskets.
+
+        `n`, `a` and `c` count each part's baskets by band: all, and those with either side.
+        """
+        missing, expected = np.zeros((2, len(self._starts))), np.zeros(len(n))
+        _sum_missing(sides, self._items, self.bands.n, missing)
+        for part in np.flatnonzero((a * c).any(axis=1)):
+            own = Sides(sides.sizes(), np.array([a[part], c[part]], np.int32), missing)
+            bands = self.bands._replace(n=n[part].astype(float))
+            _expect(bands, own, np.array([0]), np.array([1]), expected[part : part + 1])
+        return expected
+
     def items(self) -> Sides:
         """Every item as a side."""
         sizes = np.ones(len(self._items), np.int64)

@@ -139,11 +139,11 @@ class SegmentCounts:
         model = Expectation(baskets.size_counts(), items, items_compete(self._store))
         counts = self._counter.count_by_band([baskets], items.shape[1])
         both, a, c = counts.sum(axis=1)[np.array(self._rules)]
-        rules = np.flatnonzero(np.minimum(a, c) >= _FEWEST_WITH_A_SIDE)
+        rules = np.flatnonzero(is_testable(both, a, c, np.inf))
         _, left, right = self._rules.take(rules)
         sides = model.sides(self._sets, counts, self._run)
         expected = model.expected(sides, left, right, self._run)
-        is_enough = np.maximum(both[rules], expected) >= _FEWEST_WITH_BOTH
+        is_enough = is_testable(both[rules], a[rules], c[rules], expected)
         rules, expected = rules[is_enough], expected[is_enough]
         seen, chance = (
             np.array(cells(joint, a[rules], c[rules], baskets.n)) + 0.5
@@ -162,6 +162,11 @@ class SegmentCounts:
         wholes, places = np.unique(self._rules.whole[rules], return_inverse=True)
         squares = customers_in(self._baskets, self._sets.take(wholes), self._run, rows).squares
         return np.where(both > 0, squares[places] / np.maximum(both, 1), usual)
+
+
+def is_testable(both: Array, a: Array, c: Array, expected: Array | float) -> Array:
+    has_sides = np.minimum(a, c) >= _FEWEST_WITH_A_SIDE
+    return np.asarray(has_sides & (np.maximum(both, expected) >= _FEWEST_WITH_BOTH))
 
 
 def q_values(p_values: Array) -> Array:

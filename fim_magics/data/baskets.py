@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from fim_magics.data.labels import Labels
-from fim_magics.data.sets import Sets
+from fim_magics.data.sets import Sets, transposed
 from fim_magics.options.declarations import Options
 from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
@@ -154,6 +154,11 @@ class Baskets(Showable):
     @cached_property
     def item_counts(self) -> Array:
         return self.sets.item_counts(len(self.labels))
+
+    @cached_property
+    def holders(self) -> Sets:
+        """For each item, the positions of its baskets."""
+        return transposed(self.sets, len(self.labels))
 
     def attribute(self, name: str) -> pa.ChunkedArray | None:
         table = self.attributes

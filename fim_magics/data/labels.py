@@ -250,7 +250,10 @@ class Labels:
             # Atomic groups keep a pattern of many stars linear.
             pattern = re.compile(first + "".join(f"(?>.*?{m})" for m in middle) + ".*" + last, re.S)
             return [i for i, label in enumerate(self.texts) if pattern.fullmatch(label)]
-        return []
+        # Nobody can see that a label has two spaces in a row.
+        words = self._folded(text).split()
+        spaced = (i for i, label in enumerate(self.texts) if "  " in label) if words[1:] else ()
+        return [i for i in spaced if self._folded(self.texts[i]).split() == words]
 
 
 def _as_arrow(texts: Array) -> pa.Array:

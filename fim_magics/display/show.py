@@ -4,11 +4,14 @@ from typing import TYPE_CHECKING, Any
 
 from fim_magics.algorithms.trace.recorder import Trace
 from fim_magics.data.baskets import Baskets
+from fim_magics.display.page.model import section_block
+from fim_magics.display.page.patterns import outcome_section
 from fim_magics.display.static.blocks import Block
 from fim_magics.display.static.profile import profile
 from fim_magics.display.static.summary import (
+    findings_block,
     lone_table_block,
-    segments_of_view,
+    static_pages,
     steps_block,
     view_block,
 )
@@ -17,6 +20,7 @@ from fim_magics.errors import brief_interrupt
 from fim_magics.guess.asking import UnclearError
 from fim_magics.results.replacing import FilePath
 from fim_magics.results.result import Result
+from fim_magics.results.rule_list import RuleList
 from fim_magics.results.table import Table
 from fim_magics.runtime.notebook import in_notebook
 
@@ -25,7 +29,7 @@ if TYPE_CHECKING:
 
     from fim_magics.display.explorer.explorer import Explorer
 
-Shown = Baskets | Result | Table | Trace
+Shown = Baskets | Result | RuleList | Table | Trace
 
 
 def as_text(shown: Shown) -> str:
@@ -87,7 +91,9 @@ def _static(shown: Shown) -> Block:
         return profile(shown)
     if isinstance(shown, Trace):
         return steps_block(shown)
+    if isinstance(shown, RuleList):
+        return section_block(outcome_section(shown))
     if isinstance(shown, Table):
         return lone_table_block(shown)
     view = View(shown)
-    return view_block(view, 10, segments_of_view(view))
+    return view_block(view, 10, findings_block(view, static_pages(view)))

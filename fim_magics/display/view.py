@@ -12,12 +12,11 @@ from fim_magics.guess.opening import with_line
 from fim_magics.options.command_line import CommandLine, Variable
 from fim_magics.options.declarations import Options, Stage
 from fim_magics.results.result import TEXTBOOK_BASKETS, Result
-from fim_magics.results.rules import Rules
 from fim_magics.results.table import Table
 from fim_magics.rules.measures import LEAST_FIRST
 from fim_magics.runtime.notebook import current_shell
 
-_ASKING = Stage.ITEMSETS | Stage.RULE_TESTS | Stage.PICK | Stage.REPORT
+_NARROWING = Stage.ITEMSETS | Stage.RULE_TESTS | Stage.PICK
 # A pasted line must not write over the file that the first one saved.
 _UNSAVED = {"save": None}
 
@@ -29,6 +28,8 @@ class Listing:
     columns: list[str]
     order: tuple[str, bool] | None = None
     start: int = 0
+    # Whether the user chose the columns. Until then, they follow the table.
+    is_chosen: bool = False
 
     def sort_by(self, measure: str, table: Table) -> None:
         """Best first; or the other way, if it is sorted by this measure already."""
@@ -41,6 +42,7 @@ class Listing:
         self.start = min(max(self.start + pages * PAGE_ROWS, 0), last)
 
     def toggle(self, measure: str) -> None:
+        self.is_chosen = True
         if measure not in self.columns:
             self.columns.append(measure)
         elif len(self.columns) > 1:
@@ -50,36 +52,41 @@ class Listing:
 
 
 class View:
-    """An explorer's state. `rules` is None while they are too many, and `no_rules` says why."""
+    """An explorer's state: the options that were given, and how its tables are laid out.
+
+    `rules` is None while they are too many, and `no_rules` says why.
+    """
 
     def __init__(self, result: Result) -> None:
-        self.result = result
-        self.rules, self.no_rules = result.rules_to_show()
-        self.changes: dict[str, Any] = {}
         self._first = result
         self._listings: dict[str, Listing] = {}
-        # The thresholds in the options that were only pinned, and that nobody asked for.
-        self._automatic = frozenset[str]()
-        self._highlights: Rules | None = None
-        self.shows_highlights = False
-        if result.n_baskets > TEXTBOOK_BASKETS and self._is_unasked():
-            with suppress(LimitError):
-                self.shows_highlights = len(self.highlights) > 0
-        self._opened_on_highlights = self.shows_highlights
-        self.has_highlights = self.shows_highlights or result.n_baskets >= MANY_BASKETS
+        self._show(result, {})
+
+    def _show(self, result: Result, changes: dict[str, Any]) -> None:
+        self.rules, self.no_rules = result.rules_to_show()
+        self.result, self.changes = result, changes
+        self._laid_out: set[str] = set()
+        for listing in self._listings.values():
+            listing.start = 0
 
     @property
-    def highlights(self) -> Rules:
-        if not self._automatic:
-            return self.result.highlights
-        if self._highlights is None:
-            self._highlights = self.result.highlights_without(*self._automatic)
-        return self._highlights
+    def has_highlights(self) -> bool:
+        """An exercise has none, and a small shop has them only if something stands out."""
+        result = self.result
+        with suppress(LimitError):
+            is_small = TEXTBOOK_BASKETS < result.n_baskets < MANY_BASKETS
+            return result.anything_stands_out if is_small else result.n_baskets >= MANY_BASKETS
+        return False
 
-    @property
-    def compares_highlights(self) -> bool:
-        """Whether the segments cover the highlights, which automatic thresholds may leave out."""
-        return self.result.has_segments and self._opened_on_highlights and self._is_unasked()
+    def first_page(self) -> str:
+        """The page of findings that the result opens on; empty if it opens on its tables."""
+        if self.result.options.outcome is not None:
+            return "Outcome"
+        is_unasked = not self.result.options.given(_NARROWING | Stage.REPORT)
+        with suppress(LimitError):
+            if is_unasked and self.has_highlights and len(self.result.highlights):
+                return "Highlights"
+        return ""
 
     def caution(self) -> str:
         """What to say above the rules, if nothing stands out."""
@@ -88,28 +95,26 @@ class View:
         with suppress(LimitError):
             if result.n_baskets >= MANY_BASKETS and has_pairs and not result.anything_stands_out:
                 pair = "pair" if result.has_every_pair else "frequent pair"
-                return (
-                    f"Nothing stands out: no {pair} of items meets more often than chance would "
-                    "explain."
-                )
+                items = "conditions" if result.is_table else "items"
+                return f"Nothing stands out: no {pair} of {items} meets more often than by chance."
         return ""
 
-    def _is_unasked(self) -> bool:
-        return not self.result.options.without(*self._automatic).given(_ASKING)
-
     def change(self, **options: Any) -> None:
-        pinned = self._pinned()
-        changes = pinned | options
-        if "support" in options and self.result.options.top:
-            changes["top"] = None  # or the slider could never go below it
-        result = self.result.at(**changes)
-        self.rules, self.no_rules = result.rules_to_show()
-        self.result, self._highlights = result, None
-        self.changes |= changes
-        self._automatic = self._automatic.union(pinned).difference(options)
-        self.shows_highlights &= self._is_unasked()
-        for listing in self._listings.values():
-            listing.start = 0
+        if options.get("support") is not None and self.result.options.top:
+            options["top"] = None  # or the slider could never go below it
+        result = self.result.at(**options)
+        changed = result.options.differing(self._first.options, Stage.ANY)
+        self._show(result, {n: v for n, v in (self.changes | options).items() if n in changed})
+
+    def reset(self) -> None:
+        """Go back to the options that the first result had."""
+        self._listings = {}
+        self._show(self._first, {})
+
+    def narrow_to(self, item: object) -> None:
+        """Show one item's rules. Automatic thresholds fall until there are some."""
+        cleared = {} if self.result.source is None else self.result.options.given(_NARROWING)
+        self.change(**dict.fromkeys(cleared) | {"contains": [item]})
 
     @contextmanager
     def undone_on_failure(self) -> Iterator[None]:
@@ -141,13 +146,18 @@ class View:
         return table if order is None else table.sort(*order)
 
     def listing(self, name: str, table: Table) -> Listing:
-        if name not in self._listings:
-            self._listings[name] = Listing(default_columns(table))
-        return self._listings[name]
+        listing = self._listings.setdefault(name, Listing([]))
+        if not listing.is_chosen and name not in self._laid_out:
+            listing.columns = default_columns(table)
+            listing.columns += [
+                m for m, _ in filter(None, [listing.order]) if m not in listing.columns
+            ]
+            self._laid_out = self._laid_out | {name}
+        return listing
 
     def command(self) -> str:
         """The line that reproduces the view, or else a call of `at` on the first result."""
-        line, changes = self._first.options.line, self._changes_to_state()
+        line, changes = self._first.options.line, self.changes
         if line is not None and line.can_state(changes):
             return str(line.updated(changes | _UNSAVED))
         keywords = ", ".join(f"{name}={value!r}" for name, value in changes.items())
@@ -157,27 +167,12 @@ class View:
         """A line for a reader elsewhere, who has none of the notebook's variables or folders."""
         if (line := self._first.options.line) is None:
             return str(CommandLine((Variable("data"),), self.result.options.given()).shareable())
-        return str(line.updated(self._changes_to_state() | _UNSAVED).shareable())
-
-    def _changes_to_state(self) -> dict[str, Any]:
-        needs_highlights = self.shows_highlights or (self.compares_highlights and not self.changes)
-        if needs_highlights and self._is_unasked():
-            return {n: v for n, v in self.changes.items() if n not in self._automatic}
-        return self.changes | self._pinned()
+        return str(line.updated(self.changes | _UNSAVED).shareable())
 
     def tables(self) -> dict[str, Table]:
         """The rules and the itemsets, in the order shown."""
         both = {"rules": self.result.rules, "itemsets": self.result.itemsets}
         return {name: self.arranged(name, table) for name, table in both.items()}
-
-    def _pinned(self) -> dict[str, Any]:
-        """The thresholds that were picked automatically, which must not move with a filter."""
-        options, pinned = self.result.options, dict[str, Any]()
-        if options.support is None and options.top is None:
-            pinned["support"] = self.result.min_count
-        if options.confidence is None:
-            pinned["confidence"] = str(self.result.confidence)
-        return pinned
 
 
 def _variable_of(result: Result) -> str:

@@ -26,6 +26,7 @@ _LABELS_JUDGED, _ROWS_JUDGED = 200, 4000
 _LOST_BASKETS, _TOTALLED_BASKETS, _CHANGED_LABELS = 0.05, 0.5, 0.25
 # The share of the baskets whose key may come back as a late correction.
 _FEW_RETURNS = 0.01
+_MANY_RETURNS = 50
 
 
 def verify(dataset: Dataset, census: Census, words: Words) -> None:
@@ -128,7 +129,10 @@ def _check_long(reader: Reader, census: Census) -> None:
         sample = TableSample.of(reader.table, _ROWS_JUDGED)
         key = sample.sampled[plan.key[0].index]
         others = [c for c in sample.sampled if c is not key and c.role not in ("item", "quantity")]
-        steady = filter(Grouping([key]).is_steady, others)
+        baskets = Grouping([key])
+        steady = list(filter(baskets.is_steady, others))
+        if steady and baskets.n_returns > _MANY_RETURNS and all(map(baskets.is_constant, steady)):
+            return  # the keys come back with the same date or buyer, so their rows are only mixed
         scopes = sorted(steady, key=lambda column: (column.kind != "date", len(column.values)))
         # Rows of orders that were rung up at once are mixed too, but keep to one day.
         dated = [Grouping([key, column]) for column in scopes[:1] if column.kind == "date"]

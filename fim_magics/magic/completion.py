@@ -14,13 +14,15 @@ from IPython.core import completer
 from fim_magics.data.baskets import Baskets
 from fim_magics.errors import MiningError
 from fim_magics.guess.asking import until_clear
-from fim_magics.guess.opening import open_dataset, probed, table_of
+from fim_magics.guess.opening import Files, open_dataset, probed, table_of
 from fim_magics.magic.arguments import keywords_of, source_of
 from fim_magics.magic.input_transformer import LINE_MAGIC
 from fim_magics.magic.parser import parse_line
 from fim_magics.options.command_line import quoted
 from fim_magics.options.declarations import Options, Stage, names_in
 from fim_magics.options.flags import FLAGS, SPELLINGS
+from fim_magics.reading.dates import PERIODS
+from fim_magics.reading.formats.excel import sheet_names
 from fim_magics.reading.formats.typed import CellText
 from fim_magics.reading.stream import Passes
 from fim_magics.rules.measures import MEASURES
@@ -30,7 +32,9 @@ from fim_magics.transform.recipe import labelling
 _MAGIC_LINE = rf"\s*%%mine\s|{LINE_MAGIC}"
 # The word under the cursor, which an open quote may have begun, and the flag before it.
 _LAST_WORD = re.compile(r"""(?:\s(?P<flag>-[\w-]+)(?:\s+|=)|\s)(?P<word>["'][^"'\s][^"']*|\S*)$""")
-_MOST_NAMES = 200
+_MOST_NAMES, _MOST_KNOWN = 200, 8
+# The names in the last few files. A workbook takes seconds to read, and a late reply is dropped.
+_KNOWN: dict[tuple[object, ...], list[str]] = {}
 
 
 def add_completion(shell: Any) -> None:
@@ -76,19 +80,37 @@ def _matches(line: str, rest: str, shell: Any) -> tuple[str, list[str]]:
         matches = _starting(start, sorted(f"${name}" for name in public))
     elif last["word"].startswith("-"):
         matches = _starting(start, _long_flags(negated=start.startswith("--no")))
-    elif metavar in ("COLUMN", "TEST", "ITEM"):
+    elif metavar in ("COLUMN", "TEST", "ITEM") or option == "sheet":
         after, _, below = rest.replace("\\\n", " ").partition("\n")
         others = f"{line[magic.end() : last.start()]} {after.partition(' ')[2]}"
-        names = _names_in_data(others, below if "%%" in magic[0] else "", metavar, variables)
-        matches = list(map(quoted, _holding(start, names)))
+        kind = "sheets" if option == "sheet" else "items" if metavar == "ITEM" else "columns"
+        names = _names_in_data(others, below if "%%" in magic[0] else "", kind, variables)
+        head, colon, tail = start.rpartition(":")
+        if colon and option in ("by", "columns") and head in names:  # a period, or a range's end
+            ends = [*PERIODS] if option == "by" else names[names.index(head) + 1 :]
+            matches = [quoted(f"{head}:{end}") for end in _holding(tail, ends)]
+        else:
+            matches = list(map(quoted, _holding(start, names)))
     elif metavar in ("", "SOURCE"):
         matches = _paths(start)
     elif FLAGS[option].names_measures:
         matches = _starting(start, [f"{name.replace(' ', '_')}=" for name in MEASURES])
     else:
         matches = _starting(start, list(FLAGS[option].choices))
+    matches = _insertable(last["word"], matches, line[: last.start("word")] + rest)
     # IPython turns to Python's names unless there is some match, so the word matches itself.
     return last["word"], matches or [last["word"]]
+
+
+def _insertable(word: str, matches: list[str], around: str) -> list[str]:
+    """JupyterLab also offers the cell's own words, and then replaces just the last part of ours.
+
+    A match that does not go on from what was typed would be garbled by that.
+    """
+    tail = re.split(r"\W", word)[-1]
+    head = word.removesuffix(tail)
+    has_rival = head.strip("\"'") and tail and re.search(rf"\b{tail}", around)
+    return [match for match in matches if match.startswith(head) or not has_rival]
 
 
 def _starting(start: str, candidates: list[str]) -> list[str]:
@@ -118,10 +140,8 @@ def _paths(start: str) -> list[str]:
     return matches
 
 
-def _names_in_data(
-    line: str, body: str, metavar: str, variables: Mapping[str, object]
-) -> list[str]:
-    """The columns or the commonest items of the line's source; none if it cannot be read yet."""
+def _names_in_data(line: str, body: str, kind: str, variables: Mapping[str, object]) -> list[str]:
+    """The sheets, columns or commonest items of the source; none if it cannot be read yet."""
     # A look would use up an iterator.
     variables = {name: v for name, v in variables.items() if not hasattr(v, "__next__")}
     with suppress(MiningError):
@@ -134,16 +154,34 @@ def _names_in_data(
         is_at_hand = isinstance(source, Sized | os.PathLike | CellText)
         if not is_at_hand or hasattr(source, "__dask_graph__"):
             return []
-        if metavar != "ITEM":
-            return _column_names(source, options)
-        baskets = _first_baskets(source, options)
-        return list(baskets.labels.texts[np.argsort(-baskets.item_counts, kind="stable")])
+        if not isinstance(source, str | os.PathLike) or not os.path.isfile(source):
+            return _names(source, options, kind)
+        stat = os.stat(source)
+        key = os.path.abspath(source), stat.st_mtime_ns, stat.st_size, repr(options.given()), kind
+        if key not in _KNOWN:
+            if len(_KNOWN) >= _MOST_KNOWN:
+                del _KNOWN[next(iter(_KNOWN))]
+            _KNOWN[key] = _names(source, options, kind)
+        return _KNOWN[key]
     return []
 
 
 # A look at the data reads about 8 MB of text within this. A large file of a format that can only
 # be read whole is refused, rather than keep the user waiting.
 _MEMORY = 1 << 28
+
+
+def _names(source: Any, options: Options, kind: str) -> list[str]:
+    if kind == "items":
+        baskets = _first_baskets(source, options)
+        return list(baskets.labels.texts[np.argsort(-baskets.item_counts, kind="stable")])
+    return _column_names(source, options) if kind == "columns" else _sheet_names(source, options)
+
+
+def _sheet_names(source: Any, options: Options) -> list[str]:
+    with Run(options := replace(options, memory=_MEMORY)) as run:
+        files = probed(source, options, run)
+        return sheet_names(files.probes[0]) if isinstance(files, Files) else []
 
 
 def _column_names(source: Any, options: Options) -> list[str]:

@@ -1,8 +1,7 @@
 """The questions that a result answers from the baskets themselves, whatever its thresholds."""
 
-from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from fim_magics.analysis.changes import changes
 from fim_magics.analysis.families import families
 from fim_magics.analysis.highlights import anything_stands_out, has_every_pair, highlights
 from fim_magics.analysis.substitutes import substitutes
-from fim_magics.analysis.together import for_basket, together
+from fim_magics.analysis.together import together
 from fim_magics.chance.judge import expectation_of
 from fim_magics.chance.segments import has_segments, segments_or_months
 from fim_magics.errors import MiningError, brief
@@ -29,7 +28,6 @@ from fim_magics.results.holdout import holdout_frame
 from fim_magics.results.rule_list import RuleList
 from fim_magics.results.rules import Rules
 from fim_magics.results.table import MinedData
-from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 
 if TYPE_CHECKING:
@@ -42,12 +40,8 @@ class Questions(MinedData):
     @cached_property
     def highlights(self) -> Rules:
         """The best ten pairs that stand out from chance, whatever the automatic thresholds."""
-        return self.highlights_without()
-
-    def highlights_without(self, *names: str) -> Rules:
-        """The highlights, as if these options had not been given."""
         with Run(self.options) as run:
-            found = highlights(self._selection, self.options.without(*names), run)
+            found = highlights(self._selection, self.options, run)
         return Rules(found.selection, found.rules).weighted_sort(found.by, found.weights)
 
     @property
@@ -67,12 +61,8 @@ class Questions(MinedData):
 
     def families(self) -> "pd.DataFrame":
         """Groups of items that are bought with each other: a row for each `item` and `family`."""
-        return families_frame(self.family_items(), self.labels)
-
-    def family_items(self) -> dict[str, Array]:
-        """Each family's name, and its items' positions in `labels`; best sellers first."""
         with Run(self.options) as run:
-            return dict(families(self._selection.store, run))
+            return families_frame(families(self._selection.store, run), self.labels)
 
     def bundles(self, k: int = 10) -> "pd.DataFrame":
         """Sets of three items or more, each of which stands out given the rest."""
@@ -121,17 +111,6 @@ class Questions(MinedData):
         with Run(self.options) as run:
             offers = together(baskets, asked, k, self.options, run, model)
         return together_frame(asked, offers, self.labels)
-
-    def bought_with(self, items: Sequence[object], k: int) -> list[dict[str, Any]]:
-        """`together` for a whole basket: each offer, the item that speaks most for it, and why."""
-        baskets = self._selection.store.baskets("together()")
-        held = self.labels.find(items, "The basket")
-        with Run(self.options) as run:
-            offers, labels = for_basket(baskets, held, k, self.options, run), self.labels.objects
-        return [
-            {"offer": labels[offer], "item": labels[item], "count": count, "score": score}
-            for offer, item, count, score in offers
-        ]
 
     def score(self, k: int = 5, holdout: object = "20%") -> "pd.DataFrame":
         """How often best sellers, the rules and `together` hit on the latest baskets.

@@ -53,6 +53,11 @@ class MinedData(showable.Showable):
         return self._selection.store.mined.n_baskets
 
     @property
+    def is_table(self) -> bool:
+        """Whether the baskets are a table's rows, whose items are a column with its value."""
+        return self._selection.store.origin.recipe.is_table
+
+    @property
     def n_items(self) -> int:
         """How many items some basket holds."""
         return int(np.count_nonzero(self.item_counts))

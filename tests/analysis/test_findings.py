@@ -132,7 +132,7 @@ def test_offers_obey_the_item_constraints():
     assert {("gin", "tonic"), ("salt", "gin")} <= offers(contains="gin")
     assert all("gin" in pair for pair in offers(contains="gin"))
     assert offers(contains=["gin", "oil"]) == {("gin", "oil"), ("oil", "gin")}
-    rates = result.at(rhs="tonic").score(k=1)["hit_rate"]
+    rates = result.at(rhs="tonic", support=None).score(k=1)["hit_rate"]
     assert rates[0] == rates[2] == pytest.approx(rates[1], rel=0.1)
 
 

@@ -51,8 +51,11 @@ class Lab:
         self.page.reload()
         self._await_notebook()
 
-    def close(self):
+    def shut_down(self):
         self._in_notebook("await panel.sessionContext.shutdown()")
+
+    def close(self):
+        self.shut_down()
         self.page.close()
 
     def output(self, index):

@@ -97,7 +97,7 @@ def test_headings_line_up_with_their_columns_in_a_narrow_pane(lab):
 def test_every_tab_opens(lab):
     output = lab.run(TEXTBOOK)
     rows(output).first.click()
-    expect(output.get_by_text("3 of the 4 baskets with j also have c.")).to_be_visible()
+    expect(output.get_by_text("Of the 4 baskets with j, 3 also have c.")).to_be_visible()
     button(output, "Plots").click()
     expect(output.locator(".fim-plot svg")).to_contain_text("6 rules")
     for kind, text in [
@@ -128,7 +128,7 @@ def test_a_drag_queues_no_stale_work(lab):
         "import fim_magics as fm, time\n"
         f"view = fm.mine({SHOP}, support=3, confidence=0.0).explore()\n"
         "moves = []\n"
-        "slider = view.children[2].children[5]\n"
+        "slider = view.children[3].children[5]\n"
         "slider.observe(lambda change: (moves.append(change.new), time.sleep(2)), 'value')\nview"
     )
     expect(rows(output)).to_have_count(6)

@@ -40,9 +40,12 @@ def test_the_rows_sort_and_follow_the_sliders_and_the_search(report):
     page.locator("#search").fill("</SCRIPT> <img")
     expect(first).to_contain_text(NAMES[0])
     expect(first).to_contain_text(NAMES[1])
+    page.locator("#search").fill(f"{NAMES[1]}, {NAMES[0]}")
+    expect(first).to_contain_text(NAMES[1])
+    expect(page.locator("#highlights .fim-finding:visible")).to_have_count(1)
 
 
-@pytest.mark.parametrize("width", [1100, 360])
+@pytest.mark.parametrize("width", [1100, 375, 360])
 def test_it_fits_the_screen(report, width):
     page, _ = report
     page.set_viewport_size({"width": width, "height": 1400})

@@ -120,6 +120,16 @@ def test_a_restart_or_close_brings_the_tables_back(open_notebook):
     expect(first.locator(".fim")).to_be_hidden()
 
 
+def test_a_shutdown_brings_the_tables_back(open_notebook):
+    lab = open_notebook("shutdown.ipynb")
+    lab.run("%load_ext fim_magics")
+    output = lab.run(TEXTBOOK)
+    expect(rows(output)).to_have_count(6)
+    lab.shut_down()
+    expect(output.get_by_text("6 rules")).to_be_visible()
+    expect(output.locator(".fim")).to_be_hidden()
+
+
 @pytest.mark.parametrize(
     "commands", [("cut-cell", "paste-cell-below"), ("delete-cell", "undo-cell-action")]
 )

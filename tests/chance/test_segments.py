@@ -104,7 +104,7 @@ def test_the_tie_is_compared_and_not_the_lift():
 def test_a_rule_that_only_one_segment_can_test_says_so():
     result = two_shops((300, 400, 400, 1000), (0, 9, 400, 1000))
     assert np.isnan(result.rules.sort("segment_q").column("segment_q")).all()
-    assert "nothing could be compared by shop. Untested" in str(result)
+    assert "Nothing could be compared. Untested" in str(result)
 
 
 @pytest.mark.parametrize("spelling", ["%Y-%m-%d", "%d/%m/%Y %H:%M", "%m/%d/%Y", "%d.%m.%Y"])

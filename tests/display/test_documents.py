@@ -56,7 +56,7 @@ def test_the_workbook_has_real_numbers_and_filters(tmp_path):
     result = fm.mine(planted(), support=100)
     result.to_excel(tmp_path / "a.xlsx")
     book = openpyxl.load_workbook(tmp_path / "a.xlsx")
-    assert book.sheetnames == ["Summary", "Highlights", "Rules", "Itemsets"]
+    assert book.sheetnames == ["Summary", "Highlights", "Families", "Rules", "Itemsets"]
     assert book["Highlights"].max_row == 1 + len(result.highlights) > 1
     sheet, measures = book["Rules"], ["count", "support", "confidence", "lift"]
     assert (sheet.freeze_panes, sheet.auto_filter.ref) == ("A2", sheet.dimensions)

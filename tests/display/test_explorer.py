@@ -122,7 +122,7 @@ def test_every_measure_is_a_column_that_explains_itself(tab):
 
 def test_a_rule_opens_to_a_sentence_and_its_counts():
     detail = explore().soup("rows").select_one(".fim-detail")
-    assert detail.p.get_text().startswith("3 of the 4 baskets with j also have c.")
+    assert detail.get_text().startswith("Of the 4 baskets with j, 3 also have c.")
     assert [td.get_text() for td in detail.select("tr + tr td")] == [
         *("if", "3", "1", "4"), *("not if", "2", "2", "4"), *("all", "5", "3", "8"),
     ]  # fmt: skip
@@ -147,11 +147,17 @@ def test_a_picker_finds_one_item_among_70000():
     assert len(ui.rows()) == 2
 
 
-def test_automatic_thresholds_hold_still_under_a_filter():
-    ui = explore(many_baskets(), support=None, confidence=None)
-    before = ui.explorer.support, ui.explorer.confidence
-    ui.type("without", "item 3")
-    assert (ui.explorer.support, ui.explorer.confidence) == before
+def test_a_picker_takes_words_in_any_order_several_names_and_near_ones():
+    ui = explore([["GREEN  REGENCY TEACUP", "curd", "yogurt", "salt, fine"]] * 3)
+    ui.pick("tabs", "Try")
+    for text in ("teacup green", "GREEN REGENCY TEACUP", "curd, yogurt", "salt, fine"):
+        ui.type("add", text)
+        assert ui.status() == ""
+    assert ui.labels("basket") == ["GREEN  REGENCY TEACUP ✕", "curd ✕", "yogurt ✕", "salt, fine ✕"]
+    ui.type("then", "yoghurt")
+    ui.pick("suggestions", "yogurt")
+    assert ui.explorer.result.options.rhs == ("yogurt",)
+    assert len(ui.explorer.result.at(rhs="GREEN REGENCY TEACUP").rules)
 
 
 def test_the_support_slider_takes_over_from_top():
@@ -193,7 +199,7 @@ def test_try_a_basket():
     ui.type("without", "m")
     assert (ui.status(), len(ui.soup("advice").select("tr + tr"))) == ("", 2)
     ui.pick("basket", "c")
-    assert "Put items" in ui["advice"].value
+    assert "Add an item" in ui["advice"].value
 
 
 def test_customers_are_a_column_when_known():
@@ -217,7 +223,16 @@ def test_save_writes_every_row_and_asks_before_replacing(tmp_path):
     assert len(path.read_text(encoding="utf-8").splitlines()) - 1 == len(ui.explorer.rules) > 15
     ui.type("file", str(tmp_path / "absent" / "rules.csv"))
     ui["Save"].click()
-    assert "absent" in ui.status()
+    assert "absent" in ui["saved"].value
+    ui.type("file", str(tmp_path / "more.csv"))
+    ui["Save"].click()
+    assert "Saved" in ui["saved"].value
+    ui["confidence"].value = 20
+    assert "Saved" not in ui["saved"].value
+    ui.pick("tabs", "Plots")
+    ui.type("file", str(tmp_path / "plot.png"))
+    ui["Save"].click()
+    assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_odd_names_stay_text(tmp_path):
@@ -377,7 +392,10 @@ def test_long_names_that_differ_late_look_different():
     ui = explore([[name, "z"] for name in names], support=1)
     shown = sorted(row[0] for row in ui.rows() if row[1] == "z")
     assert [("blue" in name, len(name) <= 60) for name in shown] == [(True, True), (False, True)]
-    assert {b.get_text() for b in ui.soup("rows").select(".fim-detail p b")} == {*names, "z"}
+    assert {b.get_text() for b in ui.soup("rows").select(".fim-detail b:has([dir])")} == {
+        *names,
+        "z",
+    }
     assert all(name in str(ui.explorer.result) for name in shown)
     ui.type("if", "very")
     assert set(ui.labels("suggestions")) == {*names, "✕"}

@@ -36,7 +36,7 @@ def test_the_widget_and_its_still_are_two_outputs(notebook, run):
     widget, still = notebook.outputs.values()
     assert set(widget) == {VIEW, "text/plain"}
     assert set(still) == {"text/html", "text/plain"}
-    assert still["text/plain"].endswith("\n%%mine -s 2 -c 50%")
+    assert still["text/plain"].endswith("\n%%mine -s 2")
 
 
 def test_the_still_is_the_view_last_on_screen(notebook, run):
@@ -55,7 +55,7 @@ def test_the_still_is_the_view_last_on_screen(notebook, run):
 
     ui.pick("tabs", "Try")
     ui.type("add", "d")
-    assert "For a basket of d\nrecommend" in list(notebook.outputs.values())[-1]["text/plain"]
+    assert "For d\nrecommend" in list(notebook.outputs.values())[-1]["text/plain"]
 
 
 @pytest.mark.parametrize(

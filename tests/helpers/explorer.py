@@ -42,10 +42,21 @@ class Driver:
             assert self.status() == ""
 
     def command(self):
-        return self.soup("command").code.get_text()
+        code = self.soup("command").code
+        return code.get_text() if code else ""
 
     def soup(self, name):
         return BeautifulSoup(self[name].value, "html.parser")
+
+    def page(self):
+        """The HTML of the open tab."""
+        parts = [w.value for w in widgets_in(self["body"]) if type(w).__name__ == "HTML"]
+        return BeautifulSoup("".join(parts), "html.parser")
+
+    def click_item(self, name):
+        """As page.js does."""
+        link = next(a for a in self.page().select("[data-fim-item]") if a.get_text() == name)
+        self["link"].value = f"{link['data-fim-item']} {len(self['link'].value) * '.'}"
 
     def rows(self):
         lines = self.soup("rows").select(".fim-line")

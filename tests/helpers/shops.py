@@ -48,3 +48,36 @@ def receipts(seed=0):
             rows.append((f"o{number}", item, shop, f"2024-{month:02}-15", number % 700, 2, price))
     columns = ["order", "product", "shop", "day", "buyer", "quantity", "price"]
     return pd.DataFrame(rows, columns=columns)
+
+
+def regulars(seed=0, planted=True, n_customers=300):
+    """A year of order lines from customers with tastes, and with basket sizes of their own.
+
+    Planted are a kit of five, cherries in July, two colas of which people buy one at a time, and
+    ink after a printer. So are two traps: a renamed soap, and two products of one season.
+    """
+    rng, rows = np.random.default_rng(seed), []
+    for customer in range(n_customers):
+        taste, size = rng.gamma(2, size=60) / np.arange(5, 65), rng.uniform(2, 9)
+        likes_cola, likes_soap, likes_winter = rng.random(3) < 0.3
+        printer_day, wants = rng.integers(0, 1000), set()
+        for day in np.unique(rng.integers(0, 365, rng.integers(10, 50))).tolist():
+            drawn = rng.choice(60, 1 + rng.poisson(size), p=taste / taste.sum())
+            basket = {f"item {n}" for n in drawn}
+            if planted:
+                basket |= wants | {f"kit {n}" for n in range(5) if day % 29 == customer % 29}
+                basket |= (
+                    {"cherries"} if rng.random() < (0.3 if 181 <= day < 212 else 0.02) else set()
+                )
+                if likes_cola and rng.random() < 0.6:
+                    basket.add(rng.choice(["cola A", "cola B"]).item())
+                if likes_soap and rng.random() < 0.6:
+                    basket.add("old soap" if day < 40 else "new soap")
+                if likes_winter and day > 320:
+                    basket |= {item for item in ("candles", "wrap") if rng.random() < 0.5}
+                wants = {"ink"} if day >= printer_day else set()
+                if wants:
+                    basket, printer_day = basket | {"printer"}, 1000
+            when = pd.Timestamp("2023-01-01") + pd.Timedelta(days=day)
+            rows += [(f"{customer}-{day}", customer, when, item) for item in sorted(basket)]
+    return pd.DataFrame(rows, columns=["order", "customer", "date", "item"])

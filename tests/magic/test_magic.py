@@ -188,7 +188,7 @@ def test_an_error_names_the_default_behind_it(run):
         ("%mine shop.csv --min ", "lev", "leverage="),
         ("%mine ", "sho", "shop.csv"),
         ("%mine --closed ", "da", "data/"),
-        ("%mine ", "data/m", '"data/my file.csv"'),
+        ("%mine ", "data/my", '"data/my file.csv"'),
         ("%mine ", '"data/my f', '"data/my file.csv"'),
         ("%mine ", "$ord", "$orders"),
         (f"{SALES} --basket ", "in", "Invoice"),
@@ -209,6 +209,25 @@ def test_tab_completes(shell, start, word, expected):
     with provisionalcompleter():
         matches = list(shell.Completer.completions(text, len(text)))
     assert [text[: match.start] + match.text for match in matches] == [start + expected]
+
+
+@pytest.mark.skipif(IPython.version_info < (8, 6), reason="it mixes in Python's names")
+def test_tab_completes_sheets_periods_and_ranges_and_reads_a_workbook_once(shell, monkeypatch):
+    def offers(line):
+        with provisionalcompleter():
+            return [match.text for match in shell.Completer.completions(line, len(line))]
+
+    lines = pd.DataFrame(
+        {"Order": [1, 1], "Date": "2024-01-02", "Item": ["whipped/sour cream", "x"]}
+    )
+    lines.to_excel("book.xlsx", sheet_name="All sales", index=False)
+    assert offers("%mine book.xlsx --sheet ") == ['"All sales"']
+    assert offers("%mine book.xlsx --by Date:q") == ["Date:quarter"]
+    assert offers("%mine book.xlsx --columns Order:") == ["Order:Date", "Order:Item"]
+    assert offers('%mine book.xlsx --rhs "sour cr') == ['"whipped/sour cream"']
+    monkeypatch.setattr("fim_magics.magic.completion._names", pytest.fail)
+    # JupyterLab would offer `confidence` too, and put either in place of just the `c`.
+    assert offers('%mine book.xlsx --confidence 1 --rhs "sour c') == ['"sour c']
 
 
 @pytest.mark.skipif(IPython.version_info < (8, 6), reason="it shows a completer only one line")

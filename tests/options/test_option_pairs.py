@@ -32,7 +32,7 @@ VALUES = {
     "item_sep": ["|"], "mark": ["m"], "blank": ["c"], "numbers": ["quantity"],
     "quantity": ["quantity"], "fill": ["customer"], "weight": ["customer", False],
     "date": ["order", False], "date_format": ["%Y"], "decimal": [","], "literal": [True],
-    "clean": ["quantities"], "placeholders": ["keep"], "guess": [False],
+    "clean": ["quantities"], "placeholders": ["keep"], "guess": [False], "outcome": ["m"],
 }  # fmt: skip
 
 
@@ -65,7 +65,7 @@ def works(orders, options):
         if "--" not in str(refusal):
             pytest.fail(f"With {options}, the refusal names no option: {refusal}")
         return False
-    assert f"{result.n_baskets} basket" in shown["text/plain"]
+    assert f"{result.n_baskets} {'row' if result.is_table else 'basket'}" in shown["text/plain"]
     assert "orders.csv" in shown["text/html"]
     assert result.check is None or result.check.agrees or not result.exact
     assert result.comparison is None or result.comparison.agrees

@@ -43,7 +43,7 @@ def test_a_shared_file_has_no_folder_and_no_skipped_text(run, name):
 
 def test_the_line_of_a_view_does_not_save_again(run):
     explorer = run("%mine shop.csv -s 2 --save a.html").explore()
-    assert explorer.command == "%mine shop.csv -s 2 -c 50%"
+    assert explorer.command == "%mine shop.csv -s 2"
 
 
 def test_a_cell_is_measured_as_excel_measures_it(tmp_path, monkeypatch):

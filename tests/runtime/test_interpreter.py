@@ -6,11 +6,13 @@ import subprocess
 import sys
 from copy import deepcopy
 from importlib import import_module
+from pathlib import Path
 from pkgutil import walk_packages
 
 import numpy as np
 import pandas as pd
 from helpers.mining import EXACT, orders, random_baskets
+from helpers.shops import regulars
 
 import fim_magics as fm
 from fim_magics.reading import arrow_text
@@ -40,6 +42,8 @@ def use_every_kernel(folder):
     result = fm.mine(frame, customer="buyer", by="shop", confidence=0.1, **options)
     result.rules.to_arrow(measures=["evidence", "segment_q"])
     result.score(), result.together(by="extra")
+    fm.mine(regulars(n_customers=25), jobs=1).bought_next()
+    len(fm.load(Path(__file__).parents[1] / "results" / "version_2_filtered.parquet").rules)
     long = pd.concat([frame] * 12).assign(order=lambda rows: 'the "order" ' + rows["order"])
     long.to_csv(folder / "orders.csv", index=False)
     fm.mine(folder / "orders.csv", memory="256KB", algorithm="pcy", **options | {"support": 50})

@@ -171,7 +171,7 @@ def ages(**options):
 def test_numbers_become_intervals():
     assert ages() == ["[17, 30)"] * 2 + ["[30, 65)"] * 2 + ["[65, 90]"] * 2
     assert ages(bins=2) == ages(bins="AGE=2") == ["[17, 40)"] * 3 + ["[40, 90]"] * 3
-    edged = ["[17, 18)", "[18, 40)", "[18, 40)", "[40, 65)", "[65, 90]", "[65, 90]"]
+    edged = ["17", "[18, 40)", "[18, 40)", "40", "[65, 90]", "[65, 90]"]
     assert ages(bins=["5", "age=18,40,65"]) == ages(bins={"age": [18, 40, 65]}) == edged
     assert ages(bins="age=0,50,120") == ["[0, 50)"] * 4 + ["[50, 120)"] * 2
     assert ages(bins=0) == ["17", "20", "30", "40", "65", "90"]

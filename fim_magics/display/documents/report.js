@@ -1,6 +1,9 @@
 "use strict";
 const data = JSON.parse(document.getElementById("data").textContent);
-const [support, confidence, search] = document.querySelectorAll("#controls input");
+const [support, confidence] = document.querySelectorAll("#controls input");
+const search = document.getElementById("search");
+// A row is printed with commas and quotes, which need not be part of any name.
+const searched = () => search.value.toLowerCase().split(/[\s,"]+/).filter(Boolean);
 const folded = data.names.map((name) => name.toLowerCase());
 const counted = (n) => n.toLocaleString("en");
 
@@ -25,7 +28,7 @@ confidence.min = Math.floor(100 * valuesOf("confidence").reduce((a, b) => Math.m
 support.value = confidence.value = 0;
 
 function passing(table) {
-  const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
+  const words = searched();
   const [fewest, weakest] = [counts[support.value], confidence.value / 100];
   const rows = table.rows.filter((row) =>
     valueOf(table, row, "count") >= fewest && valueOf(table, row, "confidence") >= weakest &&
@@ -66,10 +69,16 @@ function draw(table) {
 
 function update() {
   const count = counts[support.value] ?? 0, share = (100 * count / data.baskets).toPrecision(3);
-  support.nextElementSibling.value = support.ariaValueText = `${counted(count)}+ baskets (${share}%)`;
+  support.nextElementSibling.value = support.ariaValueText = `${counted(count)}+ ${data.unit} (${share}%)`;
   confidence.nextElementSibling.value = `${confidence.value}% or more`;
   tables.forEach(draw);
+  for (const finding of document.querySelectorAll(".fim-finding, .fim-sentence, .fim-card")) {
+    const names = [...finding.querySelectorAll(":is(summary, .fim-sentence, .fim-card) [dir=auto]")];
+    const text = names.map((name) => name.textContent).join(" ").toLowerCase();
+    finding.classList.toggle("unmatched", !searched().every((word) => text.includes(word)));
+  }
 }
 
 Object.assign(document.getElementById("controls"), { hidden: !counts.length, oninput: update });
+Object.assign(document.getElementById("searching"), { hidden: false, oninput: update });
 update();

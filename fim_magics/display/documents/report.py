@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from fim_magics.display.assets import asset
+from fim_magics.display.page.model import Medium, section_block
+from fim_magics.display.page.pages import page_names, sections_of
 from fim_magics.display.static import blocks
 from fim_magics.display.static.markup import WHOLE, attribute, escaped, items_text, short_names
 from fim_magics.display.static.profile import notes_block
 from fim_magics.display.static.summary import (
-    findings_block,
     notes_of,
     result_headline,
-    segments_of_view,
     settings_text,
 )
 from fim_magics.display.static.tables import heading, noun_of, sides_of, table_block, written
@@ -34,20 +34,33 @@ _SLID = ("count", "confidence")
 
 def write_report(view: View, path: Path, run: Run) -> None:
     run.progress.report("Writing the report")
-    n_rows, top = _MOST_ROWS, _top(view)
+    n_rows, top = _MOST_ROWS, _top(view, run)
     # Very long names or itemsets leave room for fewer rows.
     while len(page := _page(view, top, n_rows).encode()) >= _MOST_BYTES and n_rows > 1:
         n_rows = int(n_rows * 0.9 * _MOST_BYTES / len(page)) or 1
     path.write_bytes(page)
 
 
-def _top(view: View) -> str:
-    result = view.result
-    findings = findings_block(view) if view.has_highlights else blocks.NOTHING
+def _top(view: View, run: Run) -> str:
+    """How the data was read, links to the report's parts, and the findings."""
+    result, parts = view.result, dict[str, str]()
+    for page in page_names(view):
+        for section in sections_of(view, page, run):
+            if html := section_block(section, Medium.DOCUMENT).html:
+                parts[section.name] = html
     notes = notes_block(shareable_notes(notes_of(result)))
     how = blocks.stacked([blocks.line(result_headline(result)), notes])
-    parts = [how, findings, blocks.line(view.caution(), strong=True), segments_of_view(view)]
-    return "".join(f"<section>{part.html}</section>\n" for part in parts if part.text)
+    anchors = {name: name.lower().replace(" ", "-") for name in [*parts, "Rules", "Itemsets"]}
+    links = " ".join(f'<a href="#{anchor}">{name}</a>' for name, anchor in anchors.items())
+    findings = "".join(
+        f'<section id="{anchors[name]}" class="findings">{html}</section>\n'
+        for name, html in parts.items()
+    )
+    search = '<input id="search" type="search" placeholder="any words of some items\' names">'
+    return (
+        f"<section>{how.html}</section>\n<nav>{links}</nav>\n"
+        f'<label id="searching" hidden>search {search}</label>\n{findings}'
+    )
 
 
 def _page(view: View, top: str, n_rows: int) -> str:
@@ -57,6 +70,7 @@ def _page(view: View, top: str, n_rows: int) -> str:
         "tables": {name: _data(tables[name], columns[name], n_rows, names) for name in tables},
         "names": list(names),
         "baskets": result.n_baskets,
+        "unit": "rows" if result.is_table else "baskets",
         "step": _FIRST_ROWS,
     }
     # No "<" is left, so no name can end the element.
@@ -65,7 +79,10 @@ def _page(view: View, top: str, n_rows: int) -> str:
         _section(name, table, columns[name], n_rows, result.advice())
         for name, table in tables.items()
     )
-    script, style = asset("documents/report.js"), asset("documents/report.css")
+    script, style = (
+        asset("documents/report.js"),
+        asset("documents/report.css") + asset("page/page.css"),
+    )
     digest = b64encode(sha256(script.encode()).digest()).decode()
     policy = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; "
     policy += f"script-src 'sha256-{digest}'"
@@ -85,7 +102,6 @@ def _page(view: View, top: str, n_rows: int) -> str:
 <div id="controls" hidden>
 <label>support <input id="support" type="range" value="0"> <output></output></label>
 <label>confidence <input id="confidence" type="range" value="0"> <output></output></label>
-<label>search <input id="search" type="search" placeholder="part of an item's name"></label>
 </div>
 {sections}
 <footer>Made by fim-magics, with <code>{escaped(view.line())}</code></footer>

@@ -1,15 +1,17 @@
-"""The workbook: a sheet each for the summary, the highlights, the rules and the itemsets."""
+"""The workbook: a sheet each for the summary, each finding, the rules and the itemsets."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from fim_magics.chance.judge import ALPHA
 from fim_magics.console import encodable
-from fim_magics.display.static.highlights import sentences
+from fim_magics.display.page.model import Medium, words_block
+from fim_magics.display.page.pages import page_names, sections_of
 from fim_magics.display.static.markup import WHOLE, items_text, number
 from fim_magics.display.static.summary import notes_of, result_headline, settings_text
-from fim_magics.display.static.tables import default_columns, heading, sides_of
+from fim_magics.display.static.tables import heading, sides_of
 from fim_magics.display.view import View
 from fim_magics.errors import LimitError, not_installed
 from fim_magics.reading.notes import shareable_notes
@@ -21,6 +23,9 @@ from fim_magics.runtime.run import Run
 MOST_ROWS, _LONGEST_CELL = 1_048_575, 32_767
 _LINE_POINTS, _TALLEST_ROW = 15, 409
 _BATCH = 2048
+# A sheet has room for ten times as many of these as a page.
+_LONGER = ("Bundles", "Families", "Changes", "Segments", "Substitutes", "Bought next")
+_MOST_BY_SEGMENT = 100
 _NUMBER_FORMATS = {"count": "#,##0", "share": "0.00%", "money": "#,##0.00", "number": "#,##0.00"}
 # A column's heading, its kind and its width in characters.
 SheetColumn = tuple[str, str, int]
@@ -42,7 +47,7 @@ def write_workbook(view: View, path: Path, run: Run) -> None:
         # Its own temporary files go in the draft's folder, and so are removed with that.
         with xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": path.parent}) as book:
             _add_sheet(book, "Summary", [("", "text", 20), ("", "text", 110)], _summary(view))
-            _add_highlights(book, view, run)
+            _add_findings(book, view, run)
             for name, table in tables.items():
                 measures = view.listing(name, table).columns
                 rows = _rows(table, measures, run)
@@ -62,11 +67,52 @@ def _summary(view: View) -> Iterator[tuple[str, object]]:
         yield heading(measure), MEASURES[measure].help
 
 
-def _add_highlights(book: Any, view: View, run: Run) -> None:
-    table, measures = view.highlights, default_columns(view.highlights)
-    both = zip(sentences(table), _rows(table, measures, run), strict=True)
-    columns = [("in words", "text", 70), *_columns(table, measures)]
-    _add_sheet(book, "Highlights", columns, ((words.text, *row) for words, row in both))
+def _add_findings(book: Any, view: View, run: Run) -> None:
+    pages = page_names(view)
+    # Every workbook has a sheet of highlights, so that a program can rely on it.
+    for page in pages if "Highlights" in pages else [*pages, "Highlights"]:
+        for section in sections_of(view, page, run, dict.fromkeys(_LONGER, 10)):
+            rows = [
+                {"in words": words_block(entry.words, Medium.STATIC).text, **entry.facts}
+                for entry in section.entries
+            ]
+            rows += (
+                {"family": card.title, "item": name.text, "count": count}
+                for card in section.cards
+                for name, count in card.items
+            )
+            if section.name == "Segments":
+                rows = _by_segment(view)
+            if rows or section.empty:
+                _add_records(book, section.name, rows or [{"in words": section.empty}])
+
+
+def _by_segment(view: View) -> list[dict[str, Any]]:
+    """The rules that differ most, and then the highlights, with a row for each segment."""
+    tables = [view.result.highlights]
+    if view.rules:
+        leading = view.rules.one_way().sort("segment_q", ascending=True).head(_MOST_BY_SEGMENT)
+        tables.insert(0, leading.head(int((leading.column("segment_q") < ALPHA).sum())))
+    rows = []
+    for table in filter(len, tables):
+        frame = table.by_segment().rename(columns={"antecedents": "if", "consequents": "then"})
+        frame["segment_q"] = table.column("segment_q").repeat(len(frame) // len(table))
+        for side in ("if", "then"):
+            frame[side] = [items_text(sorted(items, key=str), WHOLE) for items in frame[side]]
+        rows += frame.astype({"segment": str}).to_dict("records")
+    return list({(row["if"], row["then"], row["segment"]): row for row in rows}.values())
+
+
+def _add_records(book: Any, name: str, rows: Sequence[dict[str, Any]]) -> None:
+    columns = []
+    for key, value in rows[0].items():
+        kind = MEASURES[key].kind if key in MEASURES else "count" if key == "rows" else "number"
+        if isinstance(value, str):
+            columns.append((key, "text", 70 if key == "in words" else 36))
+        elif value is not None:
+            columns.append((key, kind, len(key) + 6))
+    cells = ([row[key] for key, _, _ in columns] for row in rows)
+    _add_sheet(book, name, [(heading(key), kind, width) for key, kind, width in columns], cells)
 
 
 def _columns(table: Table, measures: Sequence[str]) -> list[SheetColumn]:

@@ -2,15 +2,25 @@
 
 import threading
 from collections.abc import Hashable
+from typing import cast
 
+import ipywidgets as widgets
+
+from fim_magics.display.explorer.findings import BasketTab
 from fim_magics.display.explorer.pickers import Filters
 from fim_magics.display.explorer.sliders import Sliders
-from fim_magics.display.explorer.tabs import tabs_of
+from fim_magics.display.explorer.tabs import basket_tab, tabs_of
 from fim_magics.display.explorer.updates import Overridden, Status, Updates
 from fim_magics.display.static import blocks
 from fim_magics.display.static.blocks import Block
 from fim_magics.display.static.markup import escaped
-from fim_magics.display.static.summary import notes_of, result_headline, view_block
+from fim_magics.display.static.summary import (
+    findings_block,
+    hint_of,
+    notes_of,
+    result_headline,
+    view_block,
+)
 from fim_magics.display.static.tables import PAGE_ROWS
 from fim_magics.display.view import View
 from fim_magics.display.widgets.kit import Action, ButtonRow, Choice, Kit, Tab
@@ -35,22 +45,24 @@ class Explorer(LiveView):
         self._view = view = View(result)
         # Made before any widget: it does the slow first work, and a progress bar can be taken
         # off the page only until a widget opens.
-        self._first_tables: Block | None = view_block(view, PAGE_ROWS)
+        findings = findings_block(view, filter(None, [view.first_page()]))
+        self._first_tables: Block | None = view_block(view, PAGE_ROWS, findings)
         self._turn = threading.RLock()
         self._updates = Updates(self._perform, lambda busy: self._status.set_busy(busy))
         kit = Kit(self._act)
         self._head = kit.html("fim-head")
         self._sliders, self._filters = Sliders(kit, view), Filters(kit, view)
         self._status = Status(kit, self._updates)
-        self._builders = tabs_of(view, self._explore)
+        self._builders = tabs_of(view, self._explore, self._open_tab)
         self._tabs: dict[str, Tab] = {}
-        # The tab that is open whenever the view does not show its highlights.
         self._tab = self._first_tab()
         self._tab_bar = ButtonRow(kit, "fim-tabs", self._open_tab)
         self._body = kit.box("fim-body")
         self._command = kit.html("fim-command")
+        # page.js types the number of a clicked item in here.
+        self._link = kit.input(widgets.Text, "fim-link fim-hidden", self._open_item)
         parts = (
-            *(self._head, self._sliders.widget, *self._filters.widgets),
+            *(self._link, self._head, self._sliders.widget, *self._filters.widgets),
             *(self._tab_bar.widget, self._status.widget, self._body, self._command),
         )
         super().__init__(kit, parts)
@@ -110,7 +122,7 @@ class Explorer(LiveView):
 
     def _still(self) -> Block:
         tables = self._first_tables or view_block(
-            self._view, PAGE_ROWS, self._tabs[self._open].still()
+            self._view, PAGE_ROWS, self._tabs[self._tab].still()
         )
         return blocks.sections([tables, _foot(self.command)])
 
@@ -120,15 +132,22 @@ class Explorer(LiveView):
     def _first_tab(self) -> str:
         if asked := [name for name in ("Check", "Steps", "Compare") if name in self._builders]:
             return asked[0]
-        return "Rules" if self._view.rules or self._view.shows_highlights else "Itemsets"
-
-    @property
-    def _open(self) -> str:
-        return "Highlights" if self._view.shows_highlights else self._tab
+        return self._view.first_page() or ("Rules" if self._view.rules else "Itemsets")
 
     def _open_tab(self, name: str) -> None:
-        self._view.shows_highlights = name == "Highlights"
-        self._tab = "Rules" if name == "Highlights" else name
+        self._tab = name
+
+    def _built(self) -> Tab:
+        if self._tab not in self._tabs:
+            self._tabs[self._tab] = self._builders[self._tab](self._kit, self._view)
+        return self._tabs[self._tab]
+
+    def _open_item(self, click: str) -> None:
+        """`click` is the item's number, and then something that makes each click differ."""
+        item, labels = int(click.split()[0]), self.result.labels
+        if item < len(labels):
+            self._tab = basket_tab(self._view)
+            cast(BasketTab, self._built()).open(labels.objects[item])
 
     def _act(self, action: Action, key: Hashable) -> None:
         """Code that sets a control expects the result at once; a person may want to stop it."""
@@ -181,7 +200,7 @@ class Explorer(LiveView):
 
     def _draw(self) -> None:
         view, result = self._view, self._view.result
-        self._builders = tabs_of(view, self._explore)
+        self._builders = tabs_of(view, self._explore, self._open_tab)
         if self._tab not in self._builders:
             self._tab = self._first_tab()
         counts = {
@@ -194,17 +213,15 @@ class Explorer(LiveView):
                 self._sliders.draw()
                 self._filters.draw()
             self._tab_bar.show(
-                Choice(name, name + counts.get(name, ""), name == self._open)
+                Choice(name, name + counts.get(name, ""), name == self._tab)
                 for name in self._builders
             )
             self._command.value = (
                 f'{_foot(view.command()).html}<p class="fim-unsaved fim-warn" '
                 f'data-fim-revision="{self._revision}">{_UNSAVED}</p>'
             )
-            if self._open not in self._tabs:
-                self._tabs[self._open] = self._builders[self._open](self._kit, view)
-            self._tabs[self._open].draw()
-            self._body.children = (self._tabs[self._open].widget,)
+            self._built().draw()
+            self._body.children = (self._built().widget,)
 
 
 def _foot(command: str) -> Block:
@@ -223,6 +240,7 @@ def _head_html(result: Result) -> str:
         ]
     lines = [f'<b>{escaped(source)}</b> <span class="fim-muted">· {escaped(rest)}</span>']
     lines += [f'<span class="fim-warn">Note:</span> {escaped(note)}' for note in notes]
+    lines += [f'<span class="fim-muted">{hint}</span>' for hint in [hint_of(result)] if hint]
     if result.check is not None:
         lines.append(f"{'✓ ' if result.check.agrees else ''}{escaped(result.check)}")
     return "".join(f"<p>{line}</p>" for line in lines)

@@ -11,7 +11,7 @@ from fim_magics.display.static.markup import plain
 from fim_magics.display.static.profile import commonest
 from fim_magics.display.view import View
 from fim_magics.display.widgets.kit import ButtonRow, Choice, Kit, Widget
-from fim_magics.errors import MiningError, brief
+from fim_magics.errors import MiningError, brief, near_matches
 from fim_magics.results.result import Result
 
 Add = Callable[[object], None]
@@ -55,12 +55,13 @@ class ItemPicker:
 
     def _look_up(self, text: str, add: Add) -> None:
         self._suggestions.show([])
-        found = matching_items(self._view.result, text) if text else []
-        if len(found) == 1:
-            add(found[0])
-        elif found:
+        for found, is_near in _each_matching(self._view.result, text) if text else ():
+            if len(found) == 1 and not is_near:
+                add(found[0])
+                continue
             more = len(found) - _SUGGESTIONS
-            self._question.value = f"Which? ({more:,} more match)" if more > 0 else "Which?"
+            question = f"Which? ({more:,} more match)" if more > 0 else "Which?"
+            self._question.value = "No item has that name. Did you mean:" if is_near else question
             offers = [Choice((add, label), plain(label)) for label in found[:_SUGGESTIONS]]
             self._suggestions.show([*offers, Choice(None, "✕", tooltip="None")], [self._question])
 
@@ -71,20 +72,35 @@ class ItemPicker:
             add(label)
 
 
-def matching_items(result: Result, text: str) -> list[object]:
-    """The item so named, a wildcard, or the items whose names hold the text, commonest first."""
-    labels, wanted = result.labels, text.casefold()
-    texts = labels.texts
-    ids = np.array([at for at, name in enumerate(texts) if wanted in name.casefold()], np.int64)
-    exact = ids[texts[ids] == text]
-    if len(exact):
-        return labels.take(exact)
+def _each_matching(result: Result, text: str) -> list[tuple[list[object], bool]]:
+    """The matches of the text, or of each name that it lists; and whether they are only near."""
+    if found := _matching(result, text):
+        return [(found, False)]
+    parts = [part.strip(' "') for part in text.split(",") if part.strip(' "')]
+    if len(parts) > 1:
+        return [own for part in parts for own in _each_matching(result, part)]
+    if near := near_matches(text, result.labels.texts):
+        return [([result.labels.objects[result.labels.id_of(own)] for own in near], True)]
+    raise MiningError(f"No item is named {brief(text)}. Check its spelling.")
+
+
+def _matching(result: Result, text: str) -> list[object]:
+    """The item so named, a wildcard, or the items with all of its words, commonest first."""
+    labels, words = result.labels, text.casefold().split()
+    if labels.has(text):
+        return (
+            [text]
+            if labels.id_of(text) < 0 and "*" in text
+            else labels.take(labels.find([text], ""))
+        )
+
+    def holds_all(name: str) -> bool:
+        return all(word in name for word in words)
+
+    ids = np.flatnonzero([holds_all(name.casefold()) for name in labels.texts])
     for name in map(str, labels.excluded):
-        if wanted == name.casefold() or (wanted in name.casefold() and not len(ids)):
+        if words == name.casefold().split() or (holds_all(name.casefold()) and not len(ids)):
             raise _clash(name, "exclude")
-    if not len(ids):
-        found = labels.find([text], "The box")  # refuses, with the near matches
-        return [text] if "*" in text else labels.take(found)
     return labels.take(ids[np.argsort(-result.item_counts[ids], kind="stable")])
 
 
@@ -120,11 +136,14 @@ class Filters:
         self._non_redundant = self._switch("hide redundant", "non_redundant", True)
         alpha = str(view.result.options.significant or _ALPHA)
         self._significant = self._switch(f"significant at {alpha}", "significant", alpha)
+        self._reset = kit.button(
+            "Reset", view.reset, "fim-reset", "Back to the cell's own settings"
+        )
         self.widgets = (
             kit.box("fim-pickers", *boxes),
             picker.widget,
             self._chosen.widget,
-            kit.box("fim-row", self._family, self._non_redundant, self._significant),
+            kit.box("fim-row", self._family, self._non_redundant, self._significant, self._reset),
         )
 
     def _switch(self, label: str, option: str, value: object) -> Widget:
@@ -144,6 +163,7 @@ class Filters:
             for option, role in _ROLES.items()
             for item in getattr(options, option)
         )
+        self._reset.disabled = not self._view.changes
         self._family.index = 1 if options.closed else 2 if options.maximal else 0
         self._non_redundant.value = options.non_redundant
         self._significant.value = options.significant is not None

@@ -1,23 +1,23 @@
-"""A page of a table as HTML. A rule opens to a sentence and its 2Ã—2 table, with no script."""
+"""A page of a table as HTML. Each row opens to its details, with no script."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from fim_magics.data.labels import Labels
+from fim_magics.display.page.model import Medium
+from fim_magics.display.page.segments import sales_block
+from fim_magics.display.page.subject import Subject, share
 from fim_magics.display.static import blocks
 from fim_magics.display.static.markup import (
     WHOLE,
     attribute,
-    html_table,
     items_text,
-    number,
-    percent,
     short_names,
 )
 from fim_magics.display.static.tables import INFLATED, sides_of, size_lift, written
-from fim_magics.errors import counted
 from fim_magics.results.rules import Rules
 from fim_magics.results.table import Table
+from fim_magics.runtime.run import Run
 
 _FEW_BASKETS = 10
 _LARGE_DATA = 1000
@@ -26,14 +26,17 @@ _MARK = f'<span class="fim-warn" title="Rests on under {_FEW_BASKETS} baskets">â
 
 def page_html(table: Table, start: int, stop: int, columns: Sequence[str]) -> str:
     is_rules = isinstance(table, Rules)
-    counts = ["count", "antecedent count", "consequent count", "lift"] if is_rules else []
+    counts = ["count", *["antecedent count", "consequent count", "lift"] * is_rules]
     rows = table.page(start, stop, list(dict.fromkeys([*columns, *counts])))
     relative = "lift" if is_rules else "support"
     full_bars = {"confidence": 1.0}
     if relative in columns:
         full_bars[relative] = float(table.column(relative, ordered=False).max())
+    with Run(table.options) as run:
+        subject = Subject(table, run)
+        details = [_detail(subject, row) for row in rows]
     entries = []
-    for row in rows:
+    for row, detail in zip(rows, details, strict=True):
         is_thin = is_rules and row["count"] < _FEW_BASKETS and table.n_baskets >= _LARGE_DATA
         cells = "".join(
             _items_cell(row[side], name, table.labels) for side, name in sides_of(table).items()
@@ -42,11 +45,12 @@ def page_html(table: Table, start: int, stop: int, columns: Sequence[str]) -> st
             _number_cell(measure, row[measure], full_bars, _MARK if is_thin and not at else "")
             for at, measure in enumerate(columns)
         )
+        warning = (
+            f'<p class="fim-warn fim-thin">So few {subject.unit}s may be chance.</p>' * is_thin
+        )
         entries.append(
             f'<details class="fim-entry"><summary class="fim-line">{cells}</summary>'
-            f"{_detail(row, table.n_baskets, is_thin)}</details>"
-            if is_rules
-            else f'<div class="fim-entry"><div class="fim-line">{cells}</div></div>'
+            f"{detail}{warning}</details>"
         )
     return "".join(entries)
 
@@ -69,27 +73,17 @@ def _number_cell(measure: str, value: float, full_bars: Mapping[str, float], mar
     return f'<span class="{cell_class(measure)}">{text}</span>'
 
 
-def _detail(row: Mapping[str, Any], n_baskets: int, is_thin: bool) -> str:
-    both, left, right = row["count"], row["antecedent count"], row["consequent count"]
-    sentence = (
-        f"{both:,} of the {counted(left, 'basket')} with "
-        f"<b>{blocks.items(row['antecedents']).html}</b> also {'has' if both == 1 else 'have'} "
-        f"<b>{blocks.items(row['consequents']).html}</b>. That is {percent(both / left)}, "
-        f"against {percent(right / n_baskets)} of all baskets."
-    )
+def _detail(subject: Subject, row: Mapping[str, Any]) -> str:
+    if "itemsets" in row:
+        return sales_block(
+            subject, subject.ids(row["itemsets"]), Medium.EXPLORER, row["count"]
+        ).html
+    left, right = subject.ids(row["antecedents"]), subject.ids(row["consequents"])
+    counts = both, a, _ = row["count"], row["antecedent count"], row["consequent count"]
+    more = subject.buyers([*left, *right])
     if "adjusted_lift" in row and size_lift(row) >= INFLATED:
-        sentence += (
-            " Large baskets hold a little of everything, and that alone would give a lift of "
-            f"{number(size_lift(row))}. Allowing for that leaves an adjusted lift of "
-            f"{number(row['adjusted_lift'])}."
+        more = (
+            " Large baskets hold a little of everything, so those of like size give "
+            f"{share(both / row['adjusted_lift'], a)}. The adjusted lift is against that.{more}"
         )
-    if is_thin:
-        sentence += ' <span class="fim-warn">So few baskets may be chance.</span>'
-    counts = {
-        "if": (both, left - both, left),
-        "not if": (right - both, n_baskets - left - right + both, n_baskets - left),
-        "all": (right, n_baskets - right, n_baskets),
-    }
-    cells = [[name, *(f"{count:,}" for count in numbers)] for name, numbers in counts.items()]
-    table = html_table(["", "then", "not then", "all"], cells, n_left=1)
-    return f'<div class="fim-detail"><p>{sentence}</p>{table}</div>'
+    return subject.detail(left, right, counts, Medium.EXPLORER, more).html

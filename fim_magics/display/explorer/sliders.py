@@ -11,6 +11,7 @@ from fim_magics.display.static.markup import percent
 from fim_magics.display.view import View
 from fim_magics.display.widgets.kit import Kit, Widget, spoken
 from fim_magics.errors import MiningError, brief, counted
+from fim_magics.options.declarations import Options, Stage
 
 _SUPPORT_STOPS = 80
 # The slider reaches this many times below the lowest count seen; the box reaches any count.
@@ -26,8 +27,10 @@ class Sliders:
         self._kit, self._view = kit, view
         self._counts: list[int] = []
         self._longest_seen = 2
-        self._support = self._slider("support", lambda at: view.change(support=self._counts[at]))
-        self._confidence = self._slider("confidence", lambda n: view.change(confidence=f"{n}%"))
+        # For a threshold that was last automatic: its value then, and the options that gave it.
+        self._automatic: dict[str, tuple[object, Options]] = {}
+        self._support = self._slider("support", lambda at: self._slide("support", self._counts[at]))
+        self._confidence = self._slider("confidence", lambda n: self._slide("confidence", f"{n}%"))
         self._lift = self._slider(
             "lift",
             lambda at: view.change(lift=str(_LIFTS[at]) if at else None),
@@ -72,8 +75,15 @@ class Sliders:
             lambda text: action(text.strip()),
             sets=name,
             continuous_update=False,
-            placeholder="any" if name in _MINOR else "",
+            placeholder="any" if name in _MINOR else "auto",
         )
+
+    def _slide(self, name: str, value: object) -> None:
+        """A slider that comes back to where it stood by itself is automatic again."""
+        is_back = self._automatic.get(name, (None,))[0] == value
+        others = self._view.result.options.without(name)
+        is_back = is_back and not others.differing(self._automatic[name][1], Stage.ANY)
+        self._view.change(**{name: None if is_back else value})
 
     def follow_drags(self, follow: bool) -> None:
         """Update during a drag, or, when updates are slow, only at its end."""
@@ -85,6 +95,10 @@ class Sliders:
         options = result.options
         self._draw_support()
         self._confidence.value = round(float(result.confidence) * 100)
+        if options.confidence is None:
+            self._automatic["confidence"] = f"{self._confidence.value}%", options
+        if options.support is None and not options.top:
+            self._automatic["support"] = self._counts[self._support.value], options
         self._boxes["confidence"].value = str(
             options.confidence or percent(float(result.confidence))
         )
@@ -141,7 +155,8 @@ class Sliders:
         self._support.value = min(bisect_left(self._counts, count), len(self._counts) - 1)
         typed = str(count if support is None or result.options.top else support)
         self._boxes["support"].value = typed
-        noun = "basket" if count == 1 else "baskets"
+        unit = "row" if result.is_table else "basket"
+        noun = unit if count == 1 else f"{unit}s"
         if self._support.disabled:
             note = "one for each size"
         elif support is None and not result.options.top:
@@ -149,19 +164,17 @@ class Sliders:
         elif typed.isdecimal() and count <= result.n_baskets:
             note = f"{noun} ({percent(count / result.n_baskets)})"
         else:
-            note = f"{count:,}+ baskets"
+            note = f"{count:,}+ {unit}s"
         self._support_note.value = note
 
     def _type_support(self, text: str) -> None:
-        if text:
-            self._view.change(support=text)
+        self._view.change(support=text or None)
 
     def _type_confidence(self, text: str) -> None:
         # Beside a box that shows 50%, a bare 60 can only mean 60%.
         if re.fullmatch(r"\d{1,3}(\.\d*)?", text) and float(text) > 1:
             text += "%"
-        if text:
-            self._view.change(confidence=text)
+        self._view.change(confidence=text or None)
 
     def _slide_size(self, sizes: tuple[int, int]) -> None:
         self._set_sizes(sizes[0], sizes[1] if sizes[1] < self._size.max else None)

@@ -5,7 +5,7 @@ from functools import cached_property, partial
 from fim_magics.display.explorer.rows import cell_class, page_html
 from fim_magics.display.explorer.saver import Saver
 from fim_magics.display.static.markup import escaped
-from fim_magics.display.static.tables import PAGE_ROWS, heading, sides_of
+from fim_magics.display.static.tables import PAGE_ROWS, heading, key_to, sides_of
 from fim_magics.display.view import Listing, View
 from fim_magics.display.widgets.kit import ButtonRow, Choice, Kit, Tab, Widget
 from fim_magics.errors import MiningError
@@ -30,6 +30,7 @@ class TableTab(Tab):
         self._sides: list[Widget] = []
         self._rows = kit.html("fim-rows")
         self._caution = kit.html("fim-caution fim-warn")
+        self._key = kit.html("fim-key")
         self._range = kit.html("fim-range fim-grow")
         self._turners = [
             (
@@ -79,8 +80,10 @@ class TableTab(Tab):
             )
             children.append(self._columns.widget)
         elif self._tool == "save":
+            self._saver.draw()
             children.append(self._saver.widget)
-        self.widget.children = (*children, self._grid)
+        self._key.value = key_to(listing.columns, table).html
+        self.widget.children = (*children, self._grid, self._key)
 
     def _draw_header(self, table: Table, listing: Listing) -> None:
         self._sides = self._sides or [

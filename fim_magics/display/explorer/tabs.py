@@ -2,43 +2,47 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
 import ipywidgets as widgets
 
 from fim_magics.data.baskets import Baskets
-from fim_magics.display.explorer.pickers import ItemPicker, chip
+from fim_magics.display.explorer.findings import BasketTab, FindingsTab, empty_html
 from fim_magics.display.explorer.saver import Saver
 from fim_magics.display.explorer.table_tab import TableTab
 from fim_magics.display.form.draft import Draft
 from fim_magics.display.form.widget import Form
+from fim_magics.display.page.pages import page_names
 from fim_magics.display.static import blocks
 from fim_magics.display.static.blocks import Block
-from fim_magics.display.static.markup import escaped, percent, plain, short_names, svg_image
+from fim_magics.display.static.markup import svg_image
 from fim_magics.display.static.profile import notes_block, shape, top_items
-from fim_magics.display.static.summary import findings_block, notes_of, segments_of_view
-from fim_magics.display.static.tables import default_columns, heading, written
+from fim_magics.display.static.summary import notes_of
+from fim_magics.display.static.tables import heading
 from fim_magics.display.static.verification import check_block, comparison_block
 from fim_magics.display.view import View
-from fim_magics.display.widgets.kit import ButtonRow, Kit, Tab, set_visible
+from fim_magics.display.widgets.kit import Kit, Tab, set_visible
+from fim_magics.errors import MiningError
 from fim_magics.results.result import Result
+from fim_magics.results.table import Table
 
-_RECOMMENDATIONS = 10
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def basket_tab(view: View) -> str:
+    return "Try a row" if view.result.is_table else "Try a basket"
 
 
 def tabs_of(
-    view: View, on_mined: Callable[[Result], None]
+    view: View, on_mined: Callable[[Result], None], open_tab: Callable[[str], None]
 ) -> dict[str, Callable[[Kit, View], Tab]]:
     """How to build each tab that this result has. `on_mined` takes a result that was read anew."""
     result, tabs = view.result, dict[str, Callable[[Kit, View], Tab]]()
-    if view.has_highlights:
-        tabs["Highlights"] = HighlightsTab
-    tabs |= {
-        "Rules": lambda kit, view: TableTab(kit, view, "rules"),
-        "Itemsets": lambda kit, view: TableTab(kit, view, "itemsets"),
-    }
-    if result.has_segments:
-        tabs["Segments"] = SegmentsTab
-    tabs |= {"Plots": PlotsTab, "Try a basket": BasketTab}
+    tabs |= {page: partial(FindingsTab, page=page) for page in page_names(view)}
+    tabs |= {name.title(): partial(TableTab, name=name) for name in ("rules", "itemsets")}
+    tabs["Plots"] = PlotsTab
+    tabs[basket_tab(view)] = partial(BasketTab, open_rules=partial(open_tab, "Rules"))
     tabs["Data"] = partial(DataTab, on_mined=on_mined)
     if result.trace is not None:
         tabs["Steps"] = StepsTab
@@ -47,10 +51,6 @@ def tabs_of(
     if result.check is not None and result.check.differences:
         tabs["Check"] = lambda kit, view: ReportTab(kit, view, _check_html)
     return tabs
-
-
-def _empty(message: str) -> str:
-    return f'<p class="fim-empty">{escaped(message)}</p>'
 
 
 class ReportTab(Tab):
@@ -62,40 +62,6 @@ class ReportTab(Tab):
 
     def draw(self) -> None:
         self.widget.value = self._write(self._view.result)
-
-
-class HighlightsTab(Tab):
-    """The pairs that stand out, and the families."""
-
-    def __init__(self, kit: Kit, view: View) -> None:
-        self._view, self._page = view, kit.html("fim-report")
-        saver = Saver(
-            kit, view, "report.html", lambda: (view.highlights, default_columns(view.highlights))
-        )
-        self.widget = kit.box("fim-stack", self._page, saver.widget)
-
-    def draw(self) -> None:
-        view = self._view
-        if len(view.highlights):
-            self._page.value = findings_block(view).html
-        else:
-            why = view.caution() or "No pair that stands out passes these settings."
-            self._page.value = _empty(why)
-
-
-class SegmentsTab(ReportTab):
-    """The rules on show that differ most between the segments."""
-
-    def __init__(self, kit: Kit, view: View) -> None:
-        def write(result: Result) -> str:
-            self._drawn = segments_of_view(view)
-            return self._drawn.html or _empty(view.no_rules or result.advice())
-
-        super().__init__(kit, view, write)
-        self._drawn = blocks.NOTHING
-
-    def still(self) -> Block:
-        return self._drawn
 
 
 class DataTab(Tab):
@@ -176,19 +142,35 @@ class PlotsTab(Tab):
         )
         self._plot = kit.html("fim-plot")
         self._svg = ""
-        self.widget = kit.box("fim-stack", self._kind, self._plot)
+        self._saver = Saver(kit, view, "plot.png", figure=self._figure)
+        self.widget = kit.box("fim-stack", self._kind, self._plot, self._saver.widget)
+
+    @property
+    def _chosen(self) -> str:
+        return str(self._kind.options[self._kind.index])  # the value follows the index later
+
+    def _table(self) -> Table | None:
+        from fim_magics.display.plots import ITEMSET_KINDS
+
+        return self._view.table("itemsets" if self._chosen in ITEMSET_KINDS else "rules")
+
+    def _figure(self) -> "Figure":
+        table = self._table()
+        if table is None:
+            raise MiningError(self._view.no_rules)
+        return table.plot(self._chosen)
 
     def draw(self) -> None:
         from fim_magics.display.plots import ITEMSET_KINDS, figure_of
         from fim_magics.display.plots.canvas import themed_svg
 
-        kind = self._kind.options[self._kind.index]
-        table = self._view.table("itemsets" if kind in ITEMSET_KINDS else "rules")
-        self._svg = ""
+        kind = self._chosen
+        table, self._svg = self._table(), ""
+        self._saver.draw()
         if table is None:
-            self._plot.value = _empty(f"{self._view.no_rules} Raise a threshold to plot them.")
+            self._plot.value = empty_html(f"{self._view.no_rules} Raise a threshold to plot them.")
         elif not len(table):
-            self._plot.value = _empty(self._view.result.advice())
+            self._plot.value = empty_html(self._view.result.advice())
         else:
             self._svg = themed_svg(figure_of(table, kind))
             caption = '<p class="fim-tip">Point at a rule for its items and numbers.</p>'
@@ -200,80 +182,3 @@ class PlotsTab(Tab):
         about = f"The {self._kind.value} plot"
         picture = Block(f"[{about}]", svg_image(in_own_colours(self._svg), about))
         return picture if self._svg else blocks.NOTHING
-
-
-class BasketTab(Tab):
-    """What the rules on show recommend for a basket; failing that, what is bought with it."""
-
-    def __init__(self, kit: Kit, view: View) -> None:
-        self._view = view
-        self._basket: list[object] = []
-        picker = ItemPicker(kit, view)
-        self._chosen = ButtonRow(kit, "fim-chips fim-chosen fim-basket", self._remove)
-        self._advice = kit.html("fim-advice fim-wide")
-        self._offers = blocks.NOTHING
-        box = picker.box("add", self._add)
-        self.widget = kit.box("fim-stack", box, picker.widget, self._chosen.widget, self._advice)
-
-    def _add(self, item: object) -> None:
-        labels = self._view.result.labels
-        named = labels.take(labels.find([item], "The box"))
-        self._basket += [label for label in named if label not in self._basket]
-
-    def _remove(self, item: object) -> None:
-        self._basket = [label for label in self._basket if label != item]
-
-    def draw(self) -> None:
-        labels = self._view.result.labels  # "without" may have taken some away
-        self._basket = [item for item in self._basket if labels.has(item)]
-        self._chosen.show(chip(item, plain(item)) for item in self._basket)
-        self._offers = self._recommendations()
-        if self._basket and not self._offers.text:
-            self._offers = self._bought_together()
-        self._advice.value = self._offers.html or _empty(self._why_none())
-
-    def still(self) -> Block:
-        if not self._basket:
-            return blocks.NOTHING
-        title = blocks.line(f"For a basket of {blocks.items(self._basket).text}", strong=True)
-        offers = self._offers if self._offers.text else blocks.line(self._why_none())
-        return blocks.stacked([title, offers])
-
-    def _why_none(self) -> str:
-        if not self._basket:
-            return "Put items in the basket to see what the rules would add."
-        if self._view.rules is None:
-            return f"{self._view.no_rules} Raise a threshold, or make them under Rules."
-        return "No rule fits this basket. Add an item, or lower a threshold."
-
-    def _recommendations(self) -> Block:
-        if not self._basket or self._view.rules is None:
-            return blocks.NOTHING
-        result, measures = self._view.result, ["count", "confidence", "lift"]
-        rows = [
-            [
-                blocks.cell(short_names([row["item"]], result.labels)[0]),
-                blocks.items(short_names(sorted(row["antecedents"], key=str), result.labels)),
-                *(written(measure, row[measure]) for measure in measures),
-            ]
-            for row in result.recommend(self._basket, k=_RECOMMENDATIONS).to_dict("records")
-        ]
-        table = blocks.table(["recommend", "because of", *measures], rows, n_left=2)
-        return table if rows else blocks.NOTHING
-
-    def _bought_together(self) -> Block:
-        result = self._view.result
-        if not isinstance(result.source, Baskets):
-            return blocks.NOTHING
-        rows = [
-            [
-                *map(blocks.cell, short_names([row["offer"], row["item"]], result.labels)),
-                written("count", row["count"]),
-                percent(row["score"]),
-            ]
-            for row in result.bought_with(self._basket, _RECOMMENDATIONS)
-        ]
-        why = self._view.no_rules or "No rule fits this basket."
-        lead = blocks.line(f"{why} These are bought with its items most, with no threshold.")
-        table = blocks.table(["recommend", "bought with", "count", "score"], rows, n_left=2)
-        return blocks.stacked([lead, table]) if rows else blocks.NOTHING

@@ -37,6 +37,12 @@ def line(text: str, strong: bool = False) -> Block:
     return Block(plain(text), f'<div style="margin:0.4em 0">{html}</div>')
 
 
+def key(text: str) -> Block:
+    """Small print that explains what is above it."""
+    html = f'<div style="opacity:0.75;font-size:0.9em;margin:0.3em 0 0.9em">{escaped(text)}</div>'
+    return Block(plain(text), html)
+
+
 def code(text: str) -> Block:
     return Block(plain(text), f'<div style="margin:0.4em 0"><code>{escaped(text)}</code></div>')
 

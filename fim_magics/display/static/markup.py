@@ -105,7 +105,9 @@ def html_table(header: Sequence[str], rows: Sequence[Sequence[str]], n_left: int
     """A table of ready HTML cells, which needs no style sheet."""
 
     def side(at: int) -> str:
-        return f"padding-inline:8px;text-align:{'left' if at < n_left else 'right'}"
+        # A name with no spaces must break, rather than push the numbers out of view.
+        look = "left;overflow-wrap:anywhere" if at < n_left else "right"
+        return f"padding-inline:8px;text-align:{look}"
 
     headings = "".join(
         f'<td role="columnheader" style="{side(at)}"><b>{cell}</b></td>'

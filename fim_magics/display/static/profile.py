@@ -11,6 +11,7 @@ from fim_magics.display.static import blocks
 from fim_magics.display.static.blocks import Block
 from fim_magics.display.static.markup import percent, short_names
 from fim_magics.errors import counted
+from fim_magics.results.table import MinedData
 from fim_magics.runtime.compile import Array
 
 _TOP_ITEMS = 10
@@ -19,9 +20,10 @@ _SIZE_ROWS = 12
 _ROWS_SHOWN, _COLUMNS_SHOWN = 6, 8
 
 
-def headline(description: str, n_baskets: int, n_items: int, *more: str) -> str:
+def headline(data: Baskets | MinedData, n_baskets: int, *more: str) -> str:
     """The first line of every output: how the data was read."""
-    parts = (description, counted(n_baskets, "basket"), counted(n_items, "item"), *more)
+    basket, item = ("row", "condition") if data.is_table else ("basket", "item")
+    parts = (data.description, counted(n_baskets, basket), counted(data.n_items, item), *more)
     return " · ".join(filter(None, parts))
 
 
@@ -30,13 +32,15 @@ def notes_block(notes: Sequence[str]) -> Block:
 
 
 def profile(baskets: Baskets) -> Block:
-    top = blocks.line(headline(baskets.description, len(baskets), baskets.n_items), strong=True)
+    top = blocks.line(headline(baskets, len(baskets)), strong=True)
     return blocks.sections([blocks.stacked([top, notes_block(baskets.notes)]), shape(baskets)])
 
 
 def shape(baskets: Baskets) -> Block:
     if not len(baskets):
         return blocks.NOTHING
+    if baskets.is_table:  # its rows are all of about one size
+        return top_items(baskets.labels, baskets.item_counts, len(baskets), ("conditions", "rows"))
     sizes = baskets.sets.sizes()
     summary = (
         f"Items in a basket: {sizes.min():,} to {sizes.max():,}, "
@@ -54,7 +58,9 @@ def commonest(counts: Array, labels: Labels, n: int) -> Array:
     return labels.commonest_first(np.flatnonzero(counts >= cut), counts)[:n]
 
 
-def top_items(labels: Labels, counts: Array, n_baskets: int) -> Block:
+def top_items(
+    labels: Labels, counts: Array, n_baskets: int, nouns: tuple[str, str] = ("items", "baskets")
+) -> Block:
     ids = commonest(counts, labels, _TOP_ITEMS)
     rows = [
         [
@@ -67,7 +73,7 @@ def top_items(labels: Labels, counts: Array, n_baskets: int) -> Block:
             short_names(labels.take(ids), labels, 40), counts[ids].tolist(), strict=True
         )
     ]
-    return blocks.table(["top items", "baskets", "support", ""], rows)
+    return blocks.table([f"top {nouns[0]}", nouns[1], "support", ""], rows)
 
 
 def _histogram(sizes: Array) -> Block:

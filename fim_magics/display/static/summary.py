@@ -1,13 +1,15 @@
 """The static form of a result. It holds no timing or id, so a saved notebook compares equal."""
 
+from collections.abc import Iterable
+
 from fim_magics.algorithms.registry import ALGORITHMS
 from fim_magics.algorithms.trace.recorder import Trace
+from fim_magics.display.page.model import section_block
+from fim_magics.display.page.pages import page_names, sections_of
 from fim_magics.display.static import blocks
 from fim_magics.display.static.blocks import Block
-from fim_magics.display.static.highlights import families_block, highlights_block
 from fim_magics.display.static.markup import percent
 from fim_magics.display.static.profile import headline, notes_block
-from fim_magics.display.static.segments import segments_block
 from fim_magics.display.static.tables import table_block
 from fim_magics.display.static.verification import check_block, comparison_block
 from fim_magics.display.view import View
@@ -15,6 +17,7 @@ from fim_magics.errors import counted
 from fim_magics.options.declarations import DECLARATIONS, Stage
 from fim_magics.results.result import Result
 from fim_magics.results.table import Table
+from fim_magics.runtime.run import Run
 
 _SHORT_TABLE = 30
 INEXACT = "Mined from a sample, so some frequent itemsets may be missing. The counts are exact."
@@ -27,15 +30,20 @@ def result_headline(result: Result) -> str:
             algorithm += ", on all the baskets"
         elif result.counters.get("chunks") == 1:
             algorithm += ", in one chunk"
-    return headline(result.description, result.n_baskets, result.n_items, algorithm)
+    return headline(result, result.n_baskets, algorithm)
 
 
 def notes_of(result: Result) -> list[str]:
     return [*result.notes] if result.exact else [INEXACT, *result.notes]
 
 
-def view_block(view: View, n_rows: int, on_top: Block = blocks.NOTHING) -> Block:
-    """A result as its view arranges it: `n_rows` of each table, or all of a short one."""
+def hint_of(result: Result) -> str:
+    is_due = result.is_table and result.options.outcome is None and result.source is not None
+    return "To explain one column with a few rules, add --outcome COLUMN=VALUE." * is_due
+
+
+def view_block(view: View, n_rows: int, on_top: Block) -> Block:
+    """A result as its view arranges it: any findings, then `n_rows` of each table."""
 
     def page(name: str, table: Table) -> Block:
         listing = view.listing(name, table)
@@ -45,9 +53,10 @@ def view_block(view: View, n_rows: int, on_top: Block = blocks.NOTHING) -> Block
 
     result = view.result
     title, notes = blocks.line(result_headline(result), strong=True), notes_block(notes_of(result))
+    notes = blocks.stacked([notes, blocks.line(hint_of(result))])
     settings = blocks.line(settings_text(result))
-    if view.shows_highlights:  # the thresholds concern the tables alone
-        parts = [blocks.stacked([title, notes]), findings_block(view), on_top, settings]
+    if view.first_page():  # the thresholds concern the tables alone
+        parts = [blocks.stacked([title, notes]), on_top, settings]
     else:
         parts = [blocks.stacked([title, settings, notes]), on_top]
     parts += [page("itemsets", result.itemsets), blocks.line(view.caution())]
@@ -66,16 +75,16 @@ def view_block(view: View, n_rows: int, on_top: Block = blocks.NOTHING) -> Block
     return blocks.sections(parts)
 
 
-def findings_block(view: View) -> Block:
-    return blocks.sections([highlights_block(view.highlights), families_block(view.result)])
+def findings_block(view: View, pages: Iterable[str]) -> Block:
+    with Run(view.result.options) as run:
+        sections = (own for page in pages for own in sections_of(view, page, run))
+        return blocks.sections(map(section_block, sections))
 
 
-def segments_of_view(view: View) -> Block:
-    if not view.result.has_segments:
-        return blocks.NOTHING
-    tables = {"highlight": view.highlights} if view.compares_highlights else {}
-    tables |= {"rule": view.rules} if view.rules else {}
-    return segments_block(view.result, tables) if tables else blocks.NOTHING
+def static_pages(view: View) -> list[str]:
+    """With no tabs to open, a result that opens on its highlights shows every finding."""
+    first, pages = view.first_page(), page_names(view)
+    return pages if first == "Highlights" else [own for own in pages if own in (first, "Segments")]
 
 
 def steps_block(trace: Trace) -> Block:
@@ -85,7 +94,7 @@ def steps_block(trace: Trace) -> Block:
 
 
 def lone_table_block(table: Table) -> Block:
-    top = blocks.line(headline(table.description, table.n_baskets, table.n_items))
+    top = blocks.line(headline(table, table.n_baskets))
     return blocks.stacked(
         [top, table_block(table, len(table) if len(table) <= 2 * _SHORT_TABLE else 20)]
     )
@@ -93,7 +102,7 @@ def lone_table_block(table: Table) -> Block:
 
 def settings_text(result: Result) -> str:
     options = result.options
-    support = counted(result.min_count, "basket")
+    support = counted(result.min_count, "row" if result.is_table else "basket")
     if options.support and options.support.by_size:
         support = f"by size {options.support}"
     elif result.min_count <= result.n_baskets:

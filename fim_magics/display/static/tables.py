@@ -11,7 +11,7 @@ from fim_magics.display.static.blocks import Block
 from fim_magics.display.static.markup import number, percent, short_names
 from fim_magics.errors import LimitError, counted
 from fim_magics.results.rules import Rules
-from fim_magics.results.table import Table
+from fim_magics.results.table import MinedData, Table
 from fim_magics.rules.filter import bounds_of
 from fim_magics.rules.measures import MEASURES
 
@@ -61,6 +61,18 @@ def size_lift(rule: Mapping[str, Any]) -> float:
 
 def heading(measure: str) -> str:
     return measure.replace("_", " ")
+
+
+def meaning_of(measure: str, data: MinedData) -> str:
+    text = MEASURES[measure].help
+    return text.replace("Basket", "Row").replace("basket", "row") if data.is_table else text
+
+
+def key_to(measures: Sequence[str], data: MinedData) -> Block:
+    """A phone cannot hover, so a table's terms are written out."""
+    terms = " ".join(f"{heading(m).capitalize()}: {meaning_of(m, data)}" for m in measures)
+    sides = terms.replace("the antecedent", "“if”").replace("the consequent", "“then”")
+    return blocks.key(sides)
 
 
 def written(measure: str, value: Any) -> str:

@@ -36,7 +36,10 @@ class LiveView(widgets.VBox):  # type: ignore[misc]
         # How often the view has changed. page.js tells from it when a still has fallen behind.
         self._revision = 0
         # A <script> would not run in an HTML widget, but a style sheet's load handler does.
-        script, style = escape(asset("widgets/page.js")), asset("widgets/style.css")
+        script, style = (
+            escape(asset("widgets/page.js")),
+            asset("widgets/style.css") + asset("page/page.css"),
+        )
         assets = kit.html("fim-hidden", f'<style onload="{script}">{style}</style>')
         super().__init__((assets, *parts), layout=kit.layout, _dom_classes=["fim"])
         self.successor: LiveView | None = None

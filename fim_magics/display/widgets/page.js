@@ -20,6 +20,19 @@ root.addEventListener("click", (event) => {
   }
 }, true);
 
+// HTML cannot call the kernel, so a click on an item's name is typed into a hidden box.
+function follow(event) {
+  const link = event.target.closest("[data-fim-item]"), box = root.querySelector(".fim-link input");
+  if (!link || !box || (event.type === "keydown" && event.key !== "Enter")) return;
+  event.preventDefault();
+  event.stopPropagation();
+  box.value = `${link.dataset.fimItem} ${Date.now()}`;
+  box.dispatchEvent(new Event("change", { bubbles: true }));
+  root.querySelector(".fim-tabs").scrollIntoView({ block: "nearest" });
+}
+root.addEventListener("click", follow);
+root.addEventListener("keydown", follow, true);
+
 // The kernel hears of Enter before it hears the new text. Moving to Save sends the text first.
 root.addEventListener("keydown", (event) => {
   const box = event.target.closest(".fim-file");
@@ -73,6 +86,15 @@ function flagOldStill() {
   if (foot && still) {
     set(foot, "data-fim-unsaved", String(foot.dataset.fimRevision !== still.dataset.fimRevision));
   }
+}
+
+// JupyterLab marks no widget as dead when its kernel is shut down, but its toolbar shows the change.
+const kernel = root.closest(".jp-NotebookPanel")?.querySelector(".jp-Toolbar-kernelName");
+if (kernel) {
+  const name = kernel.textContent;
+  new MutationObserver(() => {
+    if (kernel.textContent !== name) root.classList.add("jupyter-widgets-disconnected");
+  }).observe(kernel, { subtree: true, childList: true, characterData: true });
 }
 
 function refresh() {

@@ -33,6 +33,10 @@ def visible_sheets(probe: Probe) -> list[Any]:
     return [_sheet(probe, name) for name in names or book.sheet_names]
 
 
+def sheet_names(probe: Probe) -> list[str]:
+    return list(_book(probe).sheet_names)
+
+
 def has_several_sheets(probe: Probe) -> bool:
     return len(_book(probe).sheet_names) > 1
 
