@@ -11,9 +11,11 @@ if TYPE_CHECKING:
     from fim_magics.data.baskets import Baskets as Baskets
     from fim_magics.errors import LimitError as LimitError
     from fim_magics.errors import MiningError as MiningError
+    from fim_magics.exercises import exercise as exercise
     from fim_magics.guess.asking import UnclearError as UnclearError
     from fim_magics.results.itemsets import Itemsets as Itemsets
     from fim_magics.results.result import Result as Result
+    from fim_magics.results.rule_list import RuleList as RuleList
     from fim_magics.results.rules import Rules as Rules
 
 # Each name is imported on first use, so that importing the package does not load Numba.
@@ -25,6 +27,8 @@ _HOMES = {
     "UnclearError": "guess.asking",
     "Result": "results.result",
     "Rules": "results.rules",
+    "RuleList": "results.rule_list",
+    "exercise": "exercises",
 } | dict.fromkeys(["load", "mine", "parse_baskets", "read_baskets"], "api")
 __all__ = list(_HOMES)
 

@@ -93,10 +93,10 @@ def mine_all_baskets(scanner: Scanner, task: Task) -> Patterns:
     """The sample is all the baskets, which are in memory. Its counts need no check."""
     baskets, min_count = scanner.last_chunk, task.support.count(scanner.n_baskets)
     ranking = Ranking.by_count(scanner.item_counts, min_count, task.anchors)
-    found = eclat.search(
-        baskets, ranking, min_count, task.local(min_count, task.limit), scanner.run
-    )
+    local = task.local(min_count, task.limit)
+    found = eclat.search(baskets, ranking, min_count, local, scanner.run)
     patterns = found.patterns()
+    task.recorder.hold(local.recorder.counters["counter_bytes"])
     task.recorder.add(candidates=found.n_candidates)
     record_sample(
         task.recorder, baskets.n, np.arange(baskets.n), min_count, patterns.n,

@@ -53,8 +53,8 @@ def size(scanner: Scanner, task: Task) -> int:
 
 
 def next_size(last_size: int, attempt: int, scanner: Scanner) -> int:
-    """Twice the last; but the second try stops at 60% of the baskets."""
-    most = max(3 * scanner.n_baskets // 5, last_size) if attempt == 2 else scanner.n_baskets
+    """Twice the last; but the second try stops at 60% of the baskets, if that is more."""
+    most = max(3 * scanner.n_baskets // 5, last_size + 1) if attempt == 2 else scanner.n_baskets
     return min(2 * last_size + 1, most, room(scanner))
 
 

@@ -18,7 +18,7 @@ from fim_magics.runtime.run import Run
 from fim_magics.store.attributes import customers_by_basket
 from fim_magics.store.store import Store
 
-_LEAST_CHANGE = 1 / 5
+_LEAST_CHANGE, _RISE_FAVOURED = 1 / 5, 1.5
 
 
 class Changes(NamedTuple):
@@ -60,6 +60,7 @@ def _changes(baskets: Baskets, segments: Segments, run: Run) -> Changes:
     usual = _repetition(sets, customers, len(ids))
 
     best = Changes(ids, *np.zeros((2, len(ids)), np.int64), *np.zeros((2, len(ids))))
+    bar, best_news = log(max(len(ids) * n_segments, 1) / ALPHA), np.zeros(len(ids))
     for segment, rows in grouped(of_basket):
         if run.stop[0]:
             break
@@ -77,11 +78,12 @@ def _changes(baskets: Baskets, segments: Segments, run: Run) -> Changes:
         sure *= abs(counts - expected) >= _LEAST_CHANGE * expected
         if 2 * len(rows) > len(known):  # it is the usual itself, so others rise where it falls
             sure *= counts > expected
-        # Of two segments, a rise in one is a fall in the other. Then the rise is told.
-        is_better = sure > best.evidence * np.where(counts > expected, 1 - 1e-9, 1 + 1e-9)
+        # A rise in one segment is a fall in the others, and the rise is the better news to tell.
+        news = sure * (sure >= bar) * np.where(counts > expected, _RISE_FAVOURED, 1)
+        is_better, best_news = news > best_news, np.maximum(news, best_news)
         for column, values in zip(best[1:], (segment, counts, expected, sure), strict=True):
             np.copyto(column, values, where=is_better)
-    best = best.take(best.evidence >= log(max(len(ids) * n_segments, 1) / ALPHA))
+    best = best.take(best_news > 0)
     return best.take(np.lexsort((label_places(baskets.labels, best.items), -best.evidence)))
 
 

@@ -107,10 +107,7 @@ class Labels:
 
     def order(self, ids: Array) -> Array:
         """The positions that put these ids in label order: numbers by value, then text."""
-        keys = [
-            (0, label, "") if isinstance(label, int | float) else (1, 0, str(label))
-            for label in self.take(ids)
-        ]
+        keys = list(map(label_key, self.take(ids)))
         return np.array(sorted(range(len(keys)), key=keys.__getitem__), np.int64)
 
     def commonest_first(self, ids: Array, counts: Array) -> Array:
@@ -254,6 +251,19 @@ class Labels:
         words = self._folded(text).split()
         spaced = (i for i, label in enumerate(self.texts) if "  " in label) if words[1:] else ()
         return [i for i in spaced if self._folded(self.texts[i]).split() == words]
+
+
+def label_key(label: object) -> tuple[int, float, str]:
+    """Numbers come first, by value, also if they are whole numbers written as text.
+
+    >>> sorted(["b", "10", "7", "007", "-1", "2.5"], key=label_key)
+    ['-1', '007', '7', '10', '2.5', 'b']
+    """
+    if isinstance(label, int | float):
+        return 0, label, ""
+    text = str(label)
+    is_whole = text.removeprefix("-").isdecimal() and len(text) < 1000
+    return (0, int(text), text) if is_whole else (1, 0, text)
 
 
 def _as_arrow(texts: Array) -> pa.Array:

@@ -1,13 +1,13 @@
 """What an explorer shows: the settings, their result, and a page of each table. No widget here."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any
 
 from fim_magics.display.static.tables import MANY_BASKETS, PAGE_ROWS, default_columns
-from fim_magics.errors import LimitError
+from fim_magics.errors import LimitError, MiningError
 from fim_magics.guess.opening import with_line
 from fim_magics.options.command_line import CommandLine, Variable
 from fim_magics.options.declarations import Options, Stage
@@ -60,12 +60,17 @@ class View:
     def __init__(self, result: Result) -> None:
         self._first = result
         self._listings: dict[str, Listing] = {}
+        self._explained: Sequence[object] = ()
         self._show(result, {})
 
     def _show(self, result: Result, changes: dict[str, Any]) -> None:
         self.rules, self.no_rules = result.rules_to_show()
         self.result, self.changes = result, changes
         self._laid_out: set[str] = set()
+        self.trace = result.trace
+        if self._explained and self.trace:
+            with suppress(MiningError):  # it may be frequent no more
+                self.explain(self._explained)
         for listing in self._listings.values():
             listing.start = 0
 
@@ -105,6 +110,10 @@ class View:
         result = self.result.at(**options)
         changed = result.options.differing(self._first.options, Stage.ANY)
         self._show(result, {n: v for n, v in (self.changes | options).items() if n in changed})
+
+    def explain(self, itemset: Sequence[object]) -> None:
+        """Have the steps end with this itemset's rules."""
+        self.trace, self._explained = self.trace and self.trace.about(itemset), itemset
 
     def reset(self) -> None:
         """Go back to the options that the first result had."""

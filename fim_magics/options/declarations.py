@@ -171,8 +171,8 @@ class Options:
     )
     hash: _Hash | tuple[_Hash, ...] | None = _option(
         Stage.METHOD, "$FUNCTION", parsers.one_or_more(parsers.function),
-        "A function of two items whose value, modulo the buckets, is their bucket. Repeat it for "
-        "the second table.", repeats=True,
+        "A function of two items that gives their bucket, modulo any --buckets. Repeat it for the "
+        "second table.", repeats=True,
     )
     order: tuple[object, ...] = _repeated(
         Stage.METHOD, "ITEM", "The order of equally frequent items in the tree."

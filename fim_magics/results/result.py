@@ -20,6 +20,7 @@ from fim_magics.options.thresholds import Ratio
 from fim_magics.reading.files import is_path
 from fim_magics.results.formats import WRITTEN, format_of
 from fim_magics.results.itemsets import Itemsets
+from fim_magics.results.lesson import RuleLesson
 from fim_magics.results.questions import Questions
 from fim_magics.results.replacing import FilePath
 from fim_magics.results.rules import Rules
@@ -85,8 +86,8 @@ class Result(Questions):
         them = "it" if len(names) == 1 else "them"
         return (
             *notes,
-            f"Every basket holds {some(names)}, so no rule about {them} says anything. "
-            f"--exclude removes {them}.",
+            f"Every {'row' if self.is_table else 'basket'} holds {some(names)}, so no rule about "
+            f"{them} says anything. --exclude removes {them}.",
         )
 
     @property
@@ -119,10 +120,11 @@ class Result(Questions):
         """The algorithm's own tallies, such as `candidates` and `counter_bytes`."""
         return dict(self._selection.store.mined.counters)
 
-    @property
+    @cached_property
     def trace(self) -> Trace | None:
         """The algorithm's steps, with `explain`."""
-        return self._selection.store.mined.trace
+        trace = self._selection.store.mined.trace
+        return trace and replace(trace, lesson=RuleLesson(self.itemsets, self.confidence))
 
     @cached_property
     def confidence(self) -> Ratio:

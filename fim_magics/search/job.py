@@ -151,6 +151,8 @@ def _trace_of(census: Scanner, found: Found, patterns: Patterns, passes: int, ex
             "baskets": list(map(recorder.itemset, census.last_chunk.to_lists())),
             "items": recorder.itemset(range(census.n_items)),
         }
+        if isinstance(source := census.source, Baskets) and source.keys is not None:
+            details["keys"] = source.keys.to_pylist()
         if task.anchors is not None:
             details["narrowed"] = list(map(recorder.itemset, found.baskets.to_lists()))
             details["anchors"] = recorder.itemset(np.flatnonzero(task.anchors))

@@ -33,6 +33,8 @@ class AlgorithmRun:
     n_itemsets: int | None = None
     agrees: bool = False
     error: str = ""
+    # Whether an algorithm that starts on a sample took every basket.
+    took_all: bool = False
 
 
 @dataclass(frozen=True)
@@ -72,11 +74,9 @@ def compare(selection: Selection) -> Comparison:
         with Run(options) as run:
             agrees = _equal(expected, found.patterns, len(mined.labels), run)
         candidates, memory = (found.counters.get(key, 0) for key in ("candidates", "counter_bytes"))
-        runs.append(
-            AlgorithmRun(
-                algorithm, found.passes, candidates, memory, seconds, found.patterns.n, agrees
-            )
-        )
+        work = found.passes, candidates, memory, seconds, found.patterns.n
+        took_all = found.counters.get("sample_baskets") == found.n_baskets
+        runs.append(AlgorithmRun(algorithm, *work, agrees, took_all=took_all))
     return Comparison(tuple(runs))
 
 

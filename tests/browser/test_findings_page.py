@@ -23,3 +23,14 @@ def test_from_a_highlight_to_an_item_and_on_to_its_rules(lab):
     lab.page.set_viewport_size({"width": 700, "height": 1200})
     tops = output.locator(".fim-tabs button").evaluate_all("all => all.map(b => b.offsetTop)")
     assert (len(tops), len(set(tops))) == (8, 1)
+
+
+def test_an_itemset_leads_to_the_steps_of_its_rules(lab):
+    output = lab.run("%%mine -s 2 --algorithm apriori --explain\n{a,b,c} {a,b,c} {a,b} {a,d} {a,d}")
+    output.locator(".fim-tabs button", has_text="Itemsets").click()
+    row = rows(output).filter(has_text="d").last
+    row.click(position={"x": 6, "y": 8})
+    output.get_by_role("link", name="Step through its rules").locator("visible=true").click()
+    expect(output.locator(".fim-words")).to_contain_text("here {a, d}")
+    output.locator(".fim-steps select").select_option(label="{a, b, c}")
+    expect(output.locator(".fim-words")).to_contain_text("here {a, b, c}")

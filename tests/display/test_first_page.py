@@ -125,7 +125,7 @@ def test_each_finding_is_on_the_page_in_the_report_and_in_the_workbook(shop, tmp
     for tab, sheet, words in [
         ("Highlights", "Bundles", "kit 0, kit 1, kit 2, kit 3, kit 4 are all in"),
         ("Changes", "Changes", "cherries is more common in Jul 2023"),
-        ("Customers", "Substitutes", "customers buy both, but together in only 0 baskets"),
+        ("Customers", "Substitutes", "customers buy both, but never together"),
         ("Customers", "Bought next", "printer, then ink"),
     ]:
         ui.pick("tabs", tab)

@@ -99,7 +99,8 @@ def record_buckets(
             if bucket >= 0
         }
         filled = {bucket: int(counts[bucket]) for bucket in np.flatnonzero(counts).tolist()}
-        return {"pairs": pairs, "counts": filled, "function": stated(levels.task.options, table)}
+        function = stated(levels.task.options, table, levels.scanner.source.labels, len(counts))
+        return {"pairs": pairs, "counts": filled, **function}
 
     recorder.add(buckets=len(counts), frequent_buckets=n_frequent, hash_tables=1)
     totals = {"buckets": len(counts), "frequent": n_frequent}

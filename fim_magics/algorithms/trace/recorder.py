@@ -1,8 +1,8 @@
 """The steps of a run as data, and the recorder that algorithms report to."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -31,10 +31,15 @@ class Step:
 
 @dataclass(frozen=True, repr=False)
 class Trace(Showable):
-    """What an algorithm did, in order."""
+    """What an algorithm did, in order. A result adds the `lesson` on how its rules are made."""
 
     algorithm: str
     steps: tuple[Step, ...]
+    lesson: Any = None
+
+    def about(self, itemset: Sequence[object]) -> "Trace":
+        """The same steps, with the rules of this itemset at their end."""
+        return replace(self, lesson=self.lesson.about(itemset))
 
 
 class _Totals(Mapping[str, int]):

@@ -7,7 +7,9 @@ from math import isnan
 from pathlib import Path
 from typing import Any
 
+from fim_magics.algorithms.registry import ALGORITHMS
 from fim_magics.display.assets import asset
+from fim_magics.display.explain.deck import slide_html, slides_of
 from fim_magics.display.page.model import Medium, section_block
 from fim_magics.display.page.pages import page_names, sections_of
 from fim_magics.display.static import blocks
@@ -18,7 +20,15 @@ from fim_magics.display.static.summary import (
     result_headline,
     settings_text,
 )
-from fim_magics.display.static.tables import heading, noun_of, sides_of, table_block, written
+from fim_magics.display.static.tables import (
+    heading,
+    key_to,
+    noun_of,
+    sides_of,
+    table_block,
+    written,
+)
+from fim_magics.display.static.verification import comparison_block
 from fim_magics.display.view import View
 from fim_magics.errors import counted
 from fim_magics.reading.notes import shareable_notes
@@ -44,6 +54,12 @@ def write_report(view: View, path: Path, run: Run) -> None:
 def _top(view: View, run: Run) -> str:
     """How the data was read, links to the report's parts, and the findings."""
     result, parts = view.result, dict[str, str]()
+    if view.trace is not None:
+        slides = enumerate(slides_of(view.trace), 1)
+        steps = (f'<div class="step">{slide_html(slide, n)}</div>' for n, slide in slides)
+        parts["Steps"] = "\n".join(steps)
+    if result.comparison is not None:
+        parts["Compare"] = comparison_block(result.comparison, timed=False).html
     for page in page_names(view):
         for section in sections_of(view, page, run):
             if html := section_block(section, Medium.DOCUMENT).html:
@@ -86,16 +102,19 @@ def _page(view: View, top: str, n_rows: int) -> str:
     digest = b64encode(sha256(script.encode()).digest()).decode()
     policy = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; "
     policy += f"script-src 'sha256-{digest}'"
-    title = attribute(result.description.partition(" · ")[0] or "the baskets")
+    name = result.description.partition(" · ")[0] or "the baskets"
+    title = f"What goes together in {attribute(name)}"
+    if view.trace is not None:
+        title = f"{ALGORITHMS[result.algorithm].title}, step by step"
     return f"""<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="{policy}">
 <link rel="icon" href="data:,">
-<title>What goes together in {title}</title>
+<title>{title}</title>
 <style>{style}</style>
-<h1>What goes together in {title}</h1>
+<h1>{title}</h1>
 {top}
 <h2>The tables</h2>
 <p class="muted">Mined at {escaped(settings_text(result))}.</p>
@@ -122,7 +141,7 @@ def _section(name: str, table: Table, columns: list[str], n_rows: int, advice: s
     first = table_block(table, min(_FIRST_ROWS, n_rows), columns=columns).html
     return (
         f'<section id="{name}"><h3>{name.title()}</h3><p class="muted">{escaped(note)}</p>'
-        f'<div class="rows">{first}</div></section>\n'
+        f'<div class="rows">{first}</div>{key_to(columns, table).html}</section>\n'
     )
 
 

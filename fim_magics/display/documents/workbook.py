@@ -7,6 +7,7 @@ from typing import Any
 
 from fim_magics.chance.judge import ALPHA
 from fim_magics.console import encodable
+from fim_magics.data.labels import label_key
 from fim_magics.display.page.model import Medium, words_block
 from fim_magics.display.page.pages import page_names, sections_of
 from fim_magics.display.static.markup import WHOLE, items_text, number
@@ -98,7 +99,7 @@ def _by_segment(view: View) -> list[dict[str, Any]]:
         frame = table.by_segment().rename(columns={"antecedents": "if", "consequents": "then"})
         frame["segment_q"] = table.column("segment_q").repeat(len(frame) // len(table))
         for side in ("if", "then"):
-            frame[side] = [items_text(sorted(items, key=str), WHOLE) for items in frame[side]]
+            frame[side] = [items_text(sorted(items, key=label_key), WHOLE) for items in frame[side]]
         rows += frame.astype({"segment": str}).to_dict("records")
     return list({(row["if"], row["then"], row["segment"]): row for row in rows}.values())
 

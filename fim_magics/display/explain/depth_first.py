@@ -53,9 +53,10 @@ def tree(story: Story, step: Step) -> Iterator[Slide]:
         picture = whole.draw(looks, counts)
         picture.legend([(GOOD, "new node"), (ACTIVE, "count raised by 1")])
         ordered = in_line(map(item_cell, items), _THEN) if items else "–"
-        rows.append([number, item_cell(*story.baskets[number - 1]), ordered])
+        (key,) = story.named([number])
+        rows.append([key, item_cell(*story.baskets[number - 1]), ordered])
         recent = table(["basket", "items", "path"], rows[-8:])
-        yield Slide(f"{this_pass}: insert basket {number}", words, picture, recent, Printed.NOT)
+        yield Slide(f"{this_pass}: insert basket {key}", words, picture, recent, Printed.WORDS)
     words = (
         f"Each basket's frequent items, in order, are a path from the root, and paths that start "
         f"alike share nodes: {counted(counts.total(), 'item')} fit in "
@@ -107,6 +108,11 @@ def conditional(story: Story, step: Step) -> Iterator[Slide]:
         f"Adding up the base shows that {listed(kept)} {are(len(kept))} frequent. "
         f"The paths{without} make a smaller tree, which is mined in the same way."
     )
+    order = list(grown.totals)
+    if any(
+        (own := [i for i in path if i in order]) != sorted(own, key=order.index) for path, _ in base
+    ):
+        words += f" Its items are put in a new order, by their counts in this base: {name(*order)}."
     picture = grown.draw({}, linked=grown.totals, root=_root(itemset))
     tables = blocks.side_by_side([sums, grown.outline()])
     yield Slide(f"The conditional tree of {braced(itemset)}", words, picture, tables, Printed.ALL)
@@ -153,7 +159,7 @@ def basket_sets(story: Story, step: Step) -> Iterator[Slide]:
     else:
         words += "No item is frequent."
     rows = [
-        [item_cell(item), _numbers(holding[item]), count, story.verdict((item,), count)]
+        [item_cell(item), _names(story, holding[item]), count, story.verdict((item,), count)]
         for item, count in counts.items()
     ]
     picture = story.grid({item: story.look((item,), count) for item, count in counts.items()})
@@ -179,7 +185,7 @@ def intersect(story: Story, step: Step) -> Iterator[Slide]:
             Holding(f"∩ {label((*prefix[:-1], item))}", siblings[item], story.look(larger, count))
         )
         rows.append(
-            [set_cell(larger), _numbers(row["baskets"]), count, story.verdict(larger, count)]
+            [set_cell(larger), _names(story, row["baskets"]), count, story.verdict(larger, count)]
         )
         if story.is_frequent(larger, count):
             frequent.append(braced(larger))
@@ -190,7 +196,7 @@ def intersect(story: Story, step: Step) -> Iterator[Slide]:
         words += f"Of the results, {listed(frequent)} {are(len(frequent))} frequent"
         deeper = len(frequent) > 1 and len(prefix) + 1 != story.max_size
         words += ", so the search goes deeper." if deeper else ", and this branch ends."
-    picture = basket_grid(lines, len(story.baskets), held)
+    picture = basket_grid(lines, story.names, held)
     picture.legend([(ACTIVE, "being extended"), (GOOD, "frequent"), (BAD, "dropped")])
     results = table(["itemset", "baskets", "count", ""], rows)
     yield Slide(f"Extend {braced(itemset)}", words, picture, results, Printed.ALL)
@@ -204,5 +210,5 @@ def _siblings(story: Story, prefix: Itemset) -> dict[Any, list[int]]:
     return dict(story.steps("basket_sets")[0].details["baskets"])
 
 
-def _numbers(baskets: Sequence[int]) -> str:
-    return ", ".join(map(str, baskets)) or "none"
+def _names(story: Story, baskets: Sequence[int]) -> str:
+    return ", ".join(story.named(baskets)) or "none"

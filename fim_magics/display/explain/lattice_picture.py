@@ -26,7 +26,8 @@ class Mark(NamedTuple):
 
     look: Look
     meaning: str
-    baskets: int | None = None
+    # A count, or a confidence.
+    value: int | str | None = None
 
 
 class Lattice:
@@ -36,8 +37,14 @@ class Lattice:
     that the run met, without lines.
     """
 
-    def __init__(self, items: Sequence[object], met: Iterable[Itemset]) -> None:
-        met = set(met)
+    def __init__(
+        self,
+        items: Sequence[object],
+        met: Iterable[Itemset],
+        largest: int = _MOST_ITEMS,
+        widest_value: str = "99",
+    ) -> None:
+        met, self._least_width = set(met), max(text_width(widest_value, 11) + 8, 28)
         self._names = apart(items, 12)
         self._letters = all(len(name) == 1 for name in self._names.values())
         # Run together, 1 and 2 would read as twelve.
@@ -50,7 +57,7 @@ class Lattice:
         self._whole = True
         for among in (items, [item for item in items if item in combined]):
             if len(among) <= _MOST_ITEMS:
-                sizes = range(2, min(len(among), deepest) + 1)
+                sizes = range(2, min(len(among), deepest, largest) + 1)
                 larger = [list(combinations(among, size)) for size in sizes]
                 self._rows: list[list[Itemset]] = [[(item,) for item in items], *larger]
                 if all(len(row) * self._pitch(row) <= 1.2 * WIDEST for row in self._rows):
@@ -60,7 +67,11 @@ class Lattice:
         self._rows = [[s for s in ordered if len(s) == n] for n in sorted(set(map(len, met)))]
 
     def draw(
-        self, marks: Mapping[Itemset, Mark], rest: str, links: Mapping[Itemset, Sequence[Itemset]]
+        self,
+        marks: Mapping[Itemset, Mark],
+        rest: str,
+        links: Mapping[Itemset, Sequence[Itemset]],
+        caption: str = "",
     ) -> Drawing | None:
         """`rest` is what an unmarked set means. `links` stresses lines from sets to subsets."""
         if not any(self._rows):
@@ -79,6 +90,8 @@ class Lattice:
                 drawing.text(x + width / 2, top + _LINE * at, line, look, size=self._font)
             if count is not None:
                 drawing.text(x + width / 2, top + _LINE * len(lines), count, size=11)
+        if caption:
+            drawing.text(0, drawing.height + 18, caption, UNUSED, "start", 12)
         meanings = {(marks[s].look, marks[s].meaning): None for s in boxes if s in marks}
         drawing.legend([*meanings] if marks.keys() >= set(boxes) else [*meanings, (UNUSED, rest)])
         return drawing
@@ -89,7 +102,7 @@ class Lattice:
 
     def _pitch(self, row: Sequence[Itemset]) -> float:
         widths = (text_width(line, self._font) for s in row for line in self._lines(s))
-        return max(max(widths, default=0) + 8, 28) + _GAP
+        return max(max(widths, default=0) + 8, self._least_width) + _GAP
 
     def _boxes(
         self, drawing: Drawing, marks: Mapping[Itemset, Mark]

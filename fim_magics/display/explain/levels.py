@@ -35,8 +35,8 @@ def sets_of(size: int, number: int | None = None) -> str:
 def level(story: Story, step: Step) -> Iterator[Slide]:
     size, details = step.totals["size"], step.details
     if size == 1:
-        story.mark(details["counts"])
         counts = {item: count for (item,), count in details["counts"].items()}
+        story.mark({(item,): n for item, n in counts.items() if item not in story.set_aside})
         yield Slide(f"{story.next_pass()}: count the items", *story.item_counts(counts))
         return
     if size == 2 and story.steps("buckets"):
@@ -64,7 +64,7 @@ def _join(story: Story, size: int, joined: list[Itemset]) -> Slide:
     rows = [[set_cell(s), in_line(map(set_cell, parents[s]), " + ")] for s in joined]
     picture = story.lattice(dict.fromkeys(joined, CANDIDATE), links=parents)
     made = table(["candidate", "joined from"], rows)
-    return Slide(f"Join: make the {sets_of(size)}", words, picture, made, Printed.WORDS)
+    return Slide(f"Join: make the {sets_of(size)}", words, picture, made)
 
 
 def _prune(story: Story, size: int, joined: list[Itemset], pruned: dict[Itemset, Itemset]) -> Slide:
@@ -85,10 +85,7 @@ def _prune(story: Story, size: int, joined: list[Itemset], pruned: dict[Itemset,
     marks = {s: Mark(CUT, "pruned") if s in pruned else CANDIDATE for s in joined}
     picture = story.lattice(marks, links={s: [subset] for s, subset in pruned.items()})
     rows = [[set_cell(s), _pruned_by(pruned[s]) if s in pruned else "to count"] for s in joined]
-    printed = Printed.WORDS if len(pruned) < len(joined) else Printed.TABLES
-    return Slide(
-        f"Prune the {sets_of(size)}", words, picture, table(["candidate", ""], rows), printed
-    )
+    return Slide(f"Prune the {sets_of(size)}", words, picture, table(["candidate", ""], rows))
 
 
 def _count(story: Story, step: Step) -> Slide:
@@ -152,7 +149,7 @@ def buckets(story: Story, step: Step) -> Iterator[Slide]:
     words += _function_words(story, step)
     rows = [[set_cell(pair), at["count"], at["bucket"]] for pair, at in met.items()]
     picture = bucket_bars(contents, story.min_count, None)
-    yield Slide(title, words, picture, table(["pair", "baskets", "bucket"], rows), Printed.WORDS)
+    yield Slide(title, words, picture, table(["pair", "baskets", "bucket"], rows))
 
     bits, counts = _frequent_buckets(story, step), step.details["counts"]
     words = (
@@ -172,7 +169,9 @@ def buckets(story: Story, step: Step) -> Iterator[Slide]:
 def _function_words(story: Story, step: Step) -> str:
     function, n_buckets = step.details["function"], step.totals["buckets"]
     if not function:
-        return f" A pair's bucket is the value of --hash, modulo {n_buckets}."
+        value = step.details["formula"] or "the value of --hash"
+        modulo = f", modulo {n_buckets}" if step.details["is_reduced"] else ""
+        return f" With a pair's items in order, its bucket is {value}{modulo}."
     numbered = [(name(item), str(number)) for number, item in enumerate(story.items, 1)]
     words = f" The items i < j go to bucket ({function}) mod {n_buckets}"
     if all(label == number for label, number in numbered):

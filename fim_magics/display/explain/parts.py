@@ -36,10 +36,11 @@ def chunk(story: Story, step: Step) -> Iterator[Slide]:
             "--chunks 2 would cut them in two. "
         )
     else:
-        rounded = story.min_count * size % n_baskets != 0
+        is_whole = story.min_count * size % n_baskets == 0
+        rounded = "" if is_whole else f", rounded up to {totals['local_count']}"
         words = (
-            f"This chunk is {_baskets(positions)}, so its threshold is {_scaled(story, size)}"
-            f"{', rounded up to ' + str(totals['local_count']) if rounded else ''}. "
+            f"This chunk is {_baskets(story, positions)}, so its threshold is "
+            f"{_scaled(story, size)}{rounded}. "
         )
     words += f"Mined alone, it gives {counted(totals['found'], 'itemset')}."
     picture = story.grid(story.local_looks(step.details["counts"]), positions)
@@ -73,7 +74,7 @@ def verify(story: Story, step: Step) -> Iterator[Slide]:
             dict.fromkeys(counts, Mark(ACTIVE, "candidate")), "found in no chunk"
         )
         union = table(header, [[set_cell(s), *sources[s]] for s in counts])
-        yield Slide("Pool the findings", words, picture, union, Printed.WORDS)
+        yield Slide("Pool the findings", words, picture, union)
     story.mark(counts, _FALSE)
     removed = [braced(itemset) for itemset, count in counts.items() if count < story.min_count]
     words = (
@@ -95,12 +96,12 @@ def sample(story: Story, step: Step) -> Iterator[Slide]:
     lowered, size = totals["lowered_count"], totals["baskets"]
     even = Fraction(story.min_count * size, len(story.baskets))
     if size == len(story.baskets):
-        words = f"The sample is all the baskets, and it is mined at a count of {lowered}."
+        words = f"The sample is all the baskets, and Eclat mines it at a count of {lowered}."
         if lowered == story.min_count:
             words += " Its counts are exact, so they need no check."
     else:
         words = (
-            f"The sample is {_baskets(positions)}, whose share of the threshold is "
+            f"The sample is {_baskets(story, positions)}, whose share of the threshold is "
             f"{_scaled(story, size)}. It is mined at a count of {lowered}"
         )
         if lowered < even:
@@ -112,7 +113,8 @@ def sample(story: Story, step: Step) -> Iterator[Slide]:
     picture = story.grid(story.local_looks(counts), positions)
     picture.legend([(GOOD, _IN_SAMPLE), (BAD, "too rare in it")])
     drawn = table(
-        ["basket", "items"], [[at, item_cell(*story.baskets[at - 1])] for at in positions]
+        ["basket", "items"],
+        [[story.names[at - 1], item_cell(*story.baskets[at - 1])] for at in positions],
     )
     yield Slide(_titled(story, step, "draw a sample"), words, picture, drawn)
     words = f"The sample has {counted(len(counts), 'itemset')} with a count of {lowered} or more."
@@ -160,10 +162,11 @@ def _titled(story: Story, step: Step, action: str) -> str:
     return f"Try {step.totals['attempt']}: {action}"
 
 
-def _baskets(positions: Sequence[int]) -> str:
+def _baskets(story: Story, positions: Sequence[int]) -> str:
+    names = story.named(positions)
     if len(positions) > 2 and positions[-1] - positions[0] == len(positions) - 1:
-        return f"baskets {positions[0]} to {positions[-1]}"
-    return f"basket{'s' if len(positions) > 1 else ''} {listed(positions, len(positions))}"
+        return f"baskets {names[0]} to {names[-1]}"
+    return f"basket{'s' if len(names) > 1 else ''} {listed(names, len(names))}"
 
 
 def _scaled(story: Story, size: int) -> str:

@@ -34,14 +34,15 @@ class Holding(NamedTuple):
 
 
 def basket_grid(
-    rows: Sequence[Holding], n_baskets: int, chosen: Collection[int] | None = None
+    rows: Sequence[Holding], names: Sequence[str], chosen: Collection[int] | None = None
 ) -> Drawing:
     """A dot where a basket holds a row's items. Only the `chosen` baskets count, if given."""
     drawing = Drawing(
         "A grid with a column for each basket, and a dot where it holds a row's items"
     )
     left = max((text_width(row.label) for row in rows), default=0) + 18
-    left, pitch = max(left, 52), max(min(30, 480 // max(n_baskets, 1)), 15)
+    n_baskets, widest = len(names), max((text_width(name, 11) for name in names), default=0)
+    left, pitch = max(left, 52), max(min(30, 480 // max(n_baskets, 1)), 15, round(widest) + 1)
     height = _ROW if len(rows) < 13 else 20
     right = left + pitch * n_baskets + 22
     drawing.text(left - 8, 10, "basket", UNUSED, "end", 11)
@@ -50,7 +51,7 @@ def basket_grid(
         x = left + pitch * (basket - 1)
         if chosen is not None and basket in chosen:
             drawing.box(x + 1, 0, pitch - 2, 22 + height * len(rows), Look(BLUE, 0.14, 0))
-        drawing.text(x + pitch / 2, 10, basket, UNUSED, size=11 if pitch > 16 else 10)
+        drawing.text(x + pitch / 2, 10, names[basket - 1], UNUSED, size=11 if pitch > 16 else 10)
     for at, (label, baskets, look) in enumerate(rows):
         y = 22 + height * (at + 0.5)
         counts = {basket for basket in baskets if chosen is None or basket in chosen}

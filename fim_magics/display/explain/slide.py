@@ -16,9 +16,8 @@ _MOST_ROWS = 120
 
 
 class Printed(IntEnum):
-    """How much of a slide the worked answer needs. A later slide repeats the rest."""
+    """How much of a slide the static form has. Later slides repeat the rest."""
 
-    NOT = 0
     WORDS = 1
     TABLES = 2
     ALL = 3

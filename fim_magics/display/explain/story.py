@@ -1,18 +1,29 @@
 """What the slides of one run have in common, and what they have shown so far."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from fim_magics.algorithms.trace.recorder import Itemset, Step, Trace
-from fim_magics.display.explain.drawing import BAD, GOOD, PLAIN, UNUSED, Drawing, Look, apart
+from fim_magics.display.explain.drawing import (
+    BAD,
+    GOOD,
+    PLAIN,
+    UNUSED,
+    Drawing,
+    Look,
+    apart,
+    text_width,
+)
 from fim_magics.display.explain.lattice_picture import Lattice, Mark
 from fim_magics.display.explain.row_pictures import Holding, basket_grid
-from fim_magics.display.explain.slide import Slide, item_cell, listed, name, strong, table
+from fim_magics.display.explain.slide import Slide, are, item_cell, listed, name, strong, table
 from fim_magics.display.static.blocks import Block
+from fim_magics.display.static.markup import plain
 from fim_magics.errors import counted
 
 FREQUENT = strong("frequent")
 KIN = "holds an item and its ancestor"
+_KEYS_WIDTH = 480
 
 
 class Story:
@@ -23,7 +34,17 @@ class Story:
         self.trace = trace
         self.min_count: int = start.totals["min_count"]
         self.max_size: int | None = start.totals["max_size"]
-        self.baskets: list[Itemset] = start.details.get("narrowed", start.details["baskets"])
+        self.typed: list[Itemset] = start.details["baskets"]
+        self.baskets: list[Itemset] = start.details.get("narrowed", self.typed)
+        # Of several items that --contains demands, one stands for all during the search.
+        left_out = {
+            i for a, b in zip(self.typed, self.baskets, strict=True) if b for i in a if i not in b
+        }
+        self.set_aside = [item for item in start.details["items"] if item in left_out]
+        self._keys = [plain(key, 40) for key in start.details.get("keys", ())]
+        fits = 0 < len(self._keys) * max(map(text_width, self._keys), default=0) <= _KEYS_WIDTH
+        # What each basket is called: its own key where there is room, or else its number.
+        self.names = self._keys if fits else [str(at + 1) for at in range(len(self.typed))]
         self.items: list[Any] = list(start.details["items"])
         self.anchors: Collection[Any] = start.details.get("anchors", self.items)
         self._ancestors: Mapping[Any, Itemset] = start.details.get("ancestors", {})
@@ -34,6 +55,16 @@ class Story:
 
     def steps(self, kind: str) -> list[Step]:
         return [step for step in self.trace.steps if step.kind == kind]
+
+    def named(self, numbers: Iterable[int]) -> list[str]:
+        return [self.names[number - 1] for number in numbers]
+
+    def baskets_table(self, baskets: Sequence[Itemset]) -> Block:
+        """With the keys beside the numbers, if those stand for them."""
+        keys = [self._keys] if self._keys and self._keys != self.names else []
+        items = (item_cell(*basket) if basket else "(empty)" for basket in baskets)
+        header = ["basket", *["named"] * len(keys), "items"]
+        return table(header, zip(self.names, *keys, items, strict=True))
 
     def next_pass(self) -> str:
         self.passes += 1
@@ -81,8 +112,9 @@ class Story:
         rows = [
             Holding(names[item], [at for at, basket in numbered if item in basket], look)
             for item, look in looks.items()
+            if baskets is not None or item not in self.set_aside
         ]
-        return basket_grid(rows, len(numbered), chosen)
+        return basket_grid(rows, self.names, chosen)
 
     def local_looks(self, found: Collection[Itemset]) -> dict[Any, Look]:
         """For a part of the baskets: which items are frequent within it."""
@@ -93,6 +125,8 @@ class Story:
 
     def item_counts(self, counts: Mapping[Any, int]) -> tuple[str, Drawing, Block]:
         """A sentence, a picture and a table of the counts of single items."""
+        counts = {item: n for item, n in counts.items() if item not in self.set_aside}
+        wanted = "" if self.baskets is self.typed else "wanted "
         rare = [name(item) for item, count in counts.items() if count < self.min_count]
         if not counts:
             words = "There is no item to count."
@@ -104,7 +138,7 @@ class Story:
             them = "it" if len(rare) == 1 else "one of them"
             words = (
                 f"The count of {listed(rare)} falls short of {self.min_count}, so no "
-                f"set that holds {them} can be frequent."
+                f"{wanted}set that holds {them} can be frequent."
             )
         picture = self.grid({item: self.look((item,), count) for item, count in counts.items()})
         rows = [[item_cell(item), n, self.verdict((item,), n)] for item, n in counts.items()]
@@ -119,7 +153,7 @@ def opening(story: Story, step: Step) -> Iterator[Slide]:
         f"{counted(story.min_count, 'basket')}."
     )
     picture = story.grid(dict.fromkeys(story.items, PLAIN), baskets=typed)
-    yield Slide("The baskets", words, picture, _baskets_table(typed))
+    yield Slide("The baskets", words, picture, story.baskets_table(typed))
     if "narrowed" in step.details:
         anchors = listed(map(name, story.anchors))
         which = f"one of {anchors}" if len(story.anchors) > 1 else anchors
@@ -127,18 +161,14 @@ def opening(story: Story, step: Step) -> Iterator[Slide]:
             f"Only sets that hold {which} are searched, "
             "so baskets that cannot hold a wanted set are emptied, and counts are of those left."
         )
-        if "--contains" in totals["filters"]:
-            words += " Any other item that --contains demands is put back at the end."
+        if aside := story.set_aside:
+            words += (
+                f" {listed(map(name, aside))} {are(len(aside))} in each of those too, and so set "
+                "aside until the end."
+            )
         held = {item for basket in story.baskets for item in basket}
         picture = story.grid({item: PLAIN if item in held else UNUSED for item in story.items})
-        yield Slide("Narrow the search", words, picture, _baskets_table(story.baskets))
-
-
-def _baskets_table(baskets: Sequence[Itemset]) -> Block:
-    rows = (
-        [at, item_cell(*basket) if basket else "(empty)"] for at, basket in enumerate(baskets, 1)
-    )
-    return table(["basket", "items"], rows)
+        yield Slide("Narrow the search", words, picture, story.baskets_table(story.baskets))
 
 
 def _met(step: Step) -> Iterator[Itemset]:

@@ -40,17 +40,15 @@ def slides(trace: Trace) -> Iterator[Slide]:
         picture = bars(list(phase.amounts.items()))
         so_far = blocks.table(["pass", "step", "totals"], rows, n_left=3)
         yield Slide(
-            f"Pass {max(passes, 1)}: {phase.action}", phase.words, picture, so_far, Printed.NOT
+            f"Pass {max(passes, 1)}: {phase.action}", phase.words, picture, so_far, Printed.WORDS
         )
     summary = blocks.table(["pass", "step", "totals"], rows, n_left=3)
     yield Slide("The result", conclusion(trace), None, summary)
 
 
-def noun_of(trace: Trace) -> str:
-    kinds = [
-        kind for kind in ("closed", "maximal") if f"--{kind}" in trace.steps[0].totals["filters"]
-    ]
-    return f"{kinds[0] if kinds else 'frequent'} itemset"
+def kind_of(trace: Trace) -> str:
+    filters = trace.steps[0].totals["filters"]
+    return next((kind for kind in ("closed", "maximal") if f"--{kind}" in filters), "frequent")
 
 
 def conclusion(trace: Trace) -> str:
@@ -58,7 +56,7 @@ def conclusion(trace: Trace) -> str:
     passes = f"{totals['passes']:,} pass{'' if totals['passes'] == 1 else 'es'}"
     words = f"After {passes} over the baskets"
     words += f", and {listed(filters)}," if filters else ","
-    words += f" the answer is {counted(totals['itemsets'], noun_of(trace))}."
+    words += f" the answer is {counted(totals['itemsets'], kind_of(trace) + ' itemset')}."
     if not totals["exact"]:
         words += " A frequent set that the sample lacked stays missed."
     return words
@@ -131,6 +129,16 @@ def _phase(step: Step, start: Step) -> Phase:
         case "abandoned":
             shown = {"baskets": start.totals["baskets"]}
             return Phase(False, f"give up the {totals['cut']} chunks", abandoned_words(step), shown)
+        case "sample" if (
+            totals["baskets"] == start.totals["baskets"]
+            and totals["lowered_count"] == start.totals["min_count"]
+        ):
+            words = (
+                "No smaller sample would save work at this support. So all the baskets are taken "
+                "and mined by Eclat, and their counts need no check."
+            )
+            shown = amounts(baskets="baskets", itemsets="found")
+            return Phase(True, "mine all the baskets", words, shown)
         case "sample":
             words = (
                 f"A sample of {counted(totals['baskets'], 'basket')} is mined at a count of "

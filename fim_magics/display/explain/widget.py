@@ -1,14 +1,16 @@
 """The stepper: previous, next and a slider over a trace's slides."""
 
+from collections.abc import Callable
+
 import ipywidgets as widgets
 
-from fim_magics.algorithms.trace.recorder import Trace
+from fim_magics.algorithms.trace.recorder import Itemset, Trace
 from fim_magics.display.assets import asset
-from fim_magics.display.explain.deck import slides_of, static_block
-from fim_magics.display.explain.slide import Slide
+from fim_magics.display.explain.deck import slide_html, slides_of, static_block
+from fim_magics.display.explain.rule_slides import FIRST_TITLE
+from fim_magics.display.explain.slide import Slide, braced
 from fim_magics.display.static.blocks import Block
-from fim_magics.display.static.markup import escaped
-from fim_magics.display.widgets.kit import Kit, spoken
+from fim_magics.display.widgets.kit import Kit, set_visible, spoken
 from fim_magics.display.widgets.live import LiveView
 from fim_magics.errors import MiningError, brief
 
@@ -16,8 +18,13 @@ from fim_magics.errors import MiningError, brief
 class Panel:
     """The controls stand above the slide, so they stay under the pointer as its height changes."""
 
-    def __init__(self, kit: Kit) -> None:
-        self._kit = kit
+    def __init__(self, kit: Kit, choose: Callable[[Itemset], None]) -> None:
+        """`choose` is told the itemset whose rules the student wants, and must `show` those."""
+        self._kit, self._choose = kit, choose
+        self._offered: list[Itemset] = []
+        self._itemset = kit.input(
+            widgets.Dropdown, "fim-itemset", self._pick, description="rules of", options=()
+        )
         self._trace: Trace | None = None
         self.slides: list[Slide] = []
         self.step = 1
@@ -30,15 +37,27 @@ class Panel:
         self._place, self._slide = kit.html("fim-range"), kit.html("fim-slide")
         controls = kit.box("fim-row", self._previous, self._next, self._slider, self._place)
         style = kit.html("fim-hidden", f"<style>{asset('explain/style.css')}</style>")
-        self.widget = kit.box("fim-stack fim-steps", style, controls, self._slide)
+        self.widget = kit.box("fim-stack fim-steps", style, controls, self._itemset, self._slide)
 
     def show(self, trace: Trace | None) -> None:
         """Take up a trace at the step that was last chosen, so that a class sees it change."""
         if trace is not None and trace is not self._trace:
-            self._trace, self.slides = trace, slides_of(trace)
+            self._trace, self.slides, lesson = trace, slides_of(trace), trace.lesson
+            self._offered = [*dict.fromkeys([*lesson.offered, lesson.itemset])] if lesson else []
+            with self._kit.drawing():
+                self._itemset.options = [(braced(own), at) for at, own in enumerate(self._offered)]
+                self._itemset.value = self._offered.index(lesson.itemset) if lesson else None
             title, step = self._chosen
             titles = [slide.title for slide in self.slides]
             self._draw(titles.index(title) + 1 if title in titles else step)
+
+    def _pick(self, at: int) -> None:
+        self.turn_to_rules()
+        self._choose(self._offered[at])
+
+    def turn_to_rules(self) -> None:
+        """The next trace is taken up at its rules."""
+        self._trace, self._chosen = None, (FIRST_TITLE, self.step)
 
     def go(self, step: int) -> None:
         self._draw(step)
@@ -52,6 +71,8 @@ class Panel:
         self._previous.disabled, self._next.disabled = step == 1, step == len(self.slides)
         titles = {n: f"{n}: {slide.title}" for n, slide in enumerate(self.slides, 1)}
         self._place.value = f"Step {step} of {len(self.slides)}{spoken('step', ['step'], titles)}"
+        titled = [slide.title for slide in self.slides[:step]]
+        set_visible(self._itemset, FIRST_TITLE in titled)
         self._slide.value = slide_html(self.slides[step - 1])
 
 
@@ -61,9 +82,14 @@ class Stepper(LiveView):
     def __init__(self, trace: Trace) -> None:
         self._trace = trace
         kit = Kit(lambda action, _: action())
-        self._panel = Panel(kit)
+        self._panel = Panel(kit, self._choose)
         self._panel.show(trace)
         super().__init__(kit, [self._panel.widget])
+
+    def _choose(self, itemset: Itemset) -> None:
+        self._trace = self._trace.about(itemset)
+        self._panel.show(self._trace)
+        self._update_still()
 
     @property
     def n_steps(self) -> int:
@@ -84,13 +110,3 @@ class Stepper(LiveView):
 
     def _still(self) -> Block:
         return static_block(self._trace)
-
-
-def slide_html(slide: Slide) -> str:
-    picture = slide.picture.inline() if slide.picture else ""
-    tables = f'<div class="fim-facts">{slide.tables.html}</div>' if slide.tables.text else ""
-    return (
-        f'<div aria-live="polite"><p class="fim-title">{escaped(slide.title)}</p>'
-        f'<p class="fim-words">{escaped(slide.words)}</p></div>'
-        f'<div class="fim-board">{picture}{tables}</div>'
-    )

@@ -2,14 +2,14 @@
 
 import threading
 from collections.abc import Hashable
-from typing import cast
 
 import ipywidgets as widgets
+import numpy as np
 
 from fim_magics.display.explorer.findings import BasketTab
 from fim_magics.display.explorer.pickers import Filters
 from fim_magics.display.explorer.sliders import Sliders
-from fim_magics.display.explorer.tabs import basket_tab, tabs_of
+from fim_magics.display.explorer.tabs import StepsTab, basket_tab, tabs_of
 from fim_magics.display.explorer.updates import Overridden, Status, Updates
 from fim_magics.display.static import blocks
 from fim_magics.display.static.blocks import Block
@@ -60,7 +60,7 @@ class Explorer(LiveView):
         self._body = kit.box("fim-body")
         self._command = kit.html("fim-command")
         # page.js types the number of a clicked item in here.
-        self._link = kit.input(widgets.Text, "fim-link fim-hidden", self._open_item)
+        self._link = kit.input(widgets.Text, "fim-link fim-hidden", self._follow)
         parts = (
             *(self._link, self._head, self._sliders.widget, *self._filters.widgets),
             *(self._tab_bar.widget, self._status.widget, self._body, self._command),
@@ -142,12 +142,16 @@ class Explorer(LiveView):
             self._tabs[self._tab] = self._builders[self._tab](self._kit, self._view)
         return self._tabs[self._tab]
 
-    def _open_item(self, click: str) -> None:
-        """`click` is the item's number, and then something that makes each click differ."""
-        item, labels = int(click.split()[0]), self.result.labels
-        if item < len(labels):
-            self._tab = basket_tab(self._view)
-            cast(BasketTab, self._built()).open(labels.objects[item])
+    def _follow(self, click: str) -> None:
+        """`click` has the numbers of an item or an itemset, and then what makes each one differ."""
+        ids, labels = np.array(click.split()[0].split(","), np.int64), self.result.labels
+        if ids.max() >= len(labels):  # the page was drawn before some were excluded
+            return
+        self._tab = "Steps" if len(ids) > 1 else basket_tab(self._view)
+        if isinstance(tab := self._built(), StepsTab):
+            tab.explain(labels.take(ids))
+        elif isinstance(tab, BasketTab):
+            tab.open(*labels.take(ids))
 
     def _act(self, action: Action, key: Hashable) -> None:
         """Code that sets a control expects the result at once; a person may want to stop it."""

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from fim_magics.data.baskets import Baskets
+from fim_magics.data.labels import label_key
 from fim_magics.display.explorer.pickers import ItemPicker, chip
 from fim_magics.display.explorer.saver import Saver
 from fim_magics.display.page.model import Medium, Section, section_block
@@ -150,7 +151,7 @@ class BasketTab(Tab):
         rows = [
             [
                 blocks.cell(short_names([row["item"]], result.labels)[0]),
-                blocks.items(short_names(sorted(row["antecedents"], key=str), result.labels)),
+                blocks.items(short_names(sorted(row["antecedents"], key=label_key), result.labels)),
                 *(written(measure, row[measure]) for measure in measures),
             ]
             for row in result.recommend(self._basket, k=_RECOMMENDATIONS).to_dict("records")

@@ -75,9 +75,12 @@ def _number_cell(measure: str, value: float, full_bars: Mapping[str, float], mar
 
 def _detail(subject: Subject, row: Mapping[str, Any]) -> str:
     if "itemsets" in row:
-        return sales_block(
-            subject, subject.ids(row["itemsets"]), Medium.EXPLORER, row["count"]
-        ).html
+        ids = subject.ids(row["itemsets"])
+        html = sales_block(subject, ids, Medium.EXPLORER, row["count"]).html
+        if subject.store.mined.trace is None or len(ids) < 2:
+            return html
+        link = f'<span role="link" tabindex="0" data-fim-item="{",".join(map(str, ids))}">'
+        return f'{html}<p class="fim-thin">{link}Step through its rules</span></p>'
     left, right = subject.ids(row["antecedents"]), subject.ids(row["consequents"])
     counts = both, a, _ = row["count"], row["antecedent count"], row["consequent count"]
     more = subject.buyers([*left, *right])

@@ -1,6 +1,6 @@
 """The tabs beside the two tables. Each is built when first opened, and drawn only while open."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -123,11 +123,17 @@ class StepsTab(Tab):
     def __init__(self, kit: Kit, view: View) -> None:
         from fim_magics.display.explain.widget import Panel
 
-        self._view, self._panel = view, Panel(kit)
-        self.widget = self._panel.widget
+        self._view, self._panel = view, Panel(kit, view.explain)
+        self._saver = Saver(kit, view, "handout.html", lambda: (view.result.rules, []))
+        self.widget = kit.box("fim-stack", self._panel.widget, self._saver.widget)
 
     def draw(self) -> None:
-        self._panel.show(self._view.result.trace)
+        self._panel.show(self._view.trace)
+        self._saver.draw()
+
+    def explain(self, itemset: Sequence[object]) -> None:
+        self._view.explain(itemset)
+        self._panel.turn_to_rules()
 
 
 class PlotsTab(Tab):

@@ -14,10 +14,11 @@ def substitutes_section(subject: Subject, found: Substitutes, n: int) -> Section
     for (item, other), count, expected, customers, _ in zip(
         *(own[:n].tolist() for own in found), strict=True
     ):
+        together = f"together in only {subject.counted(count)}" if count else "never together"
         words: Words = [
             *(subject.names([item]), " or ", subject.names([other])),
-            f": {counted(customers, 'customer')} buy both, but together in only "
-            f"{subject.counted(count)}, where chance would give {about(expected)}.",
+            f": {counted(customers, 'customer')} buy both, but {together}, where chance would give "
+            f"{about(expected)}.",
         ]
         facts = {"item": subject.text([item]), "other": subject.text([other]), "count": count}
         facts |= {"expected": expected, "customers": customers}

@@ -5,6 +5,7 @@ from functools import partial
 
 from fim_magics.analysis.breakdown import rows_with
 from fim_magics.analysis.bundles import Bundle
+from fim_magics.data.labels import label_key
 from fim_magics.display.page.model import Card, Entry, Medium, Section, Words
 from fim_magics.display.page.subject import Items, Subject, about, share
 from fim_magics.display.static.blocks import Block
@@ -44,6 +45,7 @@ def highlights_section(subject: Subject, highlights: Rules, empty: str) -> Secti
     by_money = highlights.sorted_by[0] == "extra_revenue"
     title = "Highlights: " + ("by past sales above chance" if by_money else "the surest pairs")
     key = bar_key(subject) + " The money is that of the second item, and no forecast." * by_money
+    empty += " With --value, a pair must also meet twice as often as by chance." * by_money
     return Section("Highlights", title, entries, key, empty)
 
 
@@ -71,7 +73,7 @@ def bundles_section(subject: Subject, found: Sequence[Bundle], n: int) -> Sectio
 
 
 def _in_order(subject: Subject, items: Items) -> list[int]:
-    return sorted(items, key=lambda item: subject.labels.texts[item])
+    return sorted(items, key=lambda item: label_key(subject.labels.objects[item]))
 
 
 def _of_weakest(subject: Subject, rest: Items, bundle: Bundle, a: int, medium: Medium) -> Block:

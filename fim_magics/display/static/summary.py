@@ -66,8 +66,8 @@ def view_block(view: View, n_rows: int, on_top: Block) -> Block:
         parts.append(page("rules", view.rules))
     else:
         parts.append(blocks.line(result.advice()))
-    if result.trace is not None:
-        parts.append(steps_block(result.trace))
+    if view.trace is not None:
+        parts.append(steps_block(view.trace))
     if result.check is not None:
         parts.append(check_block(result.check))
     if result.comparison is not None:

@@ -7,6 +7,11 @@ from fim_magics.verify.check import Check
 from fim_magics.verify.compare import Comparison
 
 _MOST_DIFFERENCES = 20
+_KEY = (
+    "Passes: how often the baskets are read. Candidates: the sets whose count is worked out. "
+    "FP-Growth generates none beforehand, so its number is of the sets that it meets in its trees. "
+    "Counter memory: the most that counters, tables, bitsets or the tree take at once."
+)
 
 
 def check_block(check: Check) -> Block:
@@ -52,12 +57,17 @@ def comparison_block(comparison: Comparison, timed: bool) -> Block:
         ]
         for run in ran
     ]
-    table = blocks.table([*header, "time" if timed else "candidates"], rows)
+    table = blocks.table([*header, "time" if timed else ""], rows)
     failures = [
         blocks.line(f"{r.algorithm} stopped: {r.error}") for r in comparison.runs if r.error
     ]
+    if took_all := [run.algorithm for run in ran if run.took_all]:
+        words = "No smaller sample would save work here, so {} took every basket and ran Eclat."
+        failures.append(blocks.line(words.format(" and ".join(took_all))))
     where = [] if timed else [blocks.line("The times are in result.comparison.to_pandas().")]
-    return blocks.stacked([blocks.line(verdict, strong=True), table, *failures, *where])
+    return blocks.stacked(
+        [blocks.line(verdict, strong=True), table, *failures, blocks.key(_KEY), *where]
+    )
 
 
 def bytes_text(size: float) -> str:

@@ -59,7 +59,8 @@ def test_every_trace_draws(algorithm, data):
         parsed(slide_html(slide))
         assert slide.words.endswith(".")
     kind = next((kind for kind in ("closed", "maximal") if kind in options), "frequent")
-    assert f"the answer is {len(result.itemsets)} {kind} itemset" in slides[-1].words
+    last = [slide for slide in slides if not slide.title.startswith("Rules")][-1]
+    assert f"the answer is {len(result.itemsets)} {kind} itemset" in last.words
     passes = re.findall(r"Pass (\d+)", " ".join(slide.title + slide.words for slide in slides))
     assert set(map(int, passes)) == set(range(1, result.passes + 1))
 

@@ -36,15 +36,15 @@ def test_buttons_and_slider_move_together_and_stop_at_the_ends(result):
     following.click()
     assert (shown.step, following.disabled) == (shown.n_steps, True)
     previous.click()
-    assert "Pass 3: count the triples" in page(shown)
+    assert "The result" in page(shown)
 
 
 def test_the_step_can_be_set_from_python(result):
     shown = Stepper(result.trace)
     shown.step = 6
     assert "Prune the triples" in page(shown)
-    with pytest.raises(fm.MiningError, match=r"no step 9\. Choose from 1 to 8"):
-        shown.step = 9
+    with pytest.raises(fm.MiningError, match=r"no step 10\. Choose from 1 to 9"):
+        shown.step = 10
     assert shown.step == 6
 
 

@@ -36,7 +36,7 @@ def where(slide, verdict):
 def painted(slide, look):
     """The labels in the picture's boxes of one look, which the legend follows."""
     box = f'fill="{look.colour}" fill-opacity="{look.fill}"[^>]*></rect><text[^>]*>([a-z]+)<'
-    return set(re.findall(box, slide.picture.inline())) - {"frequent"}
+    return set(re.findall(box, slide.picture.inline())) - {"frequent", "maximal"}
 
 
 def product(first, second):
@@ -167,10 +167,10 @@ def test_a_narrowed_search_shows_the_baskets_that_it_counted():
 @pytest.mark.parametrize("algorithm", [*EXACT, "sample"])
 def test_large_data_gets_the_totals_of_each_pass(algorithm):
     result = fm.mine(random_baskets(0, 500, 40, 6), support=9, algorithm=algorithm, explain=True)
-    last = slides_of(result.trace)[-1]
+    last = [own for own in slides_of(result.trace) if not own.title.startswith("Rules")][-1]
     assert f"the answer is {len(result.itemsets)} frequent itemsets" in last.words
     assert {row[0] for row in rows(last)} == {str(n + 1) for n in range(result.passes)}
-    assert len(static_block(result.trace).html) < 4000
+    assert len(static_block(result.trace).html) < 12_000
 
 
 @pytest.mark.parametrize(
