@@ -5,6 +5,7 @@ OLDEST_TESTS ?= --ignore tests/browser --ignore tests/notebooks
 .PHONY: lab test lint test-oldest notebooks bench
 
 lab: .venv/installed-tutorials
+	$(BIN)/fim-magics --warm-up
 	$(BIN)/jupyter lab --allow-root notebooks/01-quickstart.ipynb
 
 test: lint

@@ -17,6 +17,7 @@ from fim_magics.options.command_line import quoted
 from fim_magics.options.declarations import Options
 from fim_magics.options.flags import FLAGS, help_text
 from fim_magics.results.replacing import reason_of
+from fim_magics.warm_up import warm_up
 
 _USAGE = """\
 Find frequent itemsets and association rules.
@@ -24,7 +25,7 @@ Find frequent itemsets and association rules.
   fim-magics orders.csv -s 1% --save report.html
 
 Name a file, several files, a glob, or - for standard input. Only names follow --.
-A flag marked … repeats.
+A flag marked … repeats. --warm-up, alone, compiles everything ahead of its first use.
 """
 _FAILED, _INTERRUPTED = 1, 130
 
@@ -62,6 +63,8 @@ def _print(text: str) -> None:
 def _run(arguments: list[str]) -> str:
     if arguments == ["--version"]:
         return f"fim-magics {version('fim-magics')}"
+    if arguments == ["--warm-up"]:
+        return f"{warm_up(everything=True)} kernels are compiled."
     end = arguments.index("--") if "--" in arguments else len(arguments)
     line = parse_line(" ".join(map(_as_word, arguments[:end])))
     names = parse_line(" ".join(map(quoted, arguments[end + 1 :])))

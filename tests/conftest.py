@@ -1,4 +1,5 @@
 import atexit
+import os
 import signal
 from pathlib import Path
 
@@ -24,6 +25,9 @@ settings.register_profile(
     "deep", settings.get_profile("quick"), derandomize=False, max_examples=2000
 )
 settings.load_profile("quick")
+
+# Only the tests of the warm-up want a child that compiles.
+os.environ["FIM_MAGICS_BACKGROUND"] = "0"
 
 # A background job starts with SIGINT ignored, and the tests of Interrupt need it heard.
 signal.signal(signal.SIGINT, signal.default_int_handler)

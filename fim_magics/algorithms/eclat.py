@@ -268,7 +268,11 @@ def _classes(columns: OccurrenceLists, ranking: Ranking, run: Run, scale: int) -
     )
 
 
-@kernel_of(lambda columns, *_: len(columns.rows) + 2 * columns.work.sum(), compile_seconds=3)
+@kernel_of(
+    lambda columns, *_: len(columns.rows) + 2 * columns.work.sum(),
+    compile_seconds=3,
+    is_bounded=True,
+)
 def _search(
     columns: OccurrenceLists, classes: Classes, found: Collector, goal: Goal, repository: Any,
     ancestors: Any, log: Any, queue: Queue, unfinished: int,

@@ -297,7 +297,7 @@ def _forest(n_items: int, run: Run, scale: int) -> Forest:
     return forest
 
 
-@kernel_of(lambda tree, *_: 8 * tree.bounds[0], compile_seconds=3)
+@kernel_of(lambda tree, *_: 8 * tree.bounds[0], compile_seconds=3, is_bounded=True)
 def _search(
     tree: Tree, forest: Forest, found: Collector, goal: Goal, repository: Any, ancestors: Any,
     log: Any, queue: Queue, unfinished: int,

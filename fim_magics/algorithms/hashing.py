@@ -5,6 +5,7 @@ import inspect
 import re
 import textwrap
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import combinations, starmap
 from numbers import Integral
 from typing import Any
@@ -105,14 +106,11 @@ def _own_functions(options: Options) -> tuple[Any, ...]:
 
 
 def _value(function: Callable[[Any, Any], int], first: object, second: object) -> int:
-    """Items that are typed as digits are text, and an exercise's function may want numbers."""
-    pair = (first, second)
-    try:
-        return _called(function, *pair)
-    except MiningError:
-        if not all(isinstance(item, str) and item.isdecimal() for item in pair):
-            raise
-    return _called(function, *(int(str(item)) for item in pair))
+    """Typed digits are text, but an exercise means numbers. A function may still want the text."""
+    if all(isinstance(item, str) and item.isdecimal() for item in (first, second)):
+        with suppress(MiningError, ValueError):
+            return _called(function, int(str(first)), int(str(second)))
+    return _called(function, first, second)
 
 
 def _called(function: Callable[[Any, Any], int], first: object, second: object) -> int:

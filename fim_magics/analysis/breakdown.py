@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fim_magics.analysis.asked import customer_numbers
+from fim_magics.analysis.changes import usual_counts
 from fim_magics.chance.judge import expectation_of
-from fim_magics.chance.segments import is_testable, segments_or_months
+from fim_magics.chance.segments import NO_SEGMENT, is_testable, segments_or_months
 from fim_magics.data.sets import Sets
 from fim_magics.runtime.compile import Array
 from fim_magics.store.store import Store
@@ -42,7 +43,7 @@ def customers_of(store: Store, items: Sequence[int]) -> tuple[int, int] | None:
 
 
 def breakdown(store: Store, left: Sequence[int], right: Sequence[int]) -> Breakdown | None:
-    """None with no segments or dates. With no `left`, chance is what all the segments give."""
+    """None with no segments or dates. With no `left`, chance is what the other segments give."""
     if (segments := segments_or_months(store)) is None:
         return None
     model, shape = expectation_of(store), (len(segments.names), -1)
@@ -62,7 +63,11 @@ def breakdown(store: Store, left: Sequence[int], right: Sequence[int]) -> Breakd
     if len(left):
         expected = model.within(n, Sets.of_lists([left, right]), a, c)
     else:
-        expected = n @ (c.sum(axis=0) / model.bands.n)
+        is_known = np.array([[name != NO_SEGMENT] for name in segments.names])
+        totals, n_known = (
+            np.where(is_known, 0, own) + (own * is_known).sum(axis=0) for own in (c, n)
+        )
+        expected = usual_counts(c, totals, n, n_known)
     a, c = a.sum(axis=1), c.sum(axis=1)
     is_tested = is_testable(both, a, c if len(left) else a, expected)
     return Breakdown(segments.names, a, both, expected, is_tested)

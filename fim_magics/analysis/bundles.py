@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fim_magics.algorithms.task import related
 from fim_magics.analysis.asked import (
     are_asked_for,
     are_related,
@@ -63,9 +64,13 @@ def bundles(store: Store, options: Options, run: Run) -> list[Bundle]:
             return float(values[list(own.items)].sum() * (own.n_baskets - own.expected))
         return own.evidence * (own.customers or own.n_baskets) / own.n_baskets
 
+    def is_seen(item: int) -> bool:
+        return item in seen or any(related(labels.ancestors, item, other) for other in seen)
+
     chosen, seen = [], set[int]()
     for own in sorted(compress(found, asked), key=worth, reverse=True):
-        if own.n_baskets >= least and 2 * len(seen & set(own.items)) <= len(own.items):
+        fits = own.n_baskets >= least and len(own.items) <= (options.max_size or LARGEST)
+        if fits and 2 * sum(map(is_seen, own.items)) <= len(own.items):
             chosen.append(own)
             seen.update(own.items)
     return chosen

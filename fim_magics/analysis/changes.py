@@ -67,10 +67,7 @@ def _changes(baskets: Baskets, segments: Segments, run: Run) -> Changes:
         run.progress.report("Looking for changes", segment / n_segments)
         own, n_own = sets.take(rows), np.bincount(bands[rows], minlength=len(n_by_band))
         inside = items_by_band(own, len(ids), np.zeros_like(totals), bands[rows])
-        counts, n_others = inside.sum(axis=1), n_by_band - n_own
-        # A band that no other segment has says nothing, and so expects what it has.
-        expected = (totals - inside) @ (n_own / np.maximum(n_others, 1) * (n_others > 0))
-        expected += inside[:, n_others == 0].sum(axis=1)
+        counts, expected = inside.sum(axis=1), usual_counts(inside, totals, n_own, n_by_band)
         pooled = totals @ (n_own / np.maximum(n_by_band, 1))
         sure = _two_sided(counts, totals.sum(axis=1), len(rows), len(known), pooled, run)
         of_rows = None if customers is None else customers[rows]
@@ -82,9 +79,18 @@ def _changes(baskets: Baskets, segments: Segments, run: Run) -> Changes:
         news = sure * (sure >= bar) * np.where(counts > expected, _RISE_FAVOURED, 1)
         is_better, best_news = news > best_news, np.maximum(news, best_news)
         for column, values in zip(best[1:], (segment, counts, expected, sure), strict=True):
-            np.copyto(column, values, where=is_better)
+            np.copyto(column, np.asarray(values), where=is_better)
     best = best.take(best_news > 0)
     return best.take(np.lexsort((label_places(baskets.labels, best.items), -best.evidence)))
+
+
+def usual_counts(inside: Array, totals: Array, n_own: Array, n: Array) -> Array:
+    """What a segment's baskets would hold at the others' rate. The last axis is the band of sizes.
+
+    A band that no other segment has says nothing, and so expects what it has.
+    """
+    at_their_rate = (totals - inside) * (n_own / np.maximum(n - n_own, 1))
+    return np.asarray(np.where(n > n_own, at_their_rate, inside).sum(axis=-1))
 
 
 def _two_sided(

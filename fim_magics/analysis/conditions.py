@@ -1,6 +1,7 @@
 """The conditions that a rule for an outcome can test, and the rows that meet each."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from decimal import ROUND_FLOOR, Context, Decimal
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from fim_magics.analysis.asked import real_items
 from fim_magics.data.baskets import Baskets
 from fim_magics.errors import MiningError, brief, some
 from fim_magics.reading.preview import squeezed
-from fim_magics.reading.values import truth
+from fim_magics.reading.values import parse_number, truth
 from fim_magics.runtime.compile import Array
 from fim_magics.transform.bins import by_column, numbers_by_column, written
 
@@ -52,12 +53,20 @@ class Records:
         """A mask of rows. An empty cell is unequal to every value, and no number."""
         column, sign, value = condition
         if sign in "=≠":
-            item = self.baskets.labels.id_of(str(condition._replace(sign="=")))
-            has_it = self.holding(np.array([item] if item >= 0 else [], np.int64))
+            has_it = self.holding(self._items_for(condition._replace(sign="=")))
             return has_it if sign == "=" else ~has_it
         if (found := self._numbers.get(column)) is None:
             return np.zeros(len(self.baskets), bool)
         return self.holding(found.items[(found.values >= float(value)) == (sign == "≥")])
+
+    def _items_for(self, equality: Condition) -> Array:
+        """Other rows may spell a value in another way: `Yes`, `true` or `1.0`."""
+        labels, (column, _, value) = self.baskets.labels, equality
+        if (item := labels.id_of(str(equality))) >= 0:
+            return np.array([item])
+        items: Array = self.columns.get(column, np.arange(0 if column else len(labels)))
+        values = (text[len(column) + bool(column) :] for text in labels.texts[items])
+        return items.compress([_meaning(own) == _meaning(value) for own in values])
 
     def outcome(self, name: object) -> tuple[Condition, Array]:
         """The outcome that `--outcome` names, and the items of its column, or else its own."""
@@ -71,7 +80,7 @@ class Records:
                 counts = self.baskets.item_counts[items].tolist()
                 value = min(zip(counts, values, strict=True), key=_rarer)[1]
             value = text[len(column) + 1 :] if text.startswith(f"{column}=") else value
-            alike = [own for own in values if own.casefold() == value.strip().casefold()]
+            alike = [own for own in values if _meaning(own) == _meaning(value)]
             if not alike:
                 raise MiningError(
                     f"--outcome needs one value of {column}, which holds {some(values, 6)}. "
@@ -98,12 +107,25 @@ class Records:
         for column, found in self._numbers.items():
             if is_open[found.items].any():
                 for edge in found.exact(_decile_places(found.values, counts[found.items])):
+                    edge = _shortened(edge, found.values[found.values < float(edge)].max())
                     yield Condition(column, "≥", written(edge)), -1
                     yield Condition(column, "<", written(edge)), -1
             is_open[found.items] = False
         ids = labels.commonest_first(np.flatnonzero(is_open), counts)
         for item, text, head in zip(ids.tolist(), labels.texts[ids], heads[ids], strict=True):
             yield Condition(head, "=", text[len(head) + bool(head) :]), item
+
+
+def _meaning(value: str) -> object:
+    text = value.strip().casefold()
+    number = parse_number({"true": "1", "false": "0"}.get(text, text))
+    return text if number is None else number
+
+
+def _shortened(edge: Decimal, below: float) -> Decimal:
+    """With as few digits, from four on, as still set it above the next lower value."""
+    shorter = (Context(digits, ROUND_FLOOR).plus(edge) for digits in range(4, 17))
+    return next((own for own in shorter if float(own) > below), edge)
 
 
 def _rarer(entry: tuple[int, str]) -> tuple[int, bool, str]:

@@ -1,7 +1,7 @@
 """Measure rules on baskets that they were not mined from."""
 
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
 
 import numpy as np
@@ -9,11 +9,13 @@ import numpy as np
 from fim_magics.algorithms.kernels.counting import count_sets
 from fim_magics.data.baskets import Baskets, Recipe
 from fim_magics.data.sets import Patterns, RuleRows, as_sets
-from fim_magics.errors import MiningError, brief
+from fim_magics.errors import MiningError, brief, some
 from fim_magics.guess.asking import until_clear
 from fim_magics.guess.opening import open_dataset
 from fim_magics.guess.roles import with_checked_roles
 from fim_magics.options.declarations import Options, Stage, flag_of, names_in
+from fim_magics.reading.blocks import Ready
+from fim_magics.reading.datasets import Dataset
 from fim_magics.reading.files import names_files
 from fim_magics.reading.objects import is_listed
 from fim_magics.reading.open import read_whole
@@ -24,6 +26,7 @@ from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 from fim_magics.store.store import Origin, Store, SupportCache
 from fim_magics.transform.recipe import revised
+from fim_magics.transform.reshaping import MaxBasket
 
 
 def measure_elsewhere(
@@ -66,11 +69,28 @@ def measure_elsewhere(
     return columns
 
 
-def prepared(source: object, recipe: Recipe, keywords: Mapping[str, object], run: Run) -> Baskets:
-    """The other baskets, read and transformed by the recipe but for the `keywords`."""
-    options = recipe.options.without(
-        "value", "guess", "outcome"
-    )  # money stays as it was in the mined data
+def row_for_row(recipe: Recipe) -> Recipe:
+    """For baskets that each want an answer: none is repeated, and none loses its place."""
+    options = replace(recipe.options.without(*names_in(Stage.ATTRIBUTE)), weight=False)
+    if "basket" not in recipe.reading:  # else --where picks a basket's rows
+        options = options.without("where")
+    operations = tuple(own for own in recipe.operations if not isinstance(own, MaxBasket))
+    return replace(recipe, options=options, operations=operations)
+
+
+def prepared(
+    source: object,
+    recipe: Recipe,
+    keywords: Mapping[str, object],
+    run: Run,
+    needed: Set[str] = frozenset(),
+) -> Baskets:
+    """The other baskets, read and transformed by the recipe but for the `keywords`.
+
+    Where each column gives items, the `needed` ones must be there.
+    """
+    # Money stays as it was in the mined data.
+    options = recipe.options.without("value", "guess", "outcome")
     if recipe.is_table:
         options = options.without("columns", "numbers")  # the reading has them, and some may lack
     if not (names_files(source) or isinstance(source, io.IOBase)):
@@ -87,7 +107,17 @@ def prepared(source: object, recipe: Recipe, keywords: Mapping[str, object], run
 
     def read(source: object, options: Options) -> Baskets:
         dataset = open_dataset(source, options, run, recipe.reading)
+        if needed and (recipe.is_table or dataset.reading.layout == "onehot"):
+            _require_columns(dataset, needed)
         schedule = revised(replace(recipe, options=options), keywords, done, dataset, run)
         return with_checked_roles(read_whole(dataset, schedule, run), dataset)
 
     return until_clear(source, options, run, read, recipe.reading)
+
+
+def _require_columns(dataset: Dataset, needed: Set[str]) -> None:
+    tables = [[column.name for column in reader.plan.items] for reader in dataset.readers]
+    matrices = [own.ready.words for own in dataset.sources if isinstance(own, Ready)]
+    for names in (*tables, *matrices):
+        if lacking := sorted(needed - set(map(str, names))):
+            raise MiningError(f"The rules need {some(lacking)}, which these rows lack.")

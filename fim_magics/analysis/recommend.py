@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from fim_magics.analysis.evaluate import prepared
+from fim_magics.analysis.evaluate import prepared, row_for_row
 from fim_magics.data.baskets import Baskets, Operation, Recipe
 from fim_magics.data.labels import Labels
 from fim_magics.data.sets import RuleRows, Sets, as_sets
 from fim_magics.errors import MiningError, brief
-from fim_magics.options.declarations import Stage, names_in
+from fim_magics.options.declarations import Stage
 from fim_magics.options.reading import Reading
 from fim_magics.reading.chunks import Census
 from fim_magics.reading.files import is_path, names_files
@@ -109,10 +109,7 @@ def _looks_like_a_path(name: str) -> bool:
 def _as_read(source: object, recipe: Recipe, run: Run) -> Baskets:
     """A file's or a table's baskets. `_implied` does the rest of the recipe, item by item."""
     operations = recipe.operations[: _end_of_transposing(recipe.operations)]
-    options = replace(recipe.options.without(*names_in(Stage.ATTRIBUTE)), weight=False)
-    if not recipe.reading.keys() & {"basket", "id"}:
-        options = options.without("where")  # each row keeps its position, which is its only name
-    return prepared(source, replace(recipe, options=options, operations=operations), {}, run)
+    return prepared(source, row_for_row(replace(recipe, operations=operations)), {}, run)
 
 
 def _end_of_transposing(operations: Sequence[Operation]) -> int:

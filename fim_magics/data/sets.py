@@ -221,13 +221,13 @@ def copy_items(target: Array, to: int, room: int, source: Array, start: int, siz
             target[unsigned(to + at)] = source[unsigned(start + at)]
 
 
-@kernel_of(lambda _, rows, __: len(rows))
+@kernel_of(lambda _, rows, __: len(rows), is_bounded=True)
 def _measure_rows(sets: Sets, rows: Array, sizes: Array) -> None:
     for at in range(len(rows)):
         sizes[at] = sets.offsets[unsigned(rows[at] + 1)] - sets.offsets[unsigned(rows[at])]
 
 
-@kernel_of(lambda _, rows, items: 4 * len(rows) + len(items) // 4)
+@kernel_of(lambda _, rows, items: 4 * len(rows) + len(items) // 4, is_bounded=True)
 def _copy_rows(sets: Sets, rows: Array, items: Array) -> None:
     end = 0
     for at in range(len(rows)):
@@ -282,7 +282,7 @@ def joined_by_group(rows: Sets, groups: Array, n_groups: int, n_items: int) -> S
         return as_sets(Sets(offsets, rows.items), np.arange(n_items))
     sizes = np.bincount(groups, rows.sizes(), n_groups).astype(np.int64)
     merged = Sets(offsets_of(sizes), np.empty(len(rows.items), np.int32))
-    _gather(rows, groups, merged.offsets[:-1].copy(), merged.items)
+    _gather(rows, groups.astype(np.int64), merged.offsets[:-1].copy(), merged.items)
     return as_sets(merged, np.arange(n_items))
 
 

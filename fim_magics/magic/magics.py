@@ -25,6 +25,7 @@ from fim_magics.magic.parser import Line, join_continued, parse_line
 from fim_magics.options.declarations import DECLARATIONS, Options, flag_of
 from fim_magics.options.flags import FLAGS, help_text, meaning_of
 from fim_magics.results.result import Result
+from fim_magics.runtime.background import get_ready_when_idle
 from fim_magics.runtime.notebook import running_cell, watch_cells
 
 
@@ -139,3 +140,4 @@ def load_ipython_extension(shell: Any) -> None:
     shell.ast_transformers.append(ShowResults())
     add_completion(shell)
     watch_cells(shell)
+    get_ready_when_idle(shell)

@@ -161,6 +161,8 @@ def settled(baskets: Baskets, reading: Reading, tally: Tally) -> Baskets:
 
 def are_days_apart(first: pa.Array, rival: pa.Array) -> Array:
     """A basket whose rows only straddle an hour or a midnight has the time of its first."""
+    if rival.null_count == len(rival):
+        return np.zeros(len(rival), bool)
     return np.asarray(abs(numbers(rival) - numbers(first)) > _DAY)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from fim_magics.reading.chunks import Chunk
-from fim_magics.runtime.compile import expect_steps
+from fim_magics.runtime.background import expect_steps
 from fim_magics.runtime.run import Run
 
 _LARGEST_BLOCK = 1 << 22

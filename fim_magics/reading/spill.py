@@ -76,7 +76,7 @@ class Spill:
             sinks = [stack.enter_context(pa.OSFile(str(path), "wb")) for path in paths]
             writers = [stack.enter_context(pa.ipc.new_stream(sink, _SCHEMA)) for sink in sinks]
             for batch in batches:
-                homes = _homes(whole(batch["key"]), depth, n_files)
+                homes = homes_of(whole(batch["key"]), depth, n_files)
                 ordered = batch.take(np.argsort(homes, kind="stable"))
                 bounds = offsets_of(np.bincount(homes, minlength=n_files))
                 for home in np.flatnonzero(np.diff(bounds)):
@@ -133,7 +133,7 @@ def _batches_in(path: Path, size: int) -> Iterator[pa.Table]:
             yield pa.Table.from_batches(batches).combine_chunks()
 
 
-def _homes(keys: pa.Array, depth: int, n_files: int) -> Array:
+def homes_of(keys: pa.Array, depth: int, n_files: int) -> Array:
     """Each key's file. Each depth has a hash of its own."""
     starts, text = text_buffers(keys)
     homes = np.empty(len(keys), np.uint8)

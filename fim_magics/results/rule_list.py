@@ -1,14 +1,14 @@
 """The ordered rules that explain an outcome."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from fim_magics.analysis.conditions import Condition, Records
-from fim_magics.analysis.evaluate import prepared
+from fim_magics.analysis.evaluate import prepared, row_for_row
 from fim_magics.analysis.rule_search import Learnt, first_rules, learn
 from fim_magics.data.baskets import Recipe
-from fim_magics.errors import MiningError, some
+from fim_magics.errors import MiningError
 from fim_magics.options.declarations import Options
 from fim_magics.results.findings import frame_of
 from fim_magics.runtime.run import Run
@@ -86,11 +86,11 @@ class RuleList(Showable):
         A file or a frame is read as the mined data was, but for the `options` given.
         """
         uncut = {"bins": 0} if self._recipe.reading.get("numbers") else {}
+        if self.is_of_table and _is_one_row(rows):
+            rows = [dict(cast(Any, rows).items())]
         with Run(self._options) as run:
-            baskets = prepared(rows, self._recipe, uncut | options, run)
-        needed = {own.column for rule in self._learnt.rules for own in rule} - {""}
-        if lacking := sorted(needed - set(map(str, baskets.reading.get("columns", needed)))):
-            raise MiningError(f"The rules test {some(lacking)}, which these rows lack.")
+            recipe = row_for_row(self._recipe)
+            baskets = prepared(rows, recipe, uncut | options, run, self._needed_columns())
         firsts = first_rules(Records(baskets, self._recipe.reading), self._learnt.rules)
         frame = frame_of({"rule": firsts, "share": self._shares()[firsts]})
         index: Any = getattr(rows, "index", None)
@@ -98,12 +98,27 @@ class RuleList(Showable):
             return frame.set_axis(index)
         return frame if baskets.keys is None else frame.set_axis(baskets.keys.to_pylist())
 
+    def _needed_columns(self) -> set[str]:
+        reading, options = self._recipe.reading, self._recipe.options
+        conditions = [own for rule in self._learnt.rules for own in rule]
+        if self.is_of_table and reading.get("header") is False:  # else the rest would shift
+            return set(reading["columns"])
+        if reading.get("layout") == "onehot" and not (options.names or options.taxonomy):
+            return {own.value for own in conditions}
+        return {own.column for own in conditions} - {""}
+
     def _shares(self) -> Any:
         return np.divide(self._learnt.counts, np.maximum(self._learnt.rows, 1))
 
     def stored(self) -> dict[str, Any]:
         """As a saved result holds it."""
         return self._learnt._asdict() | {"exclude": list(map(str, self._options.exclude))}
+
+
+def _is_one_row(rows: Any) -> bool:
+    """A dict of cells, or a frame's row."""
+    is_keyed = hasattr(rows, "items") and not hasattr(rows, "columns")
+    return is_keyed and all(np.ndim(cell) == 0 for _, cell in rows.items())
 
 
 def _restored(stored: dict[str, Any]) -> Learnt:

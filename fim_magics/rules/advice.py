@@ -65,7 +65,7 @@ def _about_support(selection: Selection, run: Run) -> str:
     flags = ", ".join(map(flag_of, constraints.given()))
     lacking += f" that fits {flags}" if flags else ""
     cause = f"No {lacking} is in {selection.min_count:,} or more baskets."
-    if selection.store.mined.n_baskets < selection.min_count <= 100:
+    if selection.options.support and selection.store.mined.n_baskets < selection.min_count <= 100:
         cause += f" For a percentage, write {selection.min_count}%."
     with suppress(MiningError):
         for least in (max(2, constraints.min_size), constraints.min_size):

@@ -148,7 +148,7 @@ def _refuse_runaway(store: Store, rows: Array, form: RuleForm, effort: float, ru
                 raise TooManyRules
 
 
-@kernel_of(lambda _, __, rows, *___: 50 * len(rows), compile_seconds=1)
+@kernel_of(lambda _, __, rows, *___: 50 * len(rows), compile_seconds=1, is_bounded=True)
 def _split(
     lookup: SubsetLookup,
     form: RuleForm,

@@ -15,10 +15,10 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial, update_wrapper
+from functools import update_wrapper
 from importlib import import_module
-from types import ModuleType
 from typing import Any, Protocol, TypeVar, cast
 
 import numpy as np
@@ -36,7 +36,10 @@ if os.environ.get("NUMBA_DISABLE_JIT", "").strip("0 "):
 # What the interpreter takes for a step; then what it takes to import Numba, to load a kernel from
 # its cache, and to compile one.
 _STEP_SECONDS = 4e-7
-_IMPORT_SECONDS, _LOAD_SECONDS, _COMPILE_SECONDS = 1.0, 0.02, 0.4
+_IMPORT_SECONDS, _LOAD_SECONDS, _COMPILE_SECONDS = 0.5, 0.005, 0.3
+# An interpreted call may overrun by this much before it is cut off.
+_GRACE_SECONDS = 0.1
+_MOST_COPIED_BYTES = 1 << 25
 
 # The functions that kernels call. `jit` gives each its compiled form.
 INLINED: list[Any] = []
@@ -62,24 +65,31 @@ def operation(function: Function) -> Function:
 
 def kernel(function: Function) -> Function:
     """Mark a function that Python calls, and whose work is linear in its longest array."""
-    return cast(Function, Kernel(function, _longest, _COMPILE_SECONDS))
+    return cast(Function, Kernel(function, _longest, _COMPILE_SECONDS, is_bounded=True))
 
 
-def kernel_of(steps: Callable[..., Any], compile_seconds: float = _COMPILE_SECONDS) -> _Decorator:
+def kernel_of(
+    steps: Callable[..., Any], compile_seconds: float = _COMPILE_SECONDS, is_bounded: bool = False
+) -> _Decorator:
     """As `kernel`, with a function of the same arguments that tells about how many steps it takes.
 
-    A kernel that cannot tell gives the fewest, and asks `should_compile()` as it goes.
+    If that is far too few, the interpreter is cut off, the arrays are put back, and the call starts
+    again. So nothing but this kernel may write to them meanwhile. A kernel `is_bounded`, and is
+    never cut off, if it knows its steps or asks `should_compile()` as it goes.
     """
-    return cast(_Decorator, partial(Kernel, steps=steps, compile_seconds=compile_seconds))
+    return cast(_Decorator, lambda function: Kernel(function, steps, compile_seconds, is_bounded))
 
 
-def expect_steps(steps: int) -> None:
-    """Say that a job will take at least so many. A large one then spends no time interpreting."""
-    if POLICY == "auto" and _STEP_SECONDS * steps > _IMPORT_SECONDS:
-        _jit()
+def is_large(steps: int) -> bool:
+    """Say that a job will take at least so many. A large one then spends little on interpreting."""
+    large = POLICY == "auto" and _STEP_SECONDS * steps > 2 * _IMPORT_SECONDS
+    if large:
+        Kernel.patience = 0.2
+    return large
 
 
-def _jit() -> ModuleType:
+def compiler() -> Any:
+    """The module `jit`, which imports Numba."""
     if _JIT not in sys.modules:
         with collector_paused():
             import_module(_JIT)
@@ -94,7 +104,9 @@ def has_outgrown_interpreter() -> bool:
 class _Variant:
     """A kernel with some arguments None, which is compiled apart."""
 
+    # Seconds in the interpreter: in all, and when it was last sought on disk.
     spent: float = 0.0
+    sought_at: float = 0.0
     is_compiled: bool = False
 
 
@@ -103,54 +115,119 @@ class Kernel:
 
     # Over all kernels: the seconds spent in the interpreter, and the variants that have left it.
     spent, n_compiled = 0.0, 0
+    # The share of its compile time for which a kernel is interpreted.
+    patience = 1.0
+    # During a warm-up, each call's kernel and arguments.
+    calls: list[tuple["Kernel", tuple[Any, ...]]] | None = None
 
     def __init__(
-        self, function: Callable[..., Any], steps: Callable[..., Any], compile_seconds: float
-    ) -> None:
+        self, function: Callable[..., Any], steps: Callable[..., Any], compile_seconds: float,
+        is_bounded: bool,
+    ) -> None:  # fmt: skip
         update_wrapper(self, function)
-        self.function, self._steps, self._compile_seconds = function, steps, compile_seconds
+        self.function, self.compile_seconds = function, compile_seconds
+        self._steps, self._is_bounded = steps, is_bounded
         self._variants: dict[tuple[bool, ...], _Variant] = {}
         self._dispatcher: Any = None
+        # Held while interpreting, so that no compiled call writes to arrays that may be put back.
+        self._turn = threading.RLock()
+
+    def __reduce__(self) -> str:
+        return self.function.__name__
 
     def __call__(self, *args: Any) -> Any:
+        variant = self._variant(args)
+        while POLICY == "never" or not variant.is_compiled:
+            with self._turn, suppress(_CutOffError):
+                if seconds := self._seconds_to_interpret(args, variant):
+                    return self._interpret(args, variant, seconds)
+                if not variant.is_compiled:
+                    self._adopt(compiler().compiled(self.function, args), variant)
+        return self._dispatcher(*args)
+
+    def load(self, args: tuple[Any, ...]) -> bool:
+        """Take the machine code for these arguments, or for their types, if it is on disk."""
+        with self._turn:
+            if dispatcher := compiler().loaded(self.function, args):
+                self._adopt(dispatcher, self._variant(args))
+        return bool(dispatcher)
+
+    def _variant(self, args: tuple[Any, ...]) -> _Variant:
         shape = tuple([arg is None for arg in args])
-        variant = self._variants.get(shape) or self._variants.setdefault(shape, _Variant())
-        if POLICY == "never":
-            return self._interpret(args, variant, np.inf)
-        if POLICY != "always" and not variant.is_compiled:
-            expected = _STEP_SECONDS * self._steps(*args)
-            left = _IMPORT_SECONDS - Kernel.spent if _JIT not in sys.modules else 0
-            if expected >= left:
-                left = (
-                    _LOAD_SECONDS if self._is_cached() else self._compile_seconds
-                ) - variant.spent
-            if expected < left:
-                return self._interpret(args, variant, left)
+        return self._variants.get(shape) or self._variants.setdefault(shape, _Variant())
+
+    def _adopt(self, dispatcher: Any, variant: _Variant) -> None:
         Kernel.n_compiled += not variant.is_compiled
-        variant.is_compiled = True
-        return self._compiled()(*args)
+        self._dispatcher, variant.is_compiled = dispatcher, True
+
+    def _seconds_to_interpret(self, args: tuple[Any, ...], variant: _Variant) -> float:
+        """0 if the call is to run compiled."""
+        if POLICY == "never":
+            return np.inf
+        if POLICY == "always" or variant.is_compiled:
+            return 0
+        if not self._is_bounded and sum(own.nbytes for own in _arrays(args)) > _MOST_COPIED_BYTES:
+            return 0
+        expected = _STEP_SECONDS * self._steps(*args)
+        left = _IMPORT_SECONDS - Kernel.spent
+        if _JIT in sys.modules:
+            left = _LOAD_SECONDS - (variant.spent - variant.sought_at)
+        if expected >= left:
+            variant.sought_at = variant.spent
+            left = 0 if self.load(args) else self.compile_seconds * self.patience - variant.spent
+        return float(left) if expected < left else 0
 
     def _interpret(self, args: tuple[Any, ...], variant: _Variant, allowed: float) -> Any:
+        if Kernel.calls is not None:
+            Kernel.calls.append((self, args))
         start = time.thread_time()
         _deadline.at = start + allowed
-        outcome = self.function(*map(_viewed, args))
-        seconds = time.thread_time() - start
-        variant.spent += seconds
-        Kernel.spent += seconds
-        return outcome
+        try:
+            if self._is_bounded or allowed == np.inf:
+                return self.function(*map(_viewed, args))
+            return _within(allowed + _GRACE_SECONDS, self.function, args)
+        finally:
+            seconds = time.thread_time() - start
+            variant.spent += seconds
+            Kernel.spent += seconds
 
-    def _compiled(self) -> Any:
-        if self._dispatcher is None:
-            self._dispatcher = _jit().compiled(self.function)
-        return self._dispatcher
 
-    def _is_cached(self) -> bool:
-        return bool(_jit().is_cached(self._compiled()))
+class _CutOffError(Exception):
+    """An interpreted call ran out of time, and its arrays are as they were."""
+
+
+def _within(seconds: float, function: Callable[..., Any], args: tuple[Any, ...]) -> Any:
+    """Interpret a call. When time is up its views are released, so that its next read fails."""
+    before = [(array, array.copy()) for array in _arrays(args) if array.flags.writeable]
+    viewed, is_late = _viewed(args), threading.Event()
+
+    def cut_off() -> None:
+        is_late.set()
+        for view in _arrays(viewed):
+            view.release()
+
+    timer = threading.Timer(seconds, cut_off)
+    timer.start()
+    try:
+        return function(*viewed)
+    except ValueError:
+        if not is_late.is_set():
+            raise
+        for array, copy in before:
+            array[...] = copy
+        raise _CutOffError from None
+    finally:
+        timer.cancel()
+
+
+def _arrays(value: Any) -> list[Any]:
+    if isinstance(value, tuple):
+        return [array for part in value for array in _arrays(part)]
+    return [value] if isinstance(value, np.ndarray | memoryview) else []
 
 
 def _longest(*args: Any) -> int:
-    sizes = (_longest(*a) if isinstance(a, tuple) else getattr(a, "size", 0) for a in args)
-    return max(sizes, default=0)
+    return max((array.size for array in _arrays(args)), default=0)
 
 
 def _viewed(value: Any) -> Any:

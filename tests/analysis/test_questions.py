@@ -9,6 +9,7 @@ from helpers.definitions import by_chance
 from helpers.shops import planted, regulars, shuffled
 
 import fim_magics as fm
+from fim_magics.analysis.breakdown import breakdown
 
 QUESTIONS = ("bundles", "changes", "substitutes", "bought_next")
 KIT = frozenset(f"kit {n}" for n in range(5))
@@ -168,3 +169,26 @@ def test_a_few_lines_or_missing_values_give_empty_answers(n_lines):
 def test_the_known_bundles_of_groceries(shared_data):
     found = fm.mine(shared_data / "wild" / "groceries.csv").bundles()["items"]
     assert [*map(min, found)] == ["bottled beer", "ham", "rolls/buns"]
+
+
+@pytest.mark.parametrize("role", [{"date": "day"}, {"by": "day:month"}])
+def test_a_date_column_may_be_empty(role):
+    rows = pd.DataFrame({"order": np.arange(100) // 2, "item": [*"ab"] * 50, "day": pd.NaT})
+    assert fm.mine(rows, basket="order", item="item", **role).changes().empty
+
+
+def test_a_change_says_when_its_item_was_on_sale_and_opens_to_the_same_usual_count(tmp_path):
+    days = pd.date_range("2024-01-01", "2024-03-31").repeat(6)
+    second = np.where((days.month > 1) & (np.arange(len(days)) % 2 == 0), "scone", "bun")
+    rows = pd.DataFrame({"order": range(len(days)), "date": days, "item": "tea"})
+    result = fm.mine(pd.concat([rows, rows.assign(item=second)]))
+    result.to_html(tmp_path / "report.html")
+    report = (tmp_path / "report.html").read_text("utf-8")
+    assert "0 baskets, where 93 would be usual. It first sold in Feb 2024." in report
+    found = breakdown(result._selection.store, [], [result.labels.id_of("scone")])
+    assert found.expected[0] == pytest.approx(93)
+
+
+def test_bundles_keep_to_max_size_and_a_taxonomy_does_not_repeat_one():
+    assert fm.mine(LINES, max_size=2).bundles().empty
+    assert len(fm.mine(LINES, taxonomy={"kit 0": "k", "kit 1": "k"}).bundles()) == 1

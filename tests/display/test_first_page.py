@@ -203,7 +203,8 @@ def test_segments_lead_with_the_changes_and_say_what_differs(by, most, least, tm
     ui.pick("tabs", "Segments")
     for shown in (str(result), ui.page().get_text()):
         tie = re.search(
-            rf"gin comes with tonic most in {most} \(.*\), and least in {least} \(", shown
+            rf"gin comes with tonic, against chance, most in {most} .*, and least in {least} ",
+            shown,
         )
         assert shown.index("Changes") < tie.start()
     result.to_excel(tmp_path / "a.xlsx")

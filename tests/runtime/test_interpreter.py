@@ -55,7 +55,7 @@ def test_every_kernel_does_the_same_interpreted_and_compiled(monkeypatch, tmp_pa
     def both_ways(kernel, *args):
         copies = deepcopy(args)
         interpreted = kernel._interpret(copies, kernels._Variant(), np.inf)
-        compiled = kernel._compiled()(*args)
+        compiled = kernels.compiler().compiled(kernel.function, args)(*args)
         for one, other in zip(flat((interpreted, copies)), flat((compiled, args)), strict=True):
             if getattr(one, "dtype", None) == np.float64:
                 np.testing.assert_allclose(one, other, 1e-9, 1e-9)

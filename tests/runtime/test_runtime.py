@@ -2,7 +2,6 @@
 
 import inspect
 import os
-import subprocess
 import sys
 import textwrap
 from importlib import import_module
@@ -11,25 +10,12 @@ from pkgutil import walk_packages
 import numba
 import numpy as np
 import pytest
+from helpers.processes import python
 from numba.core.caching import FunctionCache
 
 import fim_magics as fm
 from fim_magics.runtime import jit
 from fim_magics.runtime.compile import Kernel, kernel
-
-
-def python(code, folder, **environment):
-    command = [sys.executable, "-B", "-c", textwrap.dedent(code)]
-    done = subprocess.run(
-        command,
-        cwd=folder,
-        env=os.environ | {"FIM_MAGICS_COMPILE": "always"} | environment,
-        capture_output=True,
-        text=True,
-        timeout=300,
-    )
-    assert done.returncode == 0, done.stderr
-    return done.stdout.strip()
 
 
 def test_a_second_process_compiles_nothing(tmp_path):

@@ -53,7 +53,7 @@ def as_trie(pages: list[Page], goal: Goal, ids: Array, run: Run) -> tuple[Trie, 
     return trie, counts
 
 
-@kernel_of(lambda page, goal, *_: goal.spans[page.firsts, SETS].sum() * 2)
+@kernel_of(lambda page, goal, *_: goal.spans[page.firsts, SETS].sum() * 2, is_bounded=True)
 def _copy_nodes(
     page: Page, goal: Goal, ids: Array, nodes: Array, trie: Trie, counts: Array
 ) -> None:
@@ -66,7 +66,7 @@ def _copy_nodes(
             at += HEADER
 
 
-@kernel_of(lambda page, goal, *_: goal.spans[page.firsts, ITEMS].sum() * 4)
+@kernel_of(lambda page, goal, *_: goal.spans[page.firsts, ITEMS].sum() * 4, is_bounded=True)
 def _expand(
     page: Page,
     goal: Goal,

@@ -40,8 +40,9 @@ def slides(lesson: RuleLesson) -> Iterator[Slide]:
         is_last = size == len(itemset) - 1
         if is_last:
             n_kept = sum(own.is_kept for own in splits)
-            before = f", before {listed(lesson.later_flags)}" if lesson.later_flags else ""
-            words += f" In all, {braced(itemset)} gives {counted(n_kept, 'rule')}{before}."
+            words += f" In all, {braced(itemset)} gives {counted(n_kept, 'rule')}."
+        if flags := lesson.later_flags:
+            words += f" That is by confidence alone: {listed(flags)} may then take rules away."
         rows = [_row(itemset, own, least) for own in level]
         yield Slide(
             FIRST_TITLE if size == 1 else f"Rules: {size} items on the right",
@@ -77,8 +78,8 @@ def _rule(itemset: Itemset, right: Itemset) -> str:
     return f"{name(*(item for item in itemset if item not in right))} → {name(*right)}"
 
 
-def _share(split: Split) -> str:
-    return f"{split.both / split.left * 100:.3g}%"
+def _share(split: Split, digits: int = 3) -> str:
+    return f"{split.both / split.left * 100:.{digits}g}%"
 
 
 def _mark(split: Split) -> Mark:
@@ -91,6 +92,6 @@ def _row(itemset: Itemset, split: Split, least: str) -> list[object]:
     rule: Block = in_line([item_cell(*split.antecedent), item_cell(*split.consequent)], " → ")
     if split.skipped_for:
         return [rule, "–", "–", "–", f"skipped: {_rule(itemset, split.skipped_for)} failed"]
-    confidence = f"{split.both:,}/{split.left:,} = {_share(split)}"
+    confidence = f"{split.both:,}/{split.left:,} = {_share(split, 4)}"
     verdict = strong("kept") if split.is_kept else f"fails: under {least}"
     return [rule, f"{split.both:,}", f"{split.left:,}", confidence, verdict]

@@ -152,6 +152,8 @@ def opening(story: Story, step: Step) -> Iterator[Slide]:
         f"and {counted(totals['items'], 'item')}. An itemset is frequent when it is in at least "
         f"{counted(story.min_count, 'basket')}."
     )
+    if "--support" in totals["filters"]:
+        words += " That is the lowest of the supports by size. The others are applied at the end."
     picture = story.grid(dict.fromkeys(story.items, PLAIN), baskets=typed)
     yield Slide("The baskets", words, picture, story.baskets_table(typed))
     if "narrowed" in step.details:

@@ -109,7 +109,7 @@ def _phase(step: Step, start: Step) -> Phase:
             return Phase(totals["own_pass"], f"hash pairs to table {totals['table']}", words, shown)
         case "item_order" | "basket_sets":
             words = (
-                f"Of the items, {so_many(totals['frequent'], 'frequent')}. The rest are dropped."
+                f"Of the items, {so_many(totals['frequent'], 'frequent')}. Any others are dropped."
             )
             shown = {"counted": start.totals["items"], "frequent": totals["frequent"]}
             return Phase(True, "count the items", words, shown)

@@ -56,9 +56,9 @@ def slide(story: Story, kind: str, found: dict[Itemset, Witnessed]) -> Slide:
     if ruled_out:
         itemset, witness = next(iter(ruled_out.items()))
         words += f"{braced(itemset)} is not {kind}: {braced(witness)} {reason}. "
-    words += (
-        f"Of {counted(len(found), 'frequent set')}, {so_many(len(found) - len(ruled_out), kind)}."
-    )
+    short = "" if story.max_size is None else " within --max-size"
+    kept = so_many(len(found) - len(ruled_out), kind)
+    words += f"Of {counted(len(found), 'frequent set')}{short}, {kept}."
     marks = {
         itemset: Mark(*((PLAIN, f"not {kind}") if own.witness else (GOOD, kind)), own.baskets)
         for itemset, own in found.items()

@@ -18,7 +18,7 @@ def substitutes_section(subject: Subject, found: Substitutes, n: int) -> Section
         words: Words = [
             *(subject.names([item]), " or ", subject.names([other])),
             f": {counted(customers, 'customer')} buy both, but {together}, where chance would give "
-            f"{about(expected)}.",
+            f"{about(expected)} {subject.unit}s.",
         ]
         facts = {"item": subject.text([item]), "other": subject.text([other]), "count": count}
         facts |= {"expected": expected, "customers": customers}
@@ -29,11 +29,12 @@ def substitutes_section(subject: Subject, found: Substitutes, n: int) -> Section
         "Substitutes",
         "Substitutes: one or the other",
         entries,
-        "The same people buy both, but seldom at once. A whole bar is what those customers' own "
-        "purchases would give by chance, and its filled part is what happened.",
+        "The same people buy both, but seldom at once. Chance is what those customers' own "
+        "purchases would give.",
         "No two items stand out as substitutes.",
         len(found.counts[n:]),
         "substitutes(k=…)",
+        bar_key="A whole bar is what chance gives, and its filled part is what happened.",
     )
 
 
@@ -55,8 +56,9 @@ def next_section(subject: Subject, found: Next, n: int) -> Section:
         "Bought next: one and then the other",
         entries,
         f"These customers first bought the second item within {DAYS} days after they first bought "
-        "the other. Grey is what chance gives.",
+        "the other.",
         "No item stands out as following another.",
         len(found.customers[n:]),
         "bought_next(k=…)",
+        bar_key="Grey is what chance gives.",
     )

@@ -69,6 +69,8 @@ class Section:
     # Where the rest are, for a reader with no button.
     rest: str = ""
     cards: Sequence[Card] = ()
+    # What the bars mean. Plain text has none.
+    bar_key: str = ""
 
 
 def words_block(words: Words, medium: Medium) -> Block:
@@ -120,7 +122,11 @@ def section_block(section: Section, medium: Medium = Medium.STATIC) -> Block:
     if section.more and medium is not Medium.EXPLORER:
         notes.append(f"There are {section.more:,} more, in {section.rest}.")
     title, body = blocks.line(section.title, strong=True), rows or [blocks.line(section.empty)]
-    return blocks.stacked([title, *body, blocks.key(" ".join(filter(None, notes)))])
+    in_text, drawn = (
+        blocks.stacked([title, *body, blocks.key(" ".join(filter(None, [first, *notes])))])
+        for first in ("", section.bar_key if rows else "")
+    )
+    return Block(in_text.text, drawn.html)
 
 
 def _entry_block(number: int, entry: Entry, medium: Medium) -> Block:

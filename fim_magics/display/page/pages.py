@@ -18,7 +18,7 @@ from fim_magics.data.baskets import Baskets
 from fim_magics.display.page import customers, patterns, segments
 from fim_magics.display.page.model import Entry, Section
 from fim_magics.display.page.subject import Subject
-from fim_magics.display.view import View
+from fim_magics.display.view import TEXTBOOK_BASKETS, View
 from fim_magics.errors import LimitError
 from fim_magics.options.declarations import Options
 from fim_magics.runtime.run import Run
@@ -35,10 +35,10 @@ def page_names(view: View) -> list[str]:
     result, source = view.result, view.result.source
     has_customers = isinstance(source, Baskets) and source.attribute("customer") is not None
     parts = segments_or_months(result._selection.store)
-    is_large = view.has_highlights
+    is_large = result.n_baskets > TEXTBOOK_BASKETS
     has = {
         "Outcome": result.options.outcome is not None,
-        "Highlights": is_large,
+        "Highlights": view.has_highlights,
         "Segments": result.has_segments,
         "Changes": is_large and not result.has_segments and bool(parts and parts.names[1:]),
         "Customers": is_large and has_customers and not result.is_table,

@@ -44,9 +44,9 @@ def highlights_section(subject: Subject, highlights: Rules, empty: str) -> Secti
         entries.append(Entry(words, facts, (both / a, expected / a), detail))
     by_money = highlights.sorted_by[0] == "extra_revenue"
     title = "Highlights: " + ("by past sales above chance" if by_money else "the surest pairs")
-    key = bar_key(subject) + " The money is that of the second item, and no forecast." * by_money
+    key = "The money is that of the second item, and no forecast." * by_money
     empty += " With --value, a pair must also meet twice as often as by chance." * by_money
-    return Section("Highlights", title, entries, key, empty)
+    return Section("Highlights", title, entries, key, empty, bar_key=bar_key(subject))
 
 
 def bundles_section(subject: Subject, found: Sequence[Bundle], n: int) -> Section:
@@ -64,12 +64,12 @@ def bundles_section(subject: Subject, found: Sequence[Bundle], n: int) -> Sectio
         a = len(rows_with(subject.store, rest))
         detail = partial(_of_weakest, subject, rest, bundle, a)
         entries.append(Entry(words, facts, (both / a, bundle.expected / a), detail))
-    key = (
-        "Each item of a bundle comes with the rest more often than by chance. The bar is for the "
-        "one that does so least surely."
-    )
+    key = "Each item of a bundle comes with the rest more often than by chance."
+    bar = "A bar is for the item that belongs least surely."
     title = "Bundles: three or more that go together"
-    return Section("Bundles", title, entries, key, more=len(found[n:]), rest="bundles(k=…)")
+    return Section(
+        "Bundles", title, entries, key, more=len(found[n:]), rest="bundles(k=…)", bar_key=bar
+    )
 
 
 def _in_order(subject: Subject, items: Items) -> list[int]:
@@ -106,11 +106,17 @@ def outcome_section(rule_list: RuleList) -> Section:
         facts = {"conditions": " and ".join(conditions), "rows": rows, "count": count}
         entries.append(Entry(words, facts, (count / max(rows, 1), base)))
     (taken, right), n_cases = rule_list.unseen, sum(count for *_, count in rule_list.entries())
-    key = f"Each {unit} takes the first rule that fits. Grey is the base rate, {share(base, 1)}."
+    key = f"Each {unit} takes the first rule that fits. The base rate is {share(base, 1)}."
     if taken:
         key += (
             f" On {unit}s that they were not fitted to (by cross-validation), the rules picked "
             f"{taken:,}, of which {share(right, taken)} had {outcome}, against that "
             f"{share(base, 1)}. They found {share(right, n_cases)} of all that have it."
         )
-    return Section("Outcome", f"Outcome: what explains {outcome}", entries, key)
+    return Section(
+        "Outcome",
+        f"Outcome: what explains {outcome}",
+        entries,
+        key,
+        bar_key="Grey is the base rate.",
+    )

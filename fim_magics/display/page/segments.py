@@ -9,6 +9,7 @@ import numpy as np
 from fim_magics.analysis.breakdown import Breakdown
 from fim_magics.analysis.changes import Changes
 from fim_magics.chance.judge import ALPHA
+from fim_magics.chance.segments import NO_SEGMENT
 from fim_magics.display.page.model import Entry, Medium, Section, Words
 from fim_magics.display.page.patterns import bar_key
 from fim_magics.display.page.subject import Items, Subject, about, share
@@ -29,6 +30,7 @@ def changes_section(subject: Subject, found: Changes, n: int) -> Section:
             subject.names([item]),
             f" is {'more' if count > expected else 'less'} common in {name}: "
             f"{subject.counted(count)}, where {about(expected)} would be usual.",
+            _time_on_sale(subject, item),
         ]
         facts = {"item": subject.text([item]), "segment": name, "count": count}
         facts |= {"expected": expected, "evidence": evidence}
@@ -39,10 +41,28 @@ def changes_section(subject: Subject, found: Changes, n: int) -> Section:
         "Changes",
         f"Changes: what is up or down by {subject.across}",
         entries,
-        f"The usual number, in grey, is what as many {like} have in the rest of the data.",
+        f"The usual number is what as many {like} have in the rest of the data."
+        + " Sizes that the rest lack count as usual." * (not subject.is_table),
         f"Nothing is up or down by {subject.across}, beyond chance.",
         len(found.items[n:]),
         "changes(k=…)",
+        bar_key="Grey is the usual number.",
+    )
+
+
+def _time_on_sale(subject: Subject, item: int) -> str:
+    """A product that came or went explains its own change."""
+    found = subject.breakdown([], [item])
+    if found is None or subject.store.baskets("changes()").attribute("by") is not None:
+        return ""
+    months = np.flatnonzero([name != NO_SEGMENT for name in found.names])
+    sold = months[found.both[months] > 0]
+    first, last = (subject.segment_names[at] for at in sold[[0, -1]])
+    is_new, is_gone = sold[0] > months[0], sold[-1] < months[-1]
+    if is_new and is_gone:
+        return f" It sold only {f'in {first}' if first == last else f'from {first} to {last}'}."
+    return (
+        f" It first sold in {first}." if is_new else f" It last sold in {last}." if is_gone else ""
     )
 
 
@@ -76,10 +96,11 @@ def ties_section(subject: Subject, tables: Mapping[str, Rules], n: int) -> Secti
         "Segments",
         f"Segments: what goes together differently by {subject.across}",
         entries,
-        f"{bar_key(subject)} Tested: {' and '.join(tested)}.{rest}",
+        f"Tested: {' and '.join(tested)}.{rest}",
         (empty if tested else "Nothing could be compared.") + rest,
         max(len(differing) - n, 0),
         "rules.sort('segment_q', ascending=True)",
+        bar_key=bar_key(subject),
     )
 
 
@@ -105,7 +126,7 @@ def _tie(subject: Subject, left: Items, right: Items) -> Entry:
         subject.names(left),
         f" {verb} with ",
         subject.names(right),
-        f" most in {most}, and least in {least}.",
+        f", against chance, most in {most}, and least in {least}.",
     ]
     facts = {"if": subject.text(left), "then": subject.text(right)}
 

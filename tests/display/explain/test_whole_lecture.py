@@ -147,3 +147,9 @@ def test_a_sample_of_every_basket_has_its_memory_and_says_so():
     assert toivonen.took_all
     assert toivonen.counter_bytes > 0
     assert "Eclat" in comparison_block(comparison, timed=False).text.rpartition("Toivonen")[2]
+
+
+def test_a_hash_compares_typed_digits_as_numbers():
+    trace = explained("2 9 10\n2 9 10", algorithm="pcy", hash=lambda i, j: i * (i < j)).trace
+    (step,) = (own for own in trace.steps if own.kind == "buckets")
+    assert [own["bucket"] for own in step.details["pairs"].values()] == [2, 2, 9]
