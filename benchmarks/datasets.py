@@ -146,8 +146,8 @@ DATASETS = {
     "records-2": Dataset(600, lambda: records(300_000, 14, 20, seed=7), held_out=True),
     "clicks-2": Dataset(40, lambda: clicks(90_000, 1000, 1.3, seed=7), held_out=True),
     "fruithut": _shared("wild/fruithut_original.txt", 5, held_out=True),
-    "fifa": _shared("corpus/fifa.dat.gz", 3000),
-    "msnbc": _shared("corpus/msnbc.dat.gz", 20),
+    "fifa": _shared("corpus/fifa.dat.gz", 6246),
+    "msnbc": _shared("corpus/msnbc.dat.gz", 5),
     "online-retail": _shared(
         "wild/online_retail.csv.gz", 60, held_out=True, basket="InvoiceNo", item="Description"
     ),

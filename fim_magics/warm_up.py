@@ -88,6 +88,7 @@ def _other_jobs(folder: Path) -> Iterator[Job]:
         yield partial(at_5, algorithm=name, closed=True)
         yield partial(mine, repeated, support="5%", algorithm=name)
     yield lambda: at_5(algorithm="pcy").counters
+    yield partial(mine, [["a", "b", "c"]] * 30_000, support="5%", algorithm="son")
     yield partial(mine, repeated[:2], algorithm="pcy", explain=True)
     yield partial(homes_of, pa.array(["a"]), 0, 2)
     yield lambda: _every_question(at_5(by="day:month"))

@@ -17,7 +17,7 @@ import numpy as np
 
 from fim_magics.algorithms.kernels.buckets import Hashes
 from fim_magics.algorithms.kernels.candidates import KEPT, Join, unrelated
-from fim_magics.algorithms.kernels.counting import count_trie
+from fim_magics.algorithms.kernels.counting import counter_of
 from fim_magics.algorithms.kernels.occurrences import occurrences_of
 from fim_magics.algorithms.kernels.pairs import PairCounter
 from fim_magics.algorithms.kernels.trie import trie_of_paths
@@ -68,7 +68,9 @@ def count_support(candidates: Array, levels: Levels) -> Array:
     trie, leaves = trie_of_paths(paths, np.arange(n), run)
     del paths
     chunks = levels.scanner.scan(f"counting {n:,} sets of {size}")
-    counter = count_trie(trie, levels.ranking, chunks, run)
+    counter = counter_of(trie, levels.ranking, run)
+    for chunk in chunks:
+        counter.add_chunk(chunk)
     levels.task.recorder.hold(counter.nbytes)
     return counter.counts[leaves].astype(np.int64)
 

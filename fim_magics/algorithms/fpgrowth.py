@@ -45,7 +45,7 @@ from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.algorithms.scanner import Scanner
 from fim_magics.algorithms.task import FEW_ITEMS, Task, related
 from fim_magics.algorithms.trace.depth_first import record_fpgrowth
-from fim_magics.data.sets import Patterns
+from fim_magics.data.sets import Patterns, Sets
 from fim_magics.runtime.compile import Array, inline, kernel_of
 from fim_magics.runtime.intrinsics import unsigned, wrapped
 from fim_magics.runtime.run import Run
@@ -57,9 +57,7 @@ def mine(scanner: Scanner, task: Task) -> Patterns:
     frequent_items = _f_list(scanner, min_count, task)
     baskets = scanner.whole("growing trees")
     tree, basket_ends = build_tree(baskets, frequent_items, task.kind == "closed", run)
-    forest = partial(_forest, frequent_items.n, run)
-    engine = Engine(_search, baskets, tree, forest, -np.diff(tree.bounds))
-    found = Search(engine, frequent_items, min_count, task, run)
+    found = search(baskets, tree, frequent_items, min_count, task, run)
     record_fpgrowth(task.recorder, scanner.item_counts, tree, basket_ends, found)
     return found.patterns()
 
@@ -73,14 +71,14 @@ def _fp_growth(
     nodes, suffix = tree.nodes, Suffix(0, first, tree.bounds[first + 1], tree.bounds[first])
     while True:
         depth, item = suffix.depth, forest.items[unsigned(suffix.slot)]
-        weight = _total_weight(nodes, suffix)
+        weight = total_weight(nodes, suffix)
         support = weight & LOW_HALF
         collect.push(found, depth, item)
         note(log, NODE, depth, item, support, 0)
         if _is_new(depth, weight, found, repository):
-            size = conditional_pattern_base(nodes, suffix, forest, goal, log)
+            size = conditional_pattern_base(nodes, suffix, forest, goal.max_size, log)
             n_items = _frequent_in_base(suffix, support, size, forest, found, goal, ancestors)
-            if n_items == _NO_ROOM:
+            if n_items == NO_ROOM:
                 return SCRATCH_FULL
             header = forest.header_ends[unsigned(depth)]
             extensions = forest.items[header : header + n_items]
@@ -94,7 +92,7 @@ def _fp_growth(
             depth -= 1
         if depth == 0:
             return SKIP
-        nodes, suffix = forest.nodes, _next_in_header(forest, depth)
+        nodes, suffix = forest.nodes, next_in_header(forest, depth)
 
 
 class Suffix(NamedTuple):
@@ -136,13 +134,13 @@ class Forest(NamedTuple):
     node_ends: Array
 
 
-_NO_ROOM = -1
+NO_ROOM = -1
 _WHAT = "conditional trees"
 
 
 @inline
 def conditional_pattern_base(
-    nodes: Nodes, suffix: Suffix, forest: Forest, goal: Goal, log: Any
+    nodes: Nodes, suffix: Suffix, forest: Forest, max_size: int, log: Any
 ) -> Any:
     """Climb from each of the suffix's nodes to the root. Returns the number of entries.
 
@@ -150,10 +148,10 @@ def conditional_pattern_base(
     """
     base, start, depth = forest.base, suffix.start, unsigned(suffix.depth)
     slots, paths = base.slots, base.paths
-    if suffix.depth + 1 >= goal.max_size or suffix.slot + 1 == forest.header_ends[depth]:
+    if suffix.depth + 1 >= max_size or suffix.slot + 1 == forest.header_ends[depth]:
         return 0
     if suffix.end - start >= len(slots):
-        return _NO_ROOM
+        return NO_ROOM
     size = 0
     for path in range(suffix.end - start):
         parent = nodes.links[unsigned(start + path), PARENT]
@@ -171,7 +169,7 @@ def conditional_pattern_base(
         size += parent != ROOT
         at += 1
     has_room = at == size and forest.node_ends[depth] + size < len(forest.children)
-    return size if has_room else _NO_ROOM
+    return size if has_room else NO_ROOM
 
 
 @inline
@@ -187,7 +185,10 @@ def _frequent_in_base(
         base.tally, base.slots, size, suffix.slot + 1, header, goal.min_count, base.frequent
     )
     if header + n_frequent > len(forest.items):
-        return _NO_ROOM
+        return NO_ROOM
+    if goal.as_trie:  # which keeps to the order of the ranks
+        for at in range(n_frequent):
+            base.frequent[at] &= LOW_HALF
     sort_range(base.frequent, 0, n_frequent)
     n_items = n_passed = 0
     for at in range(n_frequent):
@@ -249,14 +250,14 @@ def _report_tree(forest: Forest, start: int, end: int, found: Collector, log: An
 
 
 @inline
-def _next_in_header(forest: Forest, depth: int) -> Suffix:
+def next_in_header(forest: Forest, depth: int) -> Suffix:
     slot = forest.nexts[unsigned(depth)]
     forest.nexts[unsigned(depth)] += 1
     return Suffix(depth, slot, forest.starts[unsigned(slot)], forest.ends[unsigned(slot)])
 
 
 @inline
-def _total_weight(nodes: Nodes, suffix: Suffix) -> Any:
+def total_weight(nodes: Nodes, suffix: Suffix) -> Any:
     weight = 0
     for node in range(suffix.start, suffix.end):
         weight += nodes.weights[unsigned(node)]
@@ -283,7 +284,16 @@ def _f_list(scanner: Scanner, min_count: int, task: Task) -> Ranking:
     return Ranking.of(falling[::-1], len(counts), task.anchors)
 
 
-def _forest(n_items: int, run: Run, scale: int) -> Forest:
+def search(
+    baskets: Sets, tree: Tree, ranking: Ranking, min_count: int, task: Task, run: Run
+) -> Search:
+    """FP-Growth on the tree of any baskets: all of them, a chunk or a sample."""
+    forest = partial(empty_forest, ranking.n, run)
+    engine = Engine(_search, baskets, tree, forest, -np.diff(tree.bounds))
+    return Search(engine, ranking, min_count, task, run)
+
+
+def empty_forest(n_items: int, run: Run, scale: int) -> Forest:
     size = scale * max(min(1 << 18, run.memory // (1024 * run.jobs)), 64)
     n_slots = size // 8 + 2 * n_items + 2
     slots, paths, children, cursors = (run.empty(size, np.int32, _WHAT) for _ in range(4))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fim_magics.algorithms import eclat, sizing
+from fim_magics.algorithms import fastest, sizing
 from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.algorithms.kernels.trie import Trie
 from fim_magics.algorithms.scanner import Scanner
@@ -54,7 +54,7 @@ def mine_sample(scanner: Scanner, task: Task, risk: float, before: Sample | None
     def search(min_count: int, limit: int, as_trie: bool) -> Any:
         ranking = Ranking.by_count(counts, min_count, task.anchors)
         local = task.local(min_count, min(limit, room_for_itemsets(run) // 4), as_trie=as_trie)
-        return eclat.search(baskets, ranking, min_count, local, run)
+        return fastest.search(baskets, ranking, min_count, local, run)
 
     may_take_all = not (is_chosen or scanner.streamed)
     if options.sample_support and not before:
@@ -94,7 +94,7 @@ def mine_all_baskets(scanner: Scanner, task: Task) -> Patterns:
     baskets, min_count = scanner.last_chunk, task.support.count(scanner.n_baskets)
     ranking = Ranking.by_count(scanner.item_counts, min_count, task.anchors)
     local = task.local(min_count, task.limit)
-    found = eclat.search(baskets, ranking, min_count, local, scanner.run)
+    found = fastest.search(baskets, ranking, min_count, local, scanner.run)
     patterns = found.patterns()
     task.recorder.hold(local.recorder.counters["counter_bytes"])
     task.recorder.add(candidates=found.n_candidates)

@@ -1,6 +1,6 @@
 """SON: mine each chunk of the baskets alone, then count what any chunk found. Two passes.
 
-A chunk with a share p of the baskets is mined at p times the threshold, here by Eclat. A set that
+A chunk with a share p of the baskets is mined at p times the threshold. A set that
 is under the local threshold in every chunk cannot reach the whole threshold, so the union of the
 findings holds every frequent set. Pass 2 counts that union, and removes the false positives.
 
@@ -18,9 +18,9 @@ from math import ceil
 
 import numpy as np
 
-from fim_magics.algorithms import eclat
+from fim_magics.algorithms import fastest
 from fim_magics.algorithms.chunking import Cut, cuts
-from fim_magics.algorithms.kernels.counting import count_trie
+from fim_magics.algorithms.kernels.counting import counter_of
 from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.algorithms.kernels.trie import Trie, patterns_at, union
 from fim_magics.algorithms.scanner import Scanner
@@ -47,7 +47,7 @@ def local_itemsets(cut: Cut, scanner: Scanner, task: Task) -> "Findings":
         findings.rank(scanner.item_counts if scanner.counted else counts, task.anchors)
         frequent_items = findings.ranking.only(counts >= local_count)
         local = task.local(local_count, cut.limit, as_trie=True)
-        found, local_counts = eclat.search(chunk, frequent_items, local_count, local, run).trie()
+        found, local_counts = fastest.search(chunk, frequent_items, local_count, local, run).trie()
         findings.add(found, local_count)
         totals = (cut.name, chunk.n, local_count, found.n, findings.trie.n)
         record_chunk(recorder, *totals, shown=(chunk, positions, found, local_counts, run))
@@ -71,8 +71,9 @@ def first_pass(scanner: Scanner, task: Task) -> "Findings":
 
 def count_support(candidates: Trie, ranking: Ranking, scanner: Scanner, task: Task) -> Array:
     """One pass over all the baskets."""
-    chunks = scanner.scan(f"counting {candidates.n:,} candidates")
-    counter = count_trie(candidates, ranking, chunks, scanner.run)
+    counter = counter_of(candidates, ranking, scanner.run)
+    for chunk in scanner.scan(f"counting {candidates.n:,} candidates"):
+        fastest.count(counter, chunk, scanner.run)
     task.recorder.hold(counter.nbytes)
     return counter.counts
 

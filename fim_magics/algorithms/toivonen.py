@@ -1,6 +1,6 @@
 """Toivonen: mine a sample, and check in one pass that it missed nothing. If it did, try again.
 
-The sample is mined at a lowered threshold, here by Eclat. The negative border has each set that
+The sample is mined at a lowered threshold. The negative border has each set that
 is not frequent in the sample although all its subsets are. A pass counts the sample's sets and the
 border. If any frequent set was missed, then one in the border was too. So if none there is
 frequent, the answer is whole.
@@ -19,6 +19,7 @@ from itertools import count
 
 import numpy as np
 
+from fim_magics.algorithms import fastest
 from fim_magics.algorithms.kernels.border import with_border
 from fim_magics.algorithms.kernels.candidates import unrelated
 from fim_magics.algorithms.kernels.counting import TrieCounter
@@ -82,7 +83,7 @@ def count_support(
     pairs = PairCounter(ranking, scanner.n_baskets, None, run)
     for chunk in scanner.scan("counting the sample's itemsets and their border"):
         columns = occurrences_of(chunk, ranking.ranks, ranking.n, run)
-        counter.add(columns)
+        fastest.count(counter, chunk, run, columns)
         if task.max_size > 1:
             pairs.add(columns, chunk.n)
         del columns

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fim_magics.algorithms import eclat
+from fim_magics.algorithms import fastest
 from fim_magics.algorithms.kernels.counting import count_sets
 from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.algorithms.task import Task, room_for_itemsets
@@ -76,7 +76,7 @@ class Job:
             while True:
                 try:
                     ranking = Ranking.by_count(counts, local_count, task.anchors)
-                    found = eclat.search(baskets.sets, ranking, local_count, task, run).patterns()
+                    found = fastest.search(baskets.sets, ranking, local_count, task, run).patterns()
                     return LocalFindings(
                         len(baskets), labels, counts, *sizes, found.sets, local_count
                     )

@@ -146,7 +146,7 @@ class Options:
     support: Support | None = _option(
         Stage.FREQUENT, "AMOUNT", Support.parse,
         "Least support: a count (3), a share (0.03 or 3%), or one for each size (2:1%,3:0.5%). "
-        "Default: what gives about 1,000 itemsets.",
+        "Default: what gives about 1,000 itemsets of two or more items.",
         short="-s",
     )
     confidence: Ratio | None = _option(

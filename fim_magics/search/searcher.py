@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import cast
 
-from fim_magics.algorithms import chunking
+from fim_magics.algorithms import chunking, fastest
 from fim_magics.algorithms.kernels import lattice
+from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.algorithms.registry import ALGORITHMS
 from fim_magics.algorithms.scanner import Scanner
 from fim_magics.algorithms.task import ANY_SIZE, Task, TooManyItemsets, room_for_itemsets
@@ -22,8 +23,6 @@ from fim_magics.search.constraints import ConstrainedSource, ItemConstraints, si
 from fim_magics.search.twins import Twins
 
 _FIRST_BUDGET = 1 << 18
-# FP-Growth beats Eclat where the frequent items average this many baskets, and this share of all.
-_DENSE_COUNT, _DENSE_SHARE = 15_000, 0.05
 
 
 @dataclass(frozen=True)
@@ -177,11 +176,11 @@ def _fastest(scanner: Scanner, task: Task) -> str:
             if task.support.count(n_baskets) / n_chunks >= chunking.SOUND_LOCAL_COUNT
             else "pcy"
         )
-    if n_baskets < _DENSE_COUNT:
+    if n_baskets < fastest.LEAST_COUNT:
         return "eclat"
     if not scanner.counted:
         scanner.count_items()
-    frequent = scanner.item_counts[scanner.item_counts >= task.support.count(n_baskets)]
-    # Bitsets grow with the baskets, whereas a tree of dense baskets nearly stops growing.
-    dense = len(frequent) and frequent.mean() >= max(_DENSE_COUNT, _DENSE_SHARE * n_baskets)
-    return "fpgrowth" if dense else "eclat"
+    counts, baskets = scanner.item_counts, scanner.last_chunk
+    frequent = Ranking.by_count(counts, task.support.count(n_baskets))
+    is_dense = fastest.suits_a_tree(baskets, frequent, counts, scanner.run)
+    return "fpgrowth" if is_dense else "eclat"

@@ -120,7 +120,8 @@ def _ranks(sets: Sets, labels: Labels, run: Run) -> Array:
 
 def by_label(sets: Sets, labels: Labels, run: Run) -> tuple[Sets, Ranking]:
     """The sets with their items in label order, and that order."""
-    if len(labels) <= _FEW:  # ordering them all costs less than finding those in use
+    # Ordering a few labels costs less than finding those in use, unless the sets are many.
+    if len(labels) <= (_FEW if sets.n < _FEW**2 else 64):
         ranking = Ranking.by_label(labels, np.arange(len(labels)))
     else:
         ranking = Ranking.by_label(labels, np.flatnonzero(count_items(sets, len(labels), run)))

@@ -31,6 +31,7 @@ def use_every_kernel(folder):
     fm.mine(baskets, support=30, algorithm="toivonen", sample=100, jobs=1)
     fm.mine([[1, 2], [1, 2, 3]] * 2500, support=9, algorithm="fpgrowth", closed=True, jobs=1)
     fm.mine([[1, 2], [1, 2, 3]], support=1, algorithm="pcy", explain=True, jobs=1)
+    fm.mine([[1, 2], [1, 2, 3]] * 9000, support=9, algorithm="son", jobs=1)
     fm.mine([[1, 2], [1, 2, 3]], support=1, algorithm="apriori", jobs=1)
     frame = orders(baskets, range(200)).sample(frac=1, random_state=0)
     options = {"basket": "order", "item": "product", "jobs": 1, "support": 3}

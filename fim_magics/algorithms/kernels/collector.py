@@ -120,7 +120,7 @@ def settle(
 ) -> Any:
     """Record the current node, whose frequent extensions are `tail`, and say what to do next."""
     size, state = found.ends[unsigned(depth + 1)], found.state
-    if atomic_load(goal.stop):
+    if atomic_load(goal.stop) or (depth == 0 and atomic_load(goal.found) > goal.limit):
         return HALT
     if should_compile():
         return TOO_SLOW

@@ -46,7 +46,7 @@ class SetCounter:
         # Items in few of the sets are taken to be the rare ones.
         ranking = Ranking.by_count(run.call(sets.item_counts, n_items), 1)
         trie, self._nodes = trie_of(sets, ranking, run)
-        self._counter, self._run = count_trie(trie, ranking, [], run), run
+        self._counter, self._run = counter_of(trie, ranking, run), run
 
     def count(self, chunks: Iterable[Sets]) -> Array:
         self._counter.counts[:] = 0
@@ -63,16 +63,13 @@ class SetCounter:
         return counts.T
 
 
-def count_trie(trie: Trie, ranking: Ranking, chunks: Iterable[Sets], run: Run) -> "TrieCounter":
-    """Count every node in these baskets. Ranked items that the trie lacks are not indexed."""
+def counter_of(trie: Trie, ranking: Ranking, run: Run) -> "TrieCounter":
+    """Ranked items that the trie lacks will not be indexed."""
     used = Sets(np.zeros(1, np.int64), trie.items).item_counts(len(ranking.ranks)) > 0
-    counter = TrieCounter(trie, ranking.only(used), run)
-    for chunk in chunks:
-        counter.add_chunk(chunk)
-    return counter
+    return TrieCounter(trie, ranking.only(used), run)
 
 
-class _Nodes(NamedTuple):
+class Candidates(NamedTuple):
     """A trie with what a walk needs: ranks by item, roots by rank, and its nodes' counts."""
 
     items: Array
@@ -87,11 +84,13 @@ class TrieCounter:
     """Counts the set of every node. `ranking` is the one that the trie's paths follow."""
 
     def __init__(self, trie: Trie, ranking: Ranking, run: Run) -> None:
-        self._ranking, self._run = ranking, run
+        self.ranking, self._run = ranking, run
         self.counts = run.zeros(trie.n, np.int32, "candidate counts")
         roots, tops = np.full(ranking.n, -1), np.flatnonzero(trie.depths == 0)
         roots[ranking.ranks[trie.items[tops]]] = tops
-        self._nodes = _Nodes(*trie, subtree_ends(trie, run), self.counts, ranking.ranks, roots)
+        self.candidates = Candidates(
+            *trie, subtree_ends(trie, run), self.counts, ranking.ranks, roots
+        )
 
     @property
     def nbytes(self) -> int:
@@ -99,10 +98,10 @@ class TrieCounter:
 
     def add_chunk(self, chunk: Sets) -> None:
         if len(self.counts):
-            self.add(occurrences_of(chunk, self._ranking.ranks, self._ranking.n, self._run))
+            self.add(occurrences_of(chunk, self.ranking.ranks, self.ranking.n, self._run))
 
     def add(self, columns: OccurrenceLists) -> None:
-        run, nodes = self._run, self._nodes
+        run, nodes = self._run, self.candidates
         firsts, work = np.flatnonzero(nodes.roots >= 0), columns.work.copy()
         n_nodes = nodes.ends[nodes.roots[firsts]] - nodes.roots[firsts]
         work[firsts] += n_nodes * (4 + np.diff(columns.starts)[firsts] // 512)
@@ -110,7 +109,7 @@ class TrieCounter:
 
         def count() -> None:
             projection = Projection.sized_for(columns, queue.firsts, run)
-            used = np.empty(self._ranking.n + 1, np.int64)
+            used = np.empty(self.ranking.n + 1, np.int64)
             first, n_words = NOTHING, 1 << 13
             while n_words:
                 bits = empty_bitsets(2 * n_words, run)
@@ -127,7 +126,7 @@ class TrieCounter:
 )
 def _count(
     columns: OccurrenceLists,
-    nodes: _Nodes,
+    nodes: Candidates,
     projection: Projection,
     bits: Array,
     used: Array,
@@ -162,7 +161,7 @@ def _count(
 
 
 @inline
-def _number_bitsets(nodes: _Nodes, root: int, local: Array, used: Array) -> tuple[Any, Any]:
+def _number_bitsets(nodes: Candidates, root: int, local: Array, used: Array) -> tuple[Any, Any]:
     """A bitset for each item in a set of three or more. Returns how many, and the depth reached."""
     n_used = deepest = 0
     for node in range(root + 1, nodes.ends[root]):
@@ -176,13 +175,13 @@ def _number_bitsets(nodes: _Nodes, root: int, local: Array, used: Array) -> tupl
 
 
 @inline
-def _number_of(nodes: _Nodes, node: int, projection: Projection) -> Any:
+def _number_of(nodes: Candidates, node: int, projection: Projection) -> Any:
     return projection.local[unsigned(nodes.ranks[unsigned(nodes.items[unsigned(node)])])]
 
 
 @inline
 def _count_longer(
-    nodes: _Nodes, root: int, projection: Projection, n_rows: int, bits: Array, n_used: int,
+    nodes: Candidates, root: int, projection: Projection, n_rows: int, bits: Array, n_used: int,
     stop: Array,
 ) -> None:  # fmt: skip
     """Bitset `n_used + d` holds the rows of the current path, down to depth d."""
@@ -213,7 +212,7 @@ def _count_longer(
 
 @inline
 def _count_children_in_rows(
-    nodes: _Nodes, node: int, count: int, projection: Projection, n_rows: int, bits: Array,
+    nodes: Candidates, node: int, count: int, projection: Projection, n_rows: int, bits: Array,
     bitset: int,
 ) -> bool:  # fmt: skip
     """If a node has few rows and many children, count those by reading the rows. Says if it did."""

@@ -8,7 +8,7 @@ import numpy as np
 from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.data.sets import Sets
 from fim_magics.runtime.compile import Array, inline, kernel, kernel_of
-from fim_magics.runtime.intrinsics import BLOCK_ITEMS, count_below, prefetch, unsigned
+from fim_magics.runtime.intrinsics import BLOCK_ITEMS, count_below, lowest_bit, prefetch, unsigned
 from fim_magics.runtime.run import Run, each, once
 
 LOW_HALF = 0xFFFFFFFF
@@ -100,7 +100,17 @@ def _sort_each(
 ) -> None:
     for row in range(first_row, end_row):
         start, end = sets.offsets[unsigned(row)], sets.offsets[unsigned(row + 1)]
-        if end - start <= BLOCK_ITEMS:  # an item's place is the number of lower ranks
+        if len(ids) <= 2 * 63:  # two words have a bit for each rank
+            low = high = 0
+            for at in range(start, end):
+                rank = ranks[unsigned(sets.items[unsigned(at)])]
+                low |= 1 << rank if rank < 63 else 0
+                high |= 0 if rank < 63 else 1 << (rank - 63)
+            for at in range(start, end):
+                lowest = lowest_bit(low) if low else 63 + lowest_bit(high)
+                items[unsigned(at)] = ids[unsigned(lowest)]
+                low, high = low & (low - 1), high if low else high & (high - 1)
+        elif end - start <= BLOCK_ITEMS:  # an item's place is the number of lower ranks
             for at in range(end - start):
                 block[at] = ranks[unsigned(sets.items[unsigned(start + at)])]
             for at in range(end - start):

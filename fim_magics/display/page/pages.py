@@ -18,9 +18,10 @@ from fim_magics.data.baskets import Baskets
 from fim_magics.display.page import customers, patterns, segments
 from fim_magics.display.page.model import Entry, Section
 from fim_magics.display.page.subject import Subject
-from fim_magics.display.view import TEXTBOOK_BASKETS, View
+from fim_magics.display.view import View
 from fim_magics.errors import LimitError
 from fim_magics.options.declarations import Options
+from fim_magics.results.result import TEXTBOOK_BASKETS
 from fim_magics.runtime.run import Run
 
 # Makes a section with up to so many entries.

@@ -1,0 +1,57 @@
+"""Eclat or FP-Growth: what `auto` takes, and how SON and Toivonen mine and count their parts."""
+
+from fim_magics.algorithms import eclat, fpgrowth
+from fim_magics.algorithms.guided_growth import count_in_tree
+from fim_magics.algorithms.kernels.counting import TrieCounter
+from fim_magics.algorithms.kernels.depth_first import Search
+from fim_magics.algorithms.kernels.duplicates import merged
+from fim_magics.algorithms.kernels.occurrences import OccurrenceLists
+from fim_magics.algorithms.kernels.prefix_tree import build_tree
+from fim_magics.algorithms.kernels.ranking import Ranking
+from fim_magics.algorithms.task import Task
+from fim_magics.data.sets import Sets, count_items
+from fim_magics.runtime.compile import Array
+from fim_magics.runtime.run import Run
+
+# A tree can win only where the items average this many baskets, and this share of all.
+LEAST_COUNT, _LEAST_SHARE = 12_000, 0.05
+# It does win where that count, times how often a basket comes, reaches this. To count given sets,
+# bitsets need no search, and hold out for longer.
+_TO_SEARCH, _TO_COUNT = 75_000, 150_000
+
+
+def suits_a_tree(
+    baskets: Sets, ranking: Ranking, counts: Array, run: Run, needed: int = _TO_SEARCH
+) -> bool:
+    """Bitsets grow with the baskets, whereas a tree stops growing once they repeat themselves."""
+    usual = counts[ranking.ids].sum() / max(ranking.n, 1)
+    if usual < max(LEAST_COUNT, _LEAST_SHARE * baskets.n):
+        return False
+    return bool(usual >= needed or usual * baskets.n >= needed * merged(baskets, ranking, run)[0].n)
+
+
+def _part_suits_a_tree(baskets: Sets, ranking: Ranking, run: Run, needed: int) -> bool:
+    if baskets.n < LEAST_COUNT:
+        return False
+    counts = count_items(baskets, len(ranking.ranks), run)
+    return suits_a_tree(baskets, ranking, counts, run, needed)
+
+
+def search(baskets: Sets, ranking: Ranking, min_count: int, task: Task, run: Run) -> Search:
+    if not _part_suits_a_tree(baskets, ranking, run, _TO_SEARCH):
+        return eclat.search(baskets, ranking, min_count, task, run)
+    tree, _ = build_tree(baskets, ranking, False, run)
+    task.recorder.hold(sum(array.nbytes for array in tree.nodes))
+    return fpgrowth.search(baskets, tree, ranking, min_count, task, run)
+
+
+def count(
+    counter: TrieCounter, chunk: Sets, run: Run, columns: OccurrenceLists | None = None
+) -> None:
+    """Add a chunk to the counts of some candidates, which come with their subsets."""
+    if _part_suits_a_tree(chunk, counter.ranking, run, _TO_COUNT):
+        count_in_tree(counter, chunk, run)
+    elif columns is None:
+        counter.add_chunk(chunk)
+    else:
+        counter.add(columns)
