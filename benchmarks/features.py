@@ -9,6 +9,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,13 +21,18 @@ import fim_magics as fm
 from benchmarks.datasets import cached, synthetic
 from benchmarks.timing import best_time, table
 from fim_magics.display.explorer.saver import Saver
+from fim_magics.display.form.draft import Draft
+from fim_magics.display.form.widget import Form
+from fim_magics.display.widgets.kit import Kit
 from fim_magics.options.command_line import flags_text
+from fim_magics.options.declarations import Options
 
 N_ORDERS = {"usual": 50_000, "large": 500_000}
 TABLES = {"support": "0.1%", "confidence": "30%"}
 # The options, and any file to save.
 FEATURES = {
-    "highlights and families": ({}, ""),
+    "every finding": ({}, ""),
+    "`--outcome`": ({"outcome": "Product no. 7"}, ""),
     "`--value`": ({"value": ["Quantity", "Price"]}, ""),
     "`--by Country`": (TABLES | {"by": "Country"}, ""),
     "`--by Date:month --customer`": (TABLES | {"by": "Date:month", "customer": "Customer"}, ""),
@@ -35,7 +41,7 @@ FEATURES = {
     "report": (TABLES, "report.html"),
     "workbook": (TABLES, "book.xlsx"),
 }
-METHODS = {"`together()`": fm.Result.together, "`score()`": fm.Result.score}
+METHODS = ("together", "score", "bundles", "changes", "substitutes", "bought_next")
 
 
 def export(n_orders):
@@ -73,8 +79,8 @@ def by_magic(path, options, target):
 
 def by_explorer(path, options, target):
     explorer = fm.mine(path, **options).explore()
-    if "by" in options:
-        explorer._act(lambda: explorer._open_tab("Segments"), None)
+    for tab in explorer._builders.keys() & ({"Segments"} if options else {"Changes", "Customers"}):
+        explorer._act(partial(explorer._open_tab, tab), None)
     if target:
         Saver(explorer._kit, explorer._view, target, None)._write(Path(target))
     explorer.close()
@@ -85,6 +91,11 @@ def by_command(path, options, target):
     command = [Path(sys.executable).with_name("fim-magics"), path, *line]
     as_installed = os.environ | {"FIM_MAGICS_COMPILE": "auto"}
     subprocess.run(command, env=as_installed, check=True, stdout=subprocess.DEVNULL)
+
+
+def open_form(path):
+    form = Form(Kit(lambda action, _: action()), Draft(path, Options()), print)
+    form.draw()
 
 
 WAYS = {"API": by_api, "magic": by_magic, "explorer": by_explorer, "command": by_command}
@@ -105,9 +116,10 @@ def main():
             for way in WAYS.values()
         )
         rows.append((name, *cells))
-    for name, method in METHODS.items():
-        own = seconds(lambda path, method=method: method(fm.mine(path, **TABLES)))
-        rows.append((name, own, "", "", ""))
+    for name in METHODS:
+        own = seconds(lambda path, name=name: getattr(fm.mine(path, **TABLES), name)())
+        rows.append((f"`{name}()`", own, "", "", ""))
+    rows.append(("opening the form", "", "", seconds(open_form), ""))
     table(rows, ("seconds, usual / large", *WAYS))
 
 

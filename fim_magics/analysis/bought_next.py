@@ -104,6 +104,11 @@ class _FirstPurchases:
         self._starts, self._ends = (moments.searchsorted(moments + n, "right") for n in (0, days))
         self._lasts = offsets_of(np.bincount(self._customers))[self._customers + 1]
         self.holders = transposed(Sets.of_rows(self._items[:, None]), n_items)
+        # Windows hold whole days, so they can be added up a customer's day at a time.
+        day_starts = np.append(np.flatnonzero(np.diff(moments, prepend=-1)), len(moments))
+        self._day_of = np.cumsum(np.bincount(day_starts)) - 1
+        self._day_periods = self._periods[day_starts[:-1]]
+        self._day_sizes = np.diff(day_starts)
         self._n_new = np.bincount(self._periods)
         self._shares: dict[int, Array] = {}
 
@@ -152,6 +157,7 @@ class _FirstPurchases:
 
     def _by_period(self, starts: Array, ends: Array) -> Array:
         """How many of the purchases in some ranges are in each fortnight."""
+        starts, ends = self._day_of[starts], self._day_of[ends]
         offsets = offsets_of(ends - starts)
         inside = np.arange(offsets[-1]) + (starts - offsets[:-1]).repeat(ends - starts)
-        return np.bincount(self._periods[inside], minlength=len(self._n_new))
+        return np.bincount(self._day_periods[inside], self._day_sizes[inside], len(self._n_new))
