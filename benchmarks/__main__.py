@@ -1,4 +1,4 @@
-"""Run the benchmarks that docs/performance.md names, and write their tables into that page.
+"""Run the benchmarks that RESULTS.md names, and write their tables into that page.
 
 python -m benchmarks [NAME ...]
 """
@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGE = ROOT / "docs" / "performance.md"
+PAGE = ROOT / "benchmarks" / "RESULTS.md"
 TABLES = re.compile(r"<!-- (benchmarks\.(\w+).*?) -->\n.*?<!-- end -->", re.DOTALL)
 
 

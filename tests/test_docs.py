@@ -33,7 +33,7 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_has_the_figures_of_the_benchmarks():
     readme, page = (
-        (ROOT / name).read_text(encoding="utf-8") for name in ("README.md", "docs/performance.md")
+        (ROOT / name).read_text(encoding="utf-8") for name in ("README.md", "benchmarks/RESULTS.md")
     )
     figures = re.findall(r"\| ([\d.]+×)", readme.partition("## Speed")[2])
     means = re.findall(r"[\d.]+×", "".join(re.findall(r"^\| geometric mean.*", page, re.M)))

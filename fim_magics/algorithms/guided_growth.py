@@ -22,7 +22,7 @@ from fim_magics.algorithms.fpgrowth import (
     total_weight,
 )
 from fim_magics.algorithms.kernels.collector import Collector
-from fim_magics.algorithms.kernels.counting import Candidates, TrieCounter
+from fim_magics.algorithms.kernels.counting import CountedTrie, TrieCounter
 from fim_magics.algorithms.kernels.prefix_tree import Tree, build_tree
 from fim_magics.algorithms.kernels.queue import NOTHING, Queue, take
 from fim_magics.algorithms.task import ANY_SIZE
@@ -62,7 +62,7 @@ def count_in_tree(counter: TrieCounter, chunk: Sets, run: Run) -> None:
 
 @kernel_of(lambda tree, sets, *_: 8 * tree.bounds[0] + 100 * len(sets.items), compile_seconds=1.5)
 def _count(
-    tree: Tree, candidates: Candidates, forest: Forest, guides: _Guides, unused: Collector,
+    tree: Tree, candidates: CountedTrie, forest: Forest, guides: _Guides, unused: Collector,
     queue: Queue, unfinished: int,
 ) -> int:  # fmt: skip
     """Returns a first item that needs a larger forest, or NOTHING."""
@@ -74,7 +74,7 @@ def _count(
 
 @inline
 def _grow(
-    first: int, tree: Tree, candidates: Candidates, forest: Forest, guides: _Guides,
+    first: int, tree: Tree, candidates: CountedTrie, forest: Forest, guides: _Guides,
     unused: Collector, stop: Array,
 ) -> bool:  # fmt: skip
     """False if the forest is full."""
@@ -101,7 +101,9 @@ def _grow(
 
 
 @inline
-def _count_children(suffix: Suffix, candidates: Candidates, forest: Forest, guides: _Guides) -> int:
+def _count_children(
+    suffix: Suffix, candidates: CountedTrie, forest: Forest, guides: _Guides
+) -> int:
     """Give the suffix's children their counts in its base, and start a header with them.
 
     Returns its length, or 0 if none of them has children of its own.

@@ -40,7 +40,8 @@ _IMPORT_SECONDS, _LOAD_SECONDS, _COMPILE_SECONDS = 0.5, 0.005, 0.3
 # An interpreted call may overrun by this much before it is cut off.
 _GRACE_SECONDS = 0.1
 # A call that takes longer than a textbook's is on real data, which people mine again and again.
-_TEXTBOOK_SECONDS, _LIKELY_REPEATS = 0.01, 10
+# It is charged these further seconds.
+_TEXTBOOK_SECONDS, _LIKELY_REPEATS = 0.01, 0.15
 _MOST_COPIED_BYTES = 1 << 25
 
 # The functions that kernels call. `jit` gives each its compiled form.
@@ -190,7 +191,7 @@ class Kernel:
             return _within(allowed + _GRACE_SECONDS, self.function, args)
         finally:
             seconds = time.thread_time() - start
-            variant.spent += seconds * (_LIKELY_REPEATS if seconds > _TEXTBOOK_SECONDS else 1)
+            variant.spent += seconds + _LIKELY_REPEATS * (seconds > _TEXTBOOK_SECONDS)
             Kernel.spent += seconds
 
 

@@ -110,7 +110,7 @@ def test_every_tab_opens(lab):
     enter(output, "pick-add", "c")
     expect(output.locator(".fim-advice tr + tr td:first-child")).to_have_text(["b", "j"])
     button(output, "Data").click()
-    expect(output.locator(".fim-report")).to_contain_text("Items in a basket: 2 to 4")
+    expect(output.locator(".fim-report").first).to_contain_text("Items in a basket: 2 to 4")
     button(output, "Itemsets").click()
     expect(column(output, 1)).to_have_text(["b", "c", "m", "j", "b, c", "b, m", "c, j"])
 

@@ -69,7 +69,7 @@ def counter_of(trie: Trie, ranking: Ranking, run: Run) -> "TrieCounter":
     return TrieCounter(trie, ranking.only(used), run)
 
 
-class Candidates(NamedTuple):
+class CountedTrie(NamedTuple):
     """A trie with what a walk needs: ranks by item, roots by rank, and its nodes' counts."""
 
     items: Array
@@ -88,7 +88,7 @@ class TrieCounter:
         self.counts = run.zeros(trie.n, np.int32, "candidate counts")
         roots, tops = np.full(ranking.n, -1), np.flatnonzero(trie.depths == 0)
         roots[ranking.ranks[trie.items[tops]]] = tops
-        self.candidates = Candidates(
+        self.candidates = CountedTrie(
             *trie, subtree_ends(trie, run), self.counts, ranking.ranks, roots
         )
 
@@ -126,7 +126,7 @@ class TrieCounter:
 )
 def _count(
     columns: OccurrenceLists,
-    nodes: Candidates,
+    nodes: CountedTrie,
     projection: Projection,
     bits: Array,
     used: Array,
@@ -161,7 +161,7 @@ def _count(
 
 
 @inline
-def _number_bitsets(nodes: Candidates, root: int, local: Array, used: Array) -> tuple[Any, Any]:
+def _number_bitsets(nodes: CountedTrie, root: int, local: Array, used: Array) -> tuple[Any, Any]:
     """A bitset for each item in a set of three or more. Returns how many, and the depth reached."""
     n_used = deepest = 0
     for node in range(root + 1, nodes.ends[root]):
@@ -175,13 +175,13 @@ def _number_bitsets(nodes: Candidates, root: int, local: Array, used: Array) -> 
 
 
 @inline
-def _number_of(nodes: Candidates, node: int, projection: Projection) -> Any:
+def _number_of(nodes: CountedTrie, node: int, projection: Projection) -> Any:
     return projection.local[unsigned(nodes.ranks[unsigned(nodes.items[unsigned(node)])])]
 
 
 @inline
 def _count_longer(
-    nodes: Candidates, root: int, projection: Projection, n_rows: int, bits: Array, n_used: int,
+    nodes: CountedTrie, root: int, projection: Projection, n_rows: int, bits: Array, n_used: int,
     stop: Array,
 ) -> None:  # fmt: skip
     """Bitset `n_used + d` holds the rows of the current path, down to depth d."""
@@ -212,7 +212,7 @@ def _count_longer(
 
 @inline
 def _count_children_in_rows(
-    nodes: Candidates, node: int, count: int, projection: Projection, n_rows: int, bits: Array,
+    nodes: CountedTrie, node: int, count: int, projection: Projection, n_rows: int, bits: Array,
     bitset: int,
 ) -> bool:  # fmt: skip
     """If a node has few rows and many children, count those by reading the rows. Says if it did."""

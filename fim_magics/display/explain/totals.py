@@ -135,7 +135,7 @@ def _phase(step: Step, start: Step) -> Phase:
         ):
             words = (
                 "No smaller sample would save work at this support. So all the baskets are taken "
-                "and mined by Eclat, and their counts need no check."
+                "and mined by Eclat, or on dense data by FP-Growth. Their counts need no check."
             )
             shown = amounts(baskets="baskets", itemsets="found")
             return Phase(True, "mine all the baskets", words, shown)

@@ -62,7 +62,10 @@ def comparison_block(comparison: Comparison, timed: bool) -> Block:
         blocks.line(f"{r.algorithm} stopped: {r.error}") for r in comparison.runs if r.error
     ]
     if took_all := [run.algorithm for run in ran if run.took_all]:
-        words = "No smaller sample would save work here, so {} took every basket and ran Eclat."
+        words = (
+            "No smaller sample would save work here, so {} took every basket and ran Eclat, or on "
+            "dense data FP-Growth."
+        )
         failures.append(blocks.line(words.format(" and ".join(took_all))))
     where = [] if timed else [blocks.line("The times are in result.comparison.to_pandas().")]
     return blocks.stacked(
