@@ -6,6 +6,7 @@ The usual export has half a million rows, and the large one ten times as many.
 import contextlib
 import io
 import os
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -82,12 +83,12 @@ def by_explorer(path, options, target):
     for tab in explorer._builders.keys() & ({"Segments"} if options else {"Changes", "Customers"}):
         explorer._act(partial(explorer._open_tab, tab), None)
     if target:
-        Saver(explorer._kit, explorer._view, target, None)._write(Path(target))
+        Saver(explorer._kit, explorer._view, target, None)._write(Path(target), Path(target).suffix)
     explorer.close()
 
 
 def by_command(path, options, target):
-    line = flags_text(options | {"save": target or None}).split()
+    line = shlex.split(flags_text(options | {"save": target or None}))
     command = [Path(sys.executable).with_name("fim-magics"), path, *line]
     as_installed = os.environ | {"FIM_MAGICS_COMPILE": "auto"}
     subprocess.run(command, env=as_installed, check=True, stdout=subprocess.DEVNULL)

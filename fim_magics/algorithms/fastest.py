@@ -27,7 +27,10 @@ def suits_a_tree(
     usual = counts[ranking.ids].sum() / max(ranking.n, 1)
     if usual < max(LEAST_COUNT, _LEAST_SHARE * baskets.n):
         return False
-    return bool(usual >= needed or usual * baskets.n >= needed * merged(baskets, ranking, run)[0].n)
+    # Dense baskets mostly come twice or more, and finding out costs a tenth of the search.
+    return bool(
+        2 * usual >= needed or usual * baskets.n >= needed * merged(baskets, ranking, run)[0].n
+    )
 
 
 def _part_suits_a_tree(baskets: Sets, ranking: Ranking, run: Run, needed: int) -> bool:

@@ -9,6 +9,7 @@ from itertools import islice
 from typing import Any
 
 from fim_magics.guess.dialect import is_single_quoted, likeliest_separator, separator_of
+from fim_magics.guess.doubts import Doubt
 from fim_magics.guess.header import ROWS_JUDGED, find_heading
 from fim_magics.guess.headings import is_known
 from fim_magics.guess.notation import LINES_JUDGED, Notation, notation_of
@@ -148,9 +149,20 @@ def as_typed(probe: Probe, reading: Reading, notation: Sequence[str]) -> Reading
     sep = likeliest_separator(texts)
     if reading.sep is None and reading.has("brackets") and all(map(_IN_QUOTES.fullmatch, texts)):
         reading = replace(reading, sep=sep)  # quotes show where each item ends, so it is no guess
+    if reading.sep is None and reading.has("brackets") and _mostly_repeats(texts, sep):
+        cause = (
+            "most values come again within their brackets, as in the rows of a table. If it is "
+            "one, remove the brackets"
+        )
+        raise Doubt(probe.file.name, cause, [{"sep": sep}], always_ask=True)
     # `1: milk` above `1: tea` is a row for each item.
     is_long = all(keys) and len(set(keys)) < len(keys) and not any(sep in t.strip() for t in texts)
     return reading.completed(sep=sep, layout="long" if is_long else None)
+
+
+def _mostly_repeats(texts: Sequence[str], sep: str) -> bool:
+    rows = [text.split(sep.strip() or None) for text in texts[:LINES_JUDGED]]
+    return 2 * sum(len(set(row)) for row in rows) < sum(map(len, rows))
 
 
 def has_typed_marks(probe: Probe) -> bool:

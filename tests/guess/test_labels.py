@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from helpers.reading import notes, offered, read, sets, write
 
-from fim_magics import parse_baskets, read_baskets
+from fim_magics import UnclearError, parse_baskets, read_baskets
 from fim_magics.options.declarations import NOTATIONS
 
 FEW = [["kiwi", "plum", "lime"], ["plum", "pear"], ["plum", "fig"], ["kiwi", "plum", "pear"]]
@@ -67,3 +67,12 @@ def test_the_manual_has_a_working_example_of_each_notation():
         if example:
             found = parse_baskets(example, notation=names.strip("`"))
             assert sets(found) == [{"tea", "jam"}], names
+
+
+@pytest.mark.parametrize("sep", [" ", ","])
+def test_a_table_in_brackets_is_not_taken_for_baskets(tmp_path, sep):
+    rows = [sep.join([f"animal{n}", *f"{n * 37:012b}"]) for n in range(60)]
+    (tmp_path / "zoo.data").write_text("".join(f"({row})\n" for row in rows))
+    with pytest.raises(UnclearError, match="rows of a table"):
+        read_baskets(tmp_path / "zoo.data")
+    assert len(read_baskets(tmp_path / "zoo.data", sep=sep)) == 60
