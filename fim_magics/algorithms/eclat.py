@@ -29,6 +29,7 @@ from fim_magics.algorithms.kernels.collector import (
     TRIED,
     Collector,
     Goal,
+    is_copied,
     note,
 )
 from fim_magics.algorithms.kernels.depth_first import Engine, Search
@@ -82,7 +83,7 @@ def _eclat(
             start = end = classes.ends[unsigned(depth)]
             if depth == 0 and goal.max_size > 1:
                 end = _first_class(prefix, columns, classes, found, goal, ancestors, log)
-            elif depth + 1 < goal.max_size:
+            elif depth + 1 < goal.max_size and not is_copied(found, goal, depth, prefix.support):
                 end = _intersect_with_siblings(prefix, classes, found, goal, ancestors, log)
             if end == _NO_ROOM:
                 return SCRATCH_FULL
@@ -211,7 +212,7 @@ def _add_member(
     support: int, number: int,
 ) -> Any:  # fmt: skip
     """Keep an extension if it is frequent. Returns the next free entry."""
-    if support == prefix.support and goal.absorbs:
+    if collect.sets_aside(goal, support, prefix.support):
         collect.add_perfect(found, prefix.depth, item)
         return entry
     at = unsigned(entry)

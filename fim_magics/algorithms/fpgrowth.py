@@ -29,6 +29,7 @@ from fim_magics.algorithms.kernels.collector import (
     note,
 )
 from fim_magics.algorithms.kernels.depth_first import Engine, Search
+from fim_magics.algorithms.kernels.duplicates import merged
 from fim_magics.algorithms.kernels.ordering import LOW_HALF, sort_range
 from fim_magics.algorithms.kernels.prefix_tree import (
     PARENT,
@@ -56,7 +57,8 @@ def mine(scanner: Scanner, task: Task) -> Patterns:
     run, min_count = scanner.run, task.support.count(scanner.n_baskets)
     frequent_items = _f_list(scanner, min_count, task)
     baskets = scanner.whole("growing trees")
-    tree, basket_ends = build_tree(baskets, frequent_items, task.kind == "closed", run)
+    distinct = merged(baskets, frequent_items, run)
+    tree, basket_ends = build_tree(distinct, frequent_items, task.kind == "closed", run)
     found = search(baskets, tree, frequent_items, min_count, task, run)
     record_fpgrowth(task.recorder, scanner.item_counts, tree, basket_ends, found)
     return found.patterns()
@@ -76,7 +78,9 @@ def _fp_growth(
         collect.push(found, depth, item)
         note(log, NODE, depth, item, support, 0)
         if _is_new(depth, weight, found, repository):
-            size = conditional_pattern_base(nodes, suffix, forest, goal.max_size, log)
+            size = 0
+            if not collect.is_copied(found, goal, depth, support):
+                size = conditional_pattern_base(nodes, suffix, forest, goal.max_size, log)
             n_items = _frequent_in_base(suffix, support, size, forest, found, goal, ancestors)
             if n_items == NO_ROOM:
                 return SCRATCH_FULL
@@ -197,7 +201,7 @@ def _frequent_in_base(
         if related(ancestors, forest.items[unsigned(suffix.slot)], item):
             continue
         n_passed += 1
-        if count == support and goal.absorbs:
+        if collect.sets_aside(goal, count, support):
             collect.add_perfect(found, suffix.depth, item)
         else:
             forest.items[unsigned(header + n_items)], base.frequent[unsigned(n_items)] = item, slot

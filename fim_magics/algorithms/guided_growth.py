@@ -23,10 +23,10 @@ from fim_magics.algorithms.fpgrowth import (
 )
 from fim_magics.algorithms.kernels.collector import Collector
 from fim_magics.algorithms.kernels.counting import CountedTrie, TrieCounter
+from fim_magics.algorithms.kernels.duplicates import Merged
 from fim_magics.algorithms.kernels.prefix_tree import Tree, build_tree
 from fim_magics.algorithms.kernels.queue import NOTHING, Queue, take
 from fim_magics.algorithms.task import ANY_SIZE
-from fim_magics.data.sets import Sets
 from fim_magics.runtime.compile import Array, inline, kernel_of
 from fim_magics.runtime.intrinsics import atomic_load, unsigned
 from fim_magics.runtime.run import Run
@@ -39,7 +39,7 @@ class _Guides(NamedTuple):
     by_rank: Array
 
 
-def count_in_tree(counter: TrieCounter, chunk: Sets, run: Run) -> None:
+def count_in_tree(counter: TrieCounter, chunk: Merged, run: Run) -> None:
     """Add a chunk's baskets to the counts."""
     ranking, (tree, _) = counter.ranking, build_tree(chunk, counter.ranking, False, run)
     # A first item may be counted again with more room, so it writes rather than adds.

@@ -3,11 +3,12 @@
 This is Toivonen's algorithm without the negative border, so whatever the sample lacks stays missed.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from fim_magics.algorithms import fastest, sizing
+from fim_magics.algorithms.kernels.depth_first import Search
 from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.algorithms.kernels.trie import Trie
 from fim_magics.algorithms.scanner import Scanner
@@ -51,24 +52,24 @@ def mine_sample(scanner: Scanner, task: Task, risk: float, before: Sample | None
     baskets, positions = _draw(scanner, task, size, attempt)
     counts = run.call(baskets.item_counts, scanner.n_items)
 
-    def search(min_count: int, limit: int, as_trie: bool) -> Any:
+    def search(min_count: int, limit: int) -> Search:
         ranking = Ranking.by_count(counts, min_count, task.anchors)
-        local = task.local(min_count, min(limit, room_for_itemsets(run) // 4), as_trie=as_trie)
-        return fastest.search(baskets, ranking, min_count, local, run)
+        local = task.local(min_count, min(limit, room_for_itemsets(run) // 4), as_trie=True)
+        return fastest.search(baskets, counts, ranking, min_count, local, run)
 
     may_take_all = not (is_chosen or scanner.streamed)
     if options.sample_support and not before:
         lowered, limit = options.sample_support.count(baskets.n), 2**31
     else:
         lowered, limit = sizing.lowered_threshold(
-            lambda count, most: search(count, most, False).patterns().counts,
+            lambda count, most: search(count, most).trie()[1],
             baskets.n, attempt, risk, scanner, task, may_take_all,
         )  # fmt: skip
     is_whole = baskets.n == scanner.n_baskets and lowered == task.support.count(baskets.n)
     if not limit or (is_whole and not scanner.streamed):
         return None
     try:
-        found = search(lowered, limit, True)
+        found = search(lowered, limit)
     except LimitError as error:
         if may_take_all:
             return None
@@ -94,7 +95,7 @@ def mine_all_baskets(scanner: Scanner, task: Task) -> Patterns:
     baskets, min_count = scanner.last_chunk, task.support.count(scanner.n_baskets)
     ranking = Ranking.by_count(scanner.item_counts, min_count, task.anchors)
     local = task.local(min_count, task.limit)
-    found = fastest.search(baskets, ranking, min_count, local, scanner.run)
+    found = fastest.search(baskets, scanner.item_counts, ranking, min_count, local, scanner.run)
     patterns = found.patterns()
     task.recorder.hold(local.recorder.counters["counter_bytes"])
     task.recorder.add(candidates=found.n_candidates)

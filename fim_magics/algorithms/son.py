@@ -47,7 +47,9 @@ def local_itemsets(cut: Cut, scanner: Scanner, task: Task) -> "Findings":
         findings.rank(scanner.item_counts if scanner.counted else counts, task.anchors)
         frequent_items = findings.ranking.only(counts >= local_count)
         local = task.local(local_count, cut.limit, as_trie=True)
-        found, local_counts = fastest.search(chunk, frequent_items, local_count, local, run).trie()
+        search = fastest.search(chunk, counts, frequent_items, local_count, local, run)
+        found, local_counts = search.trie()
+        del search  # its records take more room than the trie
         findings.add(found, local_count)
         totals = (cut.name, chunk.n, local_count, found.n, findings.trie.n)
         record_chunk(recorder, *totals, shown=(chunk, positions, found, local_counts, run))

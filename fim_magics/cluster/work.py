@@ -76,7 +76,8 @@ class Job:
             while True:
                 try:
                     ranking = Ranking.by_count(counts, local_count, task.anchors)
-                    found = fastest.search(baskets.sets, ranking, local_count, task, run).patterns()
+                    search = fastest.search(baskets.sets, counts, ranking, local_count, task, run)
+                    found = search.patterns()
                     return LocalFindings(
                         len(baskets), labels, counts, *sizes, found.sets, local_count
                     )

@@ -162,7 +162,7 @@ def count_items(sets: Sets, n_items: int, run: Run) -> Array:
     def count(start: int, end: int) -> Array:
         return Sets(sets.offsets, sets.items[start:end]).item_counts(n_items)
 
-    return np.asarray(sum(run.map_ranges(count, len(sets.items))))
+    return np.asarray(sum(run.map_ranges(count, len(sets.items), is_light=True)))
 
 
 def taken(sets: Sets, rows: Array, run: Run) -> Sets:
@@ -181,7 +181,9 @@ def taken(sets: Sets, rows: Array, run: Run) -> Sets:
 def taken_values(values: Array, rows: Array, run: Run) -> Array:
     """`values[rows]`, on all threads."""
     own = np.empty(len(rows), values.dtype)
-    run.map_ranges(lambda a, b: values.take(rows[a:b], out=own[a:b], mode="wrap"), len(rows))
+    run.map_ranges(
+        lambda a, b: values.take(rows[a:b], out=own[a:b], mode="wrap"), len(rows), is_light=True
+    )
     return own
 
 

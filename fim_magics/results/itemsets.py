@@ -105,7 +105,9 @@ class Itemsets(Table):
         def support() -> Array:
             shares = np.empty(len(counts))
             run.map_ranges(
-                lambda a, b: np.divide(counts[a:b], self.n_baskets, out=shares[a:b]), len(counts)
+                lambda a, b: np.divide(counts[a:b], self.n_baskets, out=shares[a:b]),
+                len(counts),
+                is_light=True,
             )
             return shares
 

@@ -23,7 +23,8 @@ Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
 _POLL_SECONDS = 0.05
-_SMALL_WORK = 1 << 15
+# With fewer rows, waking a thread costs more than it saves.
+_SMALL_WORK, _SMALL_LIGHT_WORK = 1 << 15, 1 << 19
 _LARGEST_SLICE = 1 << 22
 _UNTRACKED_BYTES = 1 << 12
 
@@ -115,9 +116,14 @@ class Run:
         """Make one long call on a worker thread, so that an Interrupt need not wait for it."""
         return self.map(lambda _: work(*args), [None])[0]
 
-    def map_ranges(self, work: Callable[[int, int], Outcome], size: int) -> list[Outcome]:
-        """Call `work(start, end)` on slices of `range(size)`; for work that is linear in it."""
-        if size < _SMALL_WORK:
+    def map_ranges(
+        self, work: Callable[[int, int], Outcome], size: int, *, is_light: bool = False
+    ) -> list[Outcome]:
+        """Call `work(start, end)` on slices of `range(size)`; for work that is linear in it.
+
+        Work that `is_light` takes about a nanosecond a row.
+        """
+        if size < (_SMALL_LIGHT_WORK if is_light else _SMALL_WORK):
             return [work(0, size)]
         parts = self.jobs * -(-size // (self.jobs * _LARGEST_SLICE))
         bounds = [size * part // parts for part in range(parts + 1)]

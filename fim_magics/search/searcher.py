@@ -182,5 +182,4 @@ def _fastest(scanner: Scanner, task: Task) -> str:
         scanner.count_items()
     counts, baskets = scanner.item_counts, scanner.last_chunk
     frequent = Ranking.by_count(counts, task.support.count(n_baskets))
-    is_dense = fastest.suits_a_tree(baskets, frequent, counts, scanner.run)
-    return "fpgrowth" if is_dense else "eclat"
+    return "fpgrowth" if fastest.for_a_tree(baskets, frequent, counts, scanner.run) else "eclat"

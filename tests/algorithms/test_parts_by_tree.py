@@ -34,7 +34,7 @@ def test_trees_change_neither_the_answer_nor_the_algorithms_own_numbers(
 ):
     jobs = [(dense(seed), {"support": "10%", **method, **variant}) for seed in range(3)]
     by_bitsets = [outcome(fm.mine(baskets, **options)) for baskets, options in jobs]
-    monkeypatch.setattr(fastest, "_part_suits_a_tree", lambda *_: True)
+    monkeypatch.setattr(fastest, "for_a_tree", lambda sets, *_: lambda: fastest.Merged(sets))
     assert [outcome(fm.mine(baskets, **options)) for baskets, options in jobs] == by_bitsets
 
 
@@ -51,3 +51,18 @@ def test_a_search_stops_at_its_limit_though_no_one_item_has_many_sets(monkeypatc
     with pytest.raises(fm.LimitError):
         fm.mine(pairs, support=2, limit=30, jobs=1, algorithm="eclat")
     assert searches[0]._goal.found[0] < 40
+
+
+@pytest.mark.parametrize("by_tree", [False, True])
+@pytest.mark.parametrize("algorithm", ["son", "toivonen"])
+def test_branches_below_perfect_extensions_are_copied_in_full(
+    monkeypatch, both_ways, algorithm, by_tree
+):
+    random = np.random.default_rng(0)
+    held = random.random((300, 5)) < 0.6
+    # Some columns repeat others, and some hold wherever either of two others does.
+    baskets = np.column_stack([held, held[:, :2], held[:, 0] | held[:, 3], held.any(axis=1)])
+    if by_tree:
+        monkeypatch.setattr(fastest, "for_a_tree", lambda sets, *_: lambda: fastest.Merged(sets))
+    found, wanted = (fm.mine(baskets, support=40, algorithm=own) for own in (algorithm, "apriori"))
+    assert outcome(found)[0] == outcome(wanted)[0]

@@ -2,6 +2,9 @@
 
 A record is (depth, item, count, n, n perfect extensions). A perfect extension is in every basket
 of the set, so it is not searched: the record stands for the set with each subset of them.
+
+A search for a trie keeps each perfect extension in its place, and marks its record with n = 1. The
+branch below it is then a copy of its later siblings' branches, and is not searched either.
 """
 
 from typing import Any, NamedTuple
@@ -38,7 +41,7 @@ class Goal(NamedTuple):
     limit: int
     # Whether to visit every set, in the order of the ranks, so that the records make a trie.
     as_trie: bool
-    # Whether to set perfect extensions aside, and not search them.
+    # Whether to spare the search of perfect extensions.
     absorbs: bool
     # The count of sets found by all threads.
     found: Array
@@ -54,18 +57,20 @@ class Collector(NamedTuple):
     ends: Array
     # The first items whose records are here, in full.
     finished: Array
+    # For a trie, by depth: the parent's count, and how many nodes the next record stands for.
+    counts: Array
+    copies: Array
     state: Array
 
     @classmethod
     def of(cls, records: Array, n_ranks: int) -> "Collector":
-        path, ends, finished = np.zeros((3, n_ranks + 2), np.int64)
-        return cls(records, path, ends, finished, np.zeros(FINISHED + 1, np.int64))
+        return cls(records, *np.zeros((5, n_ranks + 2), np.int64), np.zeros(FINISHED + 1, np.int64))
 
 
 @inline
 def begin(found: Collector, repository: Any) -> None:
     """Start on a first item."""
-    found.state[START] = found.state[END]
+    found.state[START], found.copies[0] = found.state[END], 1
     for cell in range(SETS, UNSHARED + 1):
         found.state[cell] = 0
     if repository is not None:
@@ -99,6 +104,18 @@ def push(found: Collector, depth: int, item: int) -> None:
 def add_perfect(found: Collector, depth: int, item: int) -> None:
     found.path[unsigned(found.ends[unsigned(depth + 1)])] = item
     found.ends[unsigned(depth + 1)] += 1
+
+
+@inline
+def sets_aside(goal: Goal, count: int, parent_count: int) -> Any:
+    """Whether an extension is perfect, and goes into its parent's record."""
+    return count == parent_count and goal.absorbs and not goal.as_trie
+
+
+@inline
+def is_copied(found: Collector, goal: Goal, depth: int, count: int) -> Any:
+    """Whether the branch below a trie's node will be copied, and so needs no search."""
+    return goal.as_trie and goal.absorbs and count == found.counts[unsigned(depth)]
 
 
 @inline
@@ -143,6 +160,9 @@ def settle(
         repo.remember(repository, found.path, size, end)
         # The repository reads these records back, so each holds its whole set.
         depth, kept, n_sets, n_items = 0, 0, 1, size
+    elif goal.as_trie:
+        n_sets = n_items = found.copies[unsigned(depth + 1)] = found.copies[unsigned(depth)]
+        found.counts[unsigned(depth + 1)] = count
     else:
         n_sets, n_items = _subsets(goal, depth + 1, size - depth - 1)
     found.records[unsigned(end)] = depth
@@ -150,6 +170,9 @@ def settle(
     found.records[unsigned(end + 2)], found.records[unsigned(end + 3)] = count, size - kept - 1
     for at in range(1, size - kept):
         found.records[unsigned(end + HEADER - 1 + at)] = found.path[unsigned(kept + at)]
+    if is_copied(found, goal, depth, count):
+        found.records[unsigned(end + 3)] = 1
+        found.copies[unsigned(depth)] *= 2
     state[END] = end + HEADER - 1 + size - kept
     state[SETS] += n_sets
     state[ITEMS] += n_items

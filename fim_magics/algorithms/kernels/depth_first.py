@@ -13,7 +13,7 @@ from fim_magics.algorithms.kernels.queue import NOTHING, Queue
 from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.algorithms.kernels.repository import Repository
 from fim_magics.algorithms.kernels.trie import Trie
-from fim_magics.algorithms.task import Task, TooManyItemsets, room_for_itemsets
+from fim_magics.algorithms.task import ANY_SIZE, Task, TooManyItemsets, room_for_itemsets
 from fim_magics.data.sets import Patterns, Sets
 from fim_magics.errors import LimitError
 from fim_magics.runtime.compile import Array
@@ -54,7 +54,8 @@ class Search:
             longest = min(int(engine.baskets.sizes().max(initial=1)), ranking.n_first)
             limit = min(limit * longest, task.room, room_for_itemsets(run))
         self.log = np.zeros((_LOG_ROWS, 5), np.int64) if task.recorder.detailed else None
-        absorbs = self._ancestors is None and self.log is None and not task.as_trie
+        absorbs = self._ancestors is None and self.log is None
+        absorbs &= not task.as_trie or task.max_size == ANY_SIZE  # a copy is one item longer
         spans = np.zeros((ranking.n_first, collector.N_COLUMNS), np.int64)
         self._goal = Goal(
             min_count, task.min_size, task.max_size, limit, task.as_trie, absorbs,

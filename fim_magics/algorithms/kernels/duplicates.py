@@ -1,5 +1,7 @@
 """Merge the baskets that hold the same frequent items. Dense data has many such."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from fim_magics.algorithms.kernels.ranking import Ranking
@@ -12,13 +14,17 @@ _FEWEST_BASKETS, _MOST_ITEMS = 1 << 12, 255
 _WHAT = "the distinct baskets"
 
 
-def merged(baskets: Sets, ranking: Ranking, run: Run) -> tuple[Sets, Array | None]:
-    """Fewer baskets, and how many each stands for; or the same ones and None, if it cannot pay.
+class Merged(NamedTuple):
+    """Baskets, and how many each stands for. There are no `weights` if merging cannot pay."""
 
-    Each thread merges its own share, so a basket may still come once from each.
-    """
+    baskets: Sets
+    weights: Array | None = None
+
+
+def merged(baskets: Sets, ranking: Ranking, run: Run) -> Merged:
+    """Each thread merges its own share, so a basket may still come once from each."""
     if baskets.n < _FEWEST_BASKETS or ranking.n > _MOST_ITEMS or 64 * baskets.n > run.free // 2:
-        return baskets, None
+        return Merged(baskets)
     n_words = ranking.n // 64 + 1
     bits = np.zeros((n_words, len(ranking.ranks)), np.int64)
     ranks = np.arange(ranking.n)
@@ -33,9 +39,8 @@ def merged(baskets: Sets, ranking: Ranking, run: Run) -> tuple[Sets, Array | Non
         return rows[:n], weights[:n]
 
     rows, weights = map(np.concatenate, zip(*run.map(merge, range(run.jobs)), strict=True))
-    return (
-        (taken(baskets, rows, run), weights) if 5 * len(rows) < 4 * baskets.n else (baskets, None)
-    )
+    pays = 5 * len(rows) < 4 * baskets.n
+    return Merged(taken(baskets, rows, run), weights) if pays else Merged(baskets)
 
 
 @kernel

@@ -46,7 +46,7 @@ def expand(pages: list[Page], goal: Goal, whole: bool, ids: Array, run: Run) -> 
 
 
 def as_trie(pages: list[Page], goal: Goal, ids: Array, run: Run) -> tuple[Trie, Array]:
-    """For a search that kept to the ranks, and so has a record a set: the trie, and its counts."""
+    """For a search that kept to the ranks: the trie, and its counts."""
     nodes = offsets_of(goal.spans[:, SETS])
     trie, counts = Trie.empty(nodes[-1], run), run.empty(nodes[-1], np.int32, WHAT)
     each(lambda page: _copy_nodes(page, goal, ids, nodes, trie, counts), pages, trie.n, run)
@@ -57,13 +57,24 @@ def as_trie(pages: list[Page], goal: Goal, ids: Array, run: Run) -> tuple[Trie, 
 def _copy_nodes(
     page: Page, goal: Goal, ids: Array, nodes: Array, trie: Trie, counts: Array
 ) -> None:
+    """Backwards, so that the later siblings of a perfect extension are there to be copied."""
     for first in page.firsts:
-        at = goal.spans[first, START]
-        for node in range(nodes[first], nodes[first + 1]):
-            trie.depths[unsigned(node)] = page.records[unsigned(at)]
+        node = nodes[first + 1]
+        for at in range(goal.spans[first, END] - HEADER, goal.spans[first, START] - 1, -HEADER):
+            depth, n_copied = page.records[unsigned(at)], 0
+            if page.records[unsigned(at + 3)]:
+                while node + n_copied < nodes[first + 1]:
+                    if trie.depths[unsigned(node + n_copied)] < depth:
+                        break
+                    n_copied += 1
+            for source in range(node, node + n_copied):
+                old, new = unsigned(source), unsigned(source - n_copied)
+                trie.depths[new], trie.items[new] = trie.depths[old] + 1, trie.items[old]
+                counts[new] = counts[old]
+            node -= n_copied + 1
+            trie.depths[unsigned(node)] = depth
             trie.items[unsigned(node)] = ids[unsigned(page.records[unsigned(at + 1)])]
             counts[unsigned(node)] = page.records[unsigned(at + 2)]
-            at += HEADER
 
 
 @kernel_of(lambda page, goal, *_: goal.spans[page.firsts, ITEMS].sum() * 4, is_bounded=True)

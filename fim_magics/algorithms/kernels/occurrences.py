@@ -8,7 +8,7 @@ from fim_magics.data.sets import Sets, offsets_of
 from fim_magics.errors import LimitError
 from fim_magics.runtime.compile import Array, kernel
 from fim_magics.runtime.intrinsics import BLOCK_ITEMS, unsigned
-from fim_magics.runtime.run import Run
+from fim_magics.runtime.run import Run, each
 
 _CACHED_ENTRIES = 1 << 18
 _MOST_ENTRIES = 2**31 - 2 * BLOCK_ITEMS
@@ -91,7 +91,7 @@ class _Blocks:
                 start, end = chunk.offsets[self.bounds[block : block + 2]]
                 _count_ranks(chunk.items[start:end], self._ranks, counts[block])
 
-        run.map(count, self.shares)
+        each(count, self.shares, entries // 8, run)
         self.counts = counts[:, :-1]
         starts = offsets_of(self.counts.sum(axis=0))
         self.firsts = np.cumsum(self.counts, axis=0) - self.counts + starts[:-1]

@@ -15,6 +15,7 @@ LOW_HALF = 0xFFFFFFFF
 # NumPy sorts more keys than this faster than a kernel does.
 _MANY = 192
 _SHARES = 8
+_WORTH_SPLITTING = 1 << 15
 _WHAT = "a sort"
 
 
@@ -69,7 +70,7 @@ def lexical_order(sets: Sets, ranking: Ranking, run: Run, leading: Array | None 
         keys = np.unique(keys, return_inverse=True)[1]
     n_packed = (room - int(keys.max(initial=0)).bit_length()) // packing.rank_bits
     run.map_ranges(lambda start, end: _pack(packing, n_packed, start, end, keys), sets.n)
-    once(sets.n, run, keys.sort)
+    _sort(keys, run)
 
     # A thread's share must not end among ties.
     ends = keys[
@@ -79,6 +80,16 @@ def lexical_order(sets: Sets, ranking: Ranking, run: Run, leading: Array | None 
     shares = [keys[start:end] for start, end in pairwise(bounds.tolist())]
     each(lambda share: _settle_ties(packing, n_packed, share, run), shares, sets.n, run)
     return keys
+
+
+def _sort(keys: Array, run: Run) -> None:
+    """In place. Many keys are first split at their median, so that two threads can share them."""
+    middle = len(keys) // 2
+    if middle < _WORTH_SPLITTING or run.jobs == 1:
+        once(len(keys), run, keys.sort)
+    else:
+        run.call(keys.partition, middle)
+        run.map(np.ndarray.sort, (keys[:middle], keys[middle:]))
 
 
 def _settle_ties(packing: _Packing, depth: int, keys: Array, run: Run) -> None:

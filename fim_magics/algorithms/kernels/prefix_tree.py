@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fim_magics.algorithms.kernels.duplicates import merged
+from fim_magics.algorithms.kernels.duplicates import Merged
 from fim_magics.algorithms.kernels.occurrences import TidLists, tid_lists_of
 from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.algorithms.kernels.set_index import scrambled
-from fim_magics.data.sets import Sets
 from fim_magics.runtime.compile import Array, inline, kernel
 from fim_magics.runtime.intrinsics import atomic_load, unsigned, wrapped
 from fim_magics.runtime.run import Run
@@ -46,9 +45,11 @@ class Tree(NamedTuple):
     bounds: Array
 
 
-def build_tree(baskets: Sets, ranking: Ranking, fingerprints: bool, run: Run) -> tuple[Tree, Array]:
-    """The tree, and the node at which each basket ends; of many, each that `merged` leaves."""
-    baskets, weights = merged(baskets, ranking, run)
+def build_tree(
+    merged: Merged, ranking: Ranking, fingerprints: bool, run: Run
+) -> tuple[Tree, Array]:
+    """The tree, and the node at which each of these baskets ends."""
+    baskets, weights = merged
     tid_lists, n_baskets = tid_lists_of(baskets, ranking.ranks, ranking.n, run), baskets.n
     size = len(tid_lists.baskets) + 2
     tree = Tree(Nodes.empty(size, run), np.ones(len(tid_lists.starts), np.int64))
