@@ -1,5 +1,6 @@
 """What comes next: a customer's first purchase of one item, and soon after the first of another."""
 
+from itertools import compress
 from math import log
 from typing import NamedTuple
 
@@ -11,8 +12,9 @@ from fim_magics.chance.judge import ALPHA, count_evidence
 from fim_magics.data.baskets import Baskets
 from fim_magics.data.sets import Sets, offsets_of, transposed
 from fim_magics.options.declarations import Options
-from fim_magics.runtime.compile import Array
-from fim_magics.runtime.run import Run
+from fim_magics.runtime.compile import Array, kernel
+from fim_magics.runtime.intrinsics import unsigned
+from fim_magics.runtime.run import Run, each
 from fim_magics.store.store import Store
 
 DAYS = 28
@@ -56,21 +58,33 @@ def _bought_next(baskets: Baskets, days: int, run: Run) -> Next:
     found = found.take(~asked.are_related(labels, *found.items.T))
     places = asked.label_places(labels, found.items.ravel()).reshape(-1, 2)
     found = found.take(np.lexsort((*places.T, -found.evidence)))
-    is_forward = np.zeros(len(found.customers), bool)
-    for at, (item, then) in enumerate(found.items.tolist()):
-        run.progress.report("Looking for what is bought next", at / len(is_forward))
-        is_forward[at] = found.customers[at] >= 2 * firsts.count(then, item)
-        if is_forward[at]:
-            found.expected[at] = firsts.expected(item, then)
-            if is_forward[: at + 1].sum() == _MOST_CHECKED:
-                break
-    found = found._replace(evidence=count_evidence(found.customers, found.expected))
-    found = found.take(is_forward & (found.customers > found.expected) & (found.evidence >= bar))
+    found = _checked(found, firsts, run)
+    found = found.take((found.customers > found.expected) & (found.evidence >= bar))
     periods = np.unique(asked.day_numbers(baskets) // asked.FORTNIGHT, return_inverse=True)[1]
     found = found.take(
         overlap(baskets.sets, periods, found.items, len(labels), run) >= LEAST_OVERLAP
     )
     return found.take(np.argsort(-found.evidence, kind="stable"))
+
+
+def _checked(found: Next, firsts: "_FirstPurchases", run: Run) -> Next:
+    """The first pairs that go forward twice as often as backward, with their exact chance."""
+
+    def is_forward(at: int) -> bool:
+        item, then = found.items[at]
+        return bool(found.customers[at] >= 2 * firsts.count(then, item))
+
+    forward, n = list[int](), len(found.customers)
+    for start in range(0, n, _MOST_CHECKED):
+        if len(forward) < _MOST_CHECKED:
+            rows = range(start, min(start + _MOST_CHECKED, n))
+            forward += compress(rows, each(is_forward, rows, firsts.holders.nbytes >> 6, run))
+    found = found.take(np.array(forward[:_MOST_CHECKED], int))
+    chances = each(
+        lambda pair: firsts.expected(*pair), found.items.tolist(), firsts.holders.nbytes >> 6, run
+    )
+    expected = np.array(chances, float)
+    return found._replace(expected=expected, evidence=count_evidence(found.customers, expected))
 
 
 def _looked_up(wanted: Array, pairs: Array, counts: Array) -> Array:
@@ -92,23 +106,24 @@ class _FirstPurchases:
         rows = rows[np.lexsort((dates[rows], customers[rows]))]
         n_items, is_real = len(baskets.labels), asked.real_items(baskets.labels)
         sets = baskets.sets.take(rows).recoded(np.where(is_real, np.arange(n_items), -1))
-        of_entry = rows.repeat(sets.sizes())
-        by_item = transposed(Sets.of_rows(sets.items[:, None]), n_items).items
-        keys = sets.items[by_item].astype(np.int64) << 32 | customers[of_entry[by_item]]
-        is_first = np.zeros(len(keys), bool)
-        is_first[by_item] = np.diff(keys, prepend=-1) != 0
-        self._items, rows = sets.items[is_first], of_entry[is_first]
-        self._customers, day = customers[rows], dates[rows] - dates[rows].min(initial=2**40)
-        self._periods = np.unique(day // asked.FORTNIGHT, return_inverse=True)[1]
-        moments = self._customers << 32 | day
-        self._starts, self._ends = (moments.searchsorted(moments + n, "right") for n in (0, days))
-        self._lasts = offsets_of(np.bincount(self._customers))[self._customers + 1]
+        firsts = Sets(np.zeros_like(sets.offsets), np.empty_like(sets.items))
+        _keep_firsts(sets, customers[rows], np.full(n_items, -1), firsts)
+        rows, self._sizes = rows[firsts.sizes() > 0], firsts.sizes()[firsts.sizes() > 0]
+        offsets = offsets_of(self._sizes)
+        self._items = firsts.items[: offsets[-1]]
         self.holders = transposed(Sets.of_rows(self._items[:, None]), n_items)
-        # Windows hold whole days, so they can be added up a customer's day at a time.
-        day_starts = np.append(np.flatnonzero(np.diff(moments, prepend=-1)), len(moments))
-        self._day_of = np.cumsum(np.bincount(day_starts)) - 1
-        self._day_periods = self._periods[day_starts[:-1]]
-        self._day_sizes = np.diff(day_starts)
+
+        # A window holds whole baskets, so it is found once for each, and added up by them.
+        customers, day = customers[rows], dates[rows] - dates[rows].min(initial=2**40)
+        moments = customers << 32 | day
+        self._basket_periods = np.unique(day // asked.FORTNIGHT, return_inverse=True)[1]
+        self._basket_of = np.append(np.arange(len(rows)).repeat(self._sizes), len(rows))
+        self._starts, self._ends, self._lasts = (
+            offsets[moments.searchsorted(last, "right")].repeat(self._sizes)
+            for last in (moments, moments + days, moments | 0xFFFFFFFF)
+        )
+        self._customers = customers.repeat(self._sizes)
+        self._periods = self._basket_periods.repeat(self._sizes)
         self._n_new = np.bincount(self._periods)
         self._shares: dict[int, Array] = {}
 
@@ -157,7 +172,20 @@ class _FirstPurchases:
 
     def _by_period(self, starts: Array, ends: Array) -> Array:
         """How many of the purchases in some ranges are in each fortnight."""
-        starts, ends = self._day_of[starts], self._day_of[ends]
+        starts, ends = self._basket_of[starts], self._basket_of[ends]
         offsets = offsets_of(ends - starts)
         inside = np.arange(offsets[-1]) + (starts - offsets[:-1]).repeat(ends - starts)
-        return np.bincount(self._day_periods[inside], self._day_sizes[inside], len(self._n_new))
+        return np.bincount(self._basket_periods[inside], self._sizes[inside], len(self._n_new))
+
+
+@kernel
+def _keep_firsts(sets: Sets, customers: Array, last_buyers: Array, firsts: Sets) -> None:
+    """Copy each basket's items that are new to its customer, whose baskets lie together."""
+    end = 0
+    for row in range(len(customers)):
+        for at in range(sets.offsets[row], sets.offsets[row + 1]):
+            item = sets.items[unsigned(at)]
+            firsts.items[unsigned(end)] = item
+            end += last_buyers[unsigned(item)] != customers[row]
+            last_buyers[unsigned(item)] = customers[row]
+        firsts.offsets[row + 1] = end

@@ -60,23 +60,27 @@ def _add_up(
     """Go through the items from `span[0]` in steps of `span[1]`, while there is room for more."""
     item, n_found = span[0], 0
     while item < len(sums) and n_found + len(sums) <= len(totals) and not atomic_load(stop):
-        n_met = 0
-        for at in range(holders.offsets[item], holders.offsets[item + 1]):
+        first, last = holders.offsets[item], holders.offsets[item + 1]
+        n_meetings = n_met = 0
+        for at in range(first, last):
+            n_meetings += entries.ends[holders.items[at]] - entries.starts[holders.items[at]]
+        # After many meetings, it is quicker to look at every item than to list those that were met.
+        lists_met = n_meetings < len(sums)
+        for at in range(first, last):
             entry = unsigned(holders.items[at])
             amount, rate = entries.amounts[entry], entries.rates[entry]
             for later in range(entries.starts[entry], entries.ends[entry] if rate > 0 else 0):
-                other, its = (
-                    unsigned(entries.items[unsigned(later)]),
-                    entries.amounts[unsigned(later)],
-                )
-                met[unsigned(n_met)] = other
-                n_met += sums[other] == 0
-                sums[other] += min(rate * amount * its, amount, its)
-        for at in range(n_met):
-            if sums[met[at]] >= least:
-                pairs[n_found, 0], pairs[n_found, 1], totals[n_found] = item, met[at], sums[met[at]]
+                other, its = entries.items[unsigned(later)], entries.amounts[unsigned(later)]
+                if lists_met:
+                    met[unsigned(n_met)] = other
+                    n_met += sums[unsigned(other)] == 0
+                sums[unsigned(other)] += min(rate * amount * its, amount, its)
+        for at in range(n_met if lists_met else len(sums)):
+            partner = met[at] if lists_met else at
+            if sums[partner] >= least:
+                pairs[n_found, 0], pairs[n_found, 1], totals[n_found] = item, partner, sums[partner]
                 n_found += 1
-            sums[met[at]] = 0.0
+            sums[partner] = 0.0
         item += span[1]
     return item, n_found
 
