@@ -22,8 +22,8 @@ from fim_magics.results.replacing import FilePath
 from fim_magics.results.result import Result, refuse_impossible
 from fim_magics.results.storage import read_store
 from fim_magics.runtime.run import Run
+from fim_magics.store.growth import new_store
 from fim_magics.store.selection import Selection
-from fim_magics.store.store import Store
 from fim_magics.transform.bins import spare_labels
 from fim_magics.transform.recipe import labelling, shaped
 
@@ -93,7 +93,7 @@ class _Start:
             baskets = shaped(self.as_read, options.only(Stage.SHAPE | Stage.RUN), run)
         if isinstance(baskets, Stream) and options.cluster is None:
             baskets.prepare(run)
-        return Result(Selection.whole(Store.searched(baskets, options, run)), self)
+        return Result(Selection.whole(new_store(baskets, options, run)), self)
 
     def __reduce__(self) -> tuple[object, ...]:
         return _Start, (self.as_read,)  # a copy needs none of the user's frames

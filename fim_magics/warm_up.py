@@ -1,6 +1,6 @@
 """Compile kernels ahead of their use, by noting which ones some small jobs call.
 
-Run as a module, this is the child that `runtime.background` starts.
+Run as a module, this is the child that `compiler.background` starts.
 """
 
 import os
@@ -21,6 +21,8 @@ import pyarrow as pa
 
 from fim_magics.algorithms.registry import ALGORITHMS
 from fim_magics.api import mine
+from fim_magics.compiler import kernels
+from fim_magics.compiler.background import USUAL
 from fim_magics.data.baskets import Baskets
 from fim_magics.data.labels import Labels
 from fim_magics.data.sets import Sets
@@ -28,8 +30,6 @@ from fim_magics.reading.arrow_text import text_buffers
 from fim_magics.reading.interning import interned, interned_integers
 from fim_magics.reading.spill import homes_of
 from fim_magics.results.result import Result
-from fim_magics.runtime import compile as kernels
-from fim_magics.runtime.background import USUAL
 
 Job = Callable[[], object]
 Call = tuple[kernels.Kernel, tuple[Any, ...]]

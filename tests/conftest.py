@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, settings
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
-from fim_magics.runtime import compile as kernels
+from fim_magics.compiler import kernels
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 

@@ -25,8 +25,8 @@ from fim_magics.algorithms.levels import Candidates, Level, Levels
 from fim_magics.algorithms.scanner import Scanner
 from fim_magics.algorithms.task import Task
 from fim_magics.algorithms.trace.levels import record_items, record_level, record_pairs
+from fim_magics.arrays import Array
 from fim_magics.data.sets import Patterns, Sets
-from fim_magics.runtime.compile import Array
 
 
 def mine(scanner: Scanner, task: Task) -> Patterns:

@@ -10,10 +10,10 @@ import numpy as np
 
 from fim_magics.algorithms.scanner import Scanner
 from fim_magics.algorithms.task import Task, TooManyItemsets, room_for_itemsets
+from fim_magics.arrays import Array
 from fim_magics.data.sets import Sets
 from fim_magics.errors import LimitError, MiningError
 from fim_magics.options.thresholds import Amount
-from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 
 # From this local count on, a chunk finds few sets by chance.

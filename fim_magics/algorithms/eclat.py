@@ -51,9 +51,10 @@ from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.algorithms.scanner import Scanner
 from fim_magics.algorithms.task import Task, related
 from fim_magics.algorithms.trace.depth_first import record_eclat
+from fim_magics.arrays import Array
+from fim_magics.compiler.intrinsics import BLOCK_WORDS, intersect, unsigned, wrapped
+from fim_magics.compiler.kernels import inline, kernel_of
 from fim_magics.data.sets import Patterns, Sets
-from fim_magics.runtime.compile import Array, inline, kernel_of
-from fim_magics.runtime.intrinsics import BLOCK_WORDS, intersect, unsigned, wrapped
 from fim_magics.runtime.run import Run
 
 
@@ -138,10 +139,10 @@ def _first_class(
 ) -> Any:  # fmt: skip
     """One walk over an item's baskets intersects it with every later item at once."""
     projection, counted = classes.projection, classes.order
-    n_entries, n_items = project(columns, prefix.item, projection), len(projection.tally)
+    n_entries, n_items = project(columns, prefix.item, projection), len(projection.counts)
     least = goal.min_count if log is None else 1
     n_counted, _ = drain(
-        projection.tally, projection.entries, n_entries, prefix.item + 1, n_items, least, counted
+        projection.counts, projection.entries, n_entries, prefix.item + 1, n_items, least, counted
     )
     end = n_passed = 0
     for at in range(n_counted):
@@ -150,7 +151,7 @@ def _first_class(
         if support >= goal.min_count and not related(ancestors, prefix.item, item):
             end = _add_member(prefix, classes, found, goal, end, item, support, end)
             n_passed += 1
-    collect.tally(found, n_items - prefix.item - 1, n_passed)
+    collect.add_work(found, n_items - prefix.item - 1, n_passed)
 
     n_rows = 0
     if end > 1 and goal.max_size > 2:
@@ -189,7 +190,7 @@ def _intersect_with_siblings(
         note(log, TRIED, item, support, 0, 0)
         n_passed += support >= goal.min_count
         end = _add_member(prefix, classes, found, goal, end, item, support, number)
-    collect.tally(found, n_counted, n_passed)
+    collect.add_work(found, n_counted, n_passed)
     return end
 
 

@@ -12,8 +12,8 @@ from fim_magics.algorithms.kernels.occurrences import OccurrenceLists
 from fim_magics.algorithms.kernels.prefix_tree import build_tree
 from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.algorithms.task import Task
+from fim_magics.arrays import Array
 from fim_magics.data.sets import Sets, count_items
-from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 
 # A tree can win only where the items average this many baskets, and this share of all.

@@ -46,9 +46,10 @@ from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.algorithms.scanner import Scanner
 from fim_magics.algorithms.task import FEW_ITEMS, Task, related
 from fim_magics.algorithms.trace.depth_first import record_fpgrowth
+from fim_magics.arrays import Array
+from fim_magics.compiler.intrinsics import unsigned, wrapped
+from fim_magics.compiler.kernels import inline, kernel_of
 from fim_magics.data.sets import Patterns, Sets
-from fim_magics.runtime.compile import Array, inline, kernel_of
-from fim_magics.runtime.intrinsics import unsigned, wrapped
 from fim_magics.runtime.run import Run
 
 
@@ -114,7 +115,7 @@ class Base(NamedTuple):
     slots: Array
     paths: Array
     # By slot: a count (0 between uses), and the last of its entries, which `slots` then chains.
-    tally: Array
+    counts: Array
     heads: Array
     # The slots of the frequent items, rarest first.
     frequent: Array
@@ -168,7 +169,7 @@ def conditional_pattern_base(
         weight = nodes.weights[unsigned(start + path)]
         note(log, collect.IN_BASE, path, forest.items[unsigned(slot)], weight & LOW_HALF, 0)
         slots[unsigned(at)] = slot
-        base.tally[unsigned(slot)] += weight & LOW_HALF
+        base.counts[unsigned(slot)] += weight & LOW_HALF
         slots[unsigned(size)], paths[unsigned(size)] = parent, path
         size += parent != ROOT
         at += 1
@@ -186,7 +187,7 @@ def _frequent_in_base(
         return size
     base, header = forest.base, forest.header_ends[unsigned(suffix.depth)]
     n_frequent, n_counted = drain(
-        base.tally, base.slots, size, suffix.slot + 1, header, goal.min_count, base.frequent
+        base.counts, base.slots, size, suffix.slot + 1, header, goal.min_count, base.frequent
     )
     if header + n_frequent > len(forest.items):
         return NO_ROOM
@@ -206,7 +207,7 @@ def _frequent_in_base(
         else:
             forest.items[unsigned(header + n_items)], base.frequent[unsigned(n_items)] = item, slot
             n_items += 1
-    collect.tally(found, n_counted, n_passed)
+    collect.add_work(found, n_counted, n_passed)
     return n_items
 
 
@@ -301,8 +302,8 @@ def empty_forest(n_items: int, run: Run, scale: int) -> Forest:
     size = scale * max(min(1 << 18, run.memory // (1024 * run.jobs)), 64)
     n_slots = size // 8 + 2 * n_items + 2
     slots, paths, children, cursors = (run.empty(size, np.int32, _WHAT) for _ in range(4))
-    tally, heads, frequent, *header = (run.zeros(n_slots, np.int64, _WHAT) for _ in range(6))
-    base = Base(slots, paths, tally, heads, frequent)
+    counts, heads, frequent, *header = (run.zeros(n_slots, np.int64, _WHAT) for _ in range(6))
+    base = Base(slots, paths, counts, heads, frequent)
     by_depth = np.zeros((3, n_items + 2), np.int64)
     forest = Forest(base, Nodes.empty(size, run), children, cursors, *header, *by_depth)
     # The first tree's header is the ranks themselves; the conditional ones follow it.

@@ -27,8 +27,9 @@ from fim_magics.algorithms.kernels.duplicates import Merged
 from fim_magics.algorithms.kernels.prefix_tree import Tree, build_tree
 from fim_magics.algorithms.kernels.queue import NOTHING, Queue, take
 from fim_magics.algorithms.task import ANY_SIZE
-from fim_magics.runtime.compile import Array, inline, kernel_of
-from fim_magics.runtime.intrinsics import atomic_load, unsigned
+from fim_magics.arrays import Array
+from fim_magics.compiler.intrinsics import atomic_load, unsigned
+from fim_magics.compiler.kernels import inline, kernel_of
 from fim_magics.runtime.run import Run
 
 
@@ -115,8 +116,8 @@ def _count_children(
         rank = candidates.ranks[unsigned(candidates.items[unsigned(child)])]
         guides.by_rank[unsigned(rank)], child = child, candidates.ends[unsigned(child)] + 0
     for slot in range(suffix.slot + 1, header):
-        rank, count = forest.items[unsigned(slot)], base.tally[unsigned(slot)]
-        base.tally[unsigned(slot)], child = 0, guides.by_rank[unsigned(rank)]
+        rank, count = forest.items[unsigned(slot)], base.counts[unsigned(slot)]
+        base.counts[unsigned(slot)], child = 0, guides.by_rank[unsigned(rank)]
         if guide < child < end and count > 0:
             candidates.counts[unsigned(child)] = count
             forest.items[unsigned(header + n_items)] = rank

@@ -9,8 +9,8 @@ from fim_magics.algorithms.kernels.candidates import Join
 from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.algorithms.scanner import Scanner
 from fim_magics.algorithms.task import FEW_ITEMS, Task, TooManyItemsets
+from fim_magics.arrays import Array
 from fim_magics.data.sets import Patterns, Sets
-from fim_magics.runtime.compile import Array
 
 
 class Level(NamedTuple):

@@ -23,6 +23,7 @@ from fim_magics.algorithms.levels import Levels
 from fim_magics.algorithms.scanner import Scanner
 from fim_magics.algorithms.task import Task
 from fim_magics.algorithms.trace.levels import record_buckets
+from fim_magics.arrays import INT32_MAX
 from fim_magics.data.sets import Patterns
 
 
@@ -84,6 +85,6 @@ def to_bitmap(
 ) -> Hashes:
     """A bit for each bucket. A basket that was too large to hash may have hit any of them."""
     counts = table.counts()
-    frequent = counts >= min(max(levels.min_count - table.unhashed, 0), 2**31 - 1)
+    frequent = counts >= min(max(levels.min_count - table.unhashed, 0), INT32_MAX)
     record_buckets(levels, hashes, counts, int(np.count_nonzero(frequent)), own_pass=own_pass)
     return hashes.with_bitmap(frequent)

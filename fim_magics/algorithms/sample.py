@@ -15,9 +15,9 @@ from fim_magics.algorithms.scanner import Scanner
 from fim_magics.algorithms.son import count_support, remove_false_positives
 from fim_magics.algorithms.task import Task, TooManyItemsets, room_for_itemsets
 from fim_magics.algorithms.trace.parts import named, record_sample
+from fim_magics.arrays import UNLIMITED, Array
 from fim_magics.data.sets import Patterns, Sets
 from fim_magics.errors import LimitError, MiningError
-from fim_magics.runtime.compile import Array
 
 
 class Sample(NamedTuple):
@@ -59,7 +59,7 @@ def mine_sample(scanner: Scanner, task: Task, risk: float, before: Sample | None
 
     may_take_all = not (is_chosen or scanner.streamed)
     if options.sample_support and not before:
-        lowered, limit = options.sample_support.count(baskets.n), 2**31
+        lowered, limit = options.sample_support.count(baskets.n), UNLIMITED
     else:
         lowered, limit = sizing.lowered_threshold(
             lambda count, most: search(count, most).trie()[1],

@@ -4,14 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from fim_magics.arrays import INT32_MAX, Array
 from fim_magics.data.bands import items_by_band
 from fim_magics.data.baskets import Source
 from fim_magics.data.sets import Sets, count_items, summed
 from fim_magics.errors import MiningError
-from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
-
-_MOST_BASKETS = 2**31 - 1
 
 
 class Scanner:
@@ -60,9 +58,9 @@ class Scanner:
     def settle(self, n_baskets: int, item_counts: Array) -> None:
         if not n_baskets:
             raise MiningError("No basket is left to mine. Raise --max-basket, or check the data.")
-        if n_baskets > _MOST_BASKETS:
+        if n_baskets > INT32_MAX:
             raise MiningError(
-                f"There are {n_baskets:,} baskets, and counts go up to {_MOST_BASKETS:,}. "
+                f"There are {n_baskets:,} baskets, and counts go up to {INT32_MAX:,}. "
                 "Mine a part of them."
             )
         self.n_baskets, self.item_counts, self.counted = n_baskets, item_counts, True

@@ -7,13 +7,13 @@ from statistics import NormalDist
 import numpy as np
 
 from fim_magics.algorithms.scanner import Scanner
-from fim_magics.algorithms.task import Task
+from fim_magics.algorithms.task import EXERCISE_BASKETS, Task
+from fim_magics.arrays import INT32_MAX, UNLIMITED, Array
 from fim_magics.errors import LimitError
-from fim_magics.runtime.compile import Array
 
 # The chance of a miss that is borne where nothing will check the sample.
 UNCHECKED_RISK = 0.01
-_CLASSROOM_BASKETS, _CLASSROOM_ITEMS = 50, 12
+_MOST_ITEMS_ALWAYS_SAMPLED = 12
 _BYTES_AN_ENTRY = 64
 # A margin of this many standard deviations serves a million sets near the threshold.
 _AMPLE_MARGIN = 4.5
@@ -48,7 +48,7 @@ def size(scanner: Scanner, task: Task) -> int:
     # Where supports are high the data is dense, and itemsets multiply faster.
     drop = 0.25 if support < 0.03 else 0.08 if support < 0.3 else 0.02
     share = 1 / (1 + drop**2 * min_count / (_AMPLE_MARGIN**2 * (1 - support)))
-    share = 0.5 if _is_classroom(scanner) else share
+    share = 0.5 if _is_exercise(scanner) else share
     return max(min(ceil(share * n_baskets), n_baskets // 2, room(scanner)), 1)
 
 
@@ -83,10 +83,10 @@ def lowered_threshold(
     """
     min_count, share = task.support.count(scanner.n_baskets), sample_size / scanner.n_baskets
     if share >= 1:
-        return min_count, 2**31
+        return min_count, UNLIMITED
     mean = share * min_count
-    if _is_classroom(scanner):
-        return max(1, ceil(0.8 * mean / attempt)), 2**31
+    if _is_exercise(scanner):
+        return max(1, ceil(0.8 * mean / attempt)), UNLIMITED
     # The count of a set in the sample is hypergeometric.
     deviation = sqrt(max(mean * (1 - share) * (1 - min_count / scanner.n_baskets), 0.01))
     even, width = max(ceil(mean), 1), ceil(deviation)
@@ -95,12 +95,12 @@ def lowered_threshold(
     try:
         counts = counts_at(even, _MOST_SETS)
     except LimitError:
-        return even, 0 if may_take_all else 2**31
+        return even, 0 if may_take_all else UNLIMITED
     n_near = int(np.count_nonzero(counts < even + width))
     lowered = floor(mean + 0.5 - deviation * _margin((n_near + 1) * deviation / width, risk))
     if not may_take_all:
         # In a sample that is too small for the margin, a retry is cheaper than a tiny threshold.
-        return max(1, lowered, ceil(mean / (2 * attempt))), 2**31
+        return max(1, lowered, ceil(mean / (2 * attempt))), UNLIMITED
     limit = min(max(_MOST_SWELLING * len(counts), _HARMLESS_SETS), _MOST_SETS)
     # Sets multiply ever faster as the count falls, so this is the least that there will be.
     growth = (len(counts) + 1) / (len(counts) - n_near + 1)
@@ -119,10 +119,10 @@ def _margin(n_near: float, risk: float) -> float:
     return next((z for z in margins if n_near * (_NORMAL.pdf(z) - z * _NORMAL.cdf(-z)) <= risk), 8)
 
 
-def _is_classroom(scanner: Scanner) -> bool:
+def _is_exercise(scanner: Scanner) -> bool:
     """So few baskets that no sample is sound, and so few items that a poor one does no harm."""
-    few = scanner.source.estimate()[0] <= _CLASSROOM_BASKETS and scanner.n_items <= _CLASSROOM_ITEMS
-    return few and not scanner.streamed
+    few = scanner.source.estimate()[0] <= EXERCISE_BASKETS
+    return few and scanner.n_items <= _MOST_ITEMS_ALWAYS_SAMPLED and not scanner.streamed
 
 
 def n_buckets_for(sizes: Array, n_seen: int, scanner: Scanner, task: Task, n_tables: int) -> int:
@@ -130,4 +130,4 @@ def n_buckets_for(sizes: Array, n_seen: int, scanner: Scanner, task: Task, n_tab
     n_baskets = scanner.source.estimate()[0]
     n_pairs = (sizes * (sizes - 1) // 2).sum() * max(n_baskets / max(n_seen, 1), 1)
     useful = int(_HEADROOM * n_pairs / task.support.count(n_baskets))
-    return max(_FEWEST_BUCKETS, min(useful, scanner.run.free // (12 * n_tables), 2**31 - 1))
+    return max(_FEWEST_BUCKETS, min(useful, scanner.run.free // (12 * n_tables), INT32_MAX))

@@ -26,9 +26,9 @@ from fim_magics.algorithms.kernels.trie import Trie, patterns_at, union
 from fim_magics.algorithms.scanner import Scanner
 from fim_magics.algorithms.task import Task, TooManyItemsets
 from fim_magics.algorithms.trace.parts import record_abandoned, record_chunk, record_verify
+from fim_magics.arrays import INT32_MAX, Array
 from fim_magics.data.sets import Patterns
 from fim_magics.errors import LimitError
-from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 
 
@@ -83,7 +83,7 @@ def count_support(candidates: Trie, ranking: Ranking, scanner: Scanner, task: Ta
 def remove_false_positives(
     candidates: Trie, counts: Array, scanner: Scanner, task: Task
 ) -> Patterns:
-    is_frequent = counts >= min(task.support.count(scanner.n_baskets), 2**31 - 1)
+    is_frequent = counts >= min(task.support.count(scanner.n_baskets), INT32_MAX)
     n_frequent = int(np.count_nonzero(is_frequent))
     if n_frequent > task.limit:
         raise TooManyItemsets(task.limit)

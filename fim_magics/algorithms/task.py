@@ -4,16 +4,19 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from fim_magics.algorithms.trace.recorder import Recorder
+from fim_magics.arrays import INT32_MAX, UNLIMITED, Array
+from fim_magics.compiler.kernels import inline
 from fim_magics.errors import LimitError
 from fim_magics.options.declarations import Options
 from fim_magics.options.thresholds import Amount
-from fim_magics.runtime.compile import Array, inline
 from fim_magics.runtime.run import Run
 
 Kind = Literal["all", "closed", "maximal"]
 ANY_SIZE = 2**30
 # With no more items than this, each choice that is free is made as a textbook would make it.
 FEW_ITEMS = 26
+# So few baskets are an exercise. Its steps are shown in full, and it opens on its plain tables.
+EXERCISE_BASKETS = 50
 _BYTES_AN_ITEMSET = 64
 
 
@@ -34,7 +37,7 @@ class Task:
     recorder: Recorder = field(default_factory=Recorder)
     is_part: bool = False
     # The most sets to hold on the way to fewer closed or maximal ones.
-    room: int = 2**31
+    room: int = UNLIMITED
     # Whether the findings are wanted as a trie, to be counted in other baskets.
     as_trie: bool = False
 
@@ -57,7 +60,7 @@ class TooManyItemsets(LimitError):
 
 def room_for_itemsets(run: Run) -> int:
     """How many itemsets that are only a step on the way may be held."""
-    return min(max(run.free, 0) // _BYTES_AN_ITEMSET, 2**31 - 1)
+    return min(max(run.free, 0) // _BYTES_AN_ITEMSET, INT32_MAX)
 
 
 @inline

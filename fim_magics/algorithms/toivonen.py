@@ -31,9 +31,9 @@ from fim_magics.algorithms.scanner import Scanner
 from fim_magics.algorithms.sizing import risk_of_try
 from fim_magics.algorithms.task import Task
 from fim_magics.algorithms.trace.parts import record_border
+from fim_magics.arrays import INT32_MAX, Array
 from fim_magics.data.sets import Patterns
 from fim_magics.errors import LimitError
-from fim_magics.runtime.compile import Array
 
 # Only a file can fail so often: in memory, the sample grows until it is all the baskets.
 _MOST_STREAMED_TRIES = 12
@@ -47,7 +47,7 @@ def mine(scanner: Scanner, task: Task) -> Patterns:
             break
         candidates, in_border = negative_border(sample, scanner, task)
         counts, pairs = count_support(candidates, sample, scanner, task)  # pass 2
-        is_frequent = counts >= min(task.support.count(scanner.n_baskets), 2**31 - 1)
+        is_frequent = counts >= min(task.support.count(scanner.n_baskets), INT32_MAX)
         n_missed = int(np.count_nonzero(is_frequent & in_border))
         n_missed += missed_items_and_pairs(candidates, is_frequent, pairs, sample, scanner, task)
         record_border(

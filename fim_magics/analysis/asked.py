@@ -1,14 +1,12 @@
-"""What the questions share: the columns that they need, and the items that the options ask for."""
+"""What the questions share: the columns that they need, and the items that take part."""
 
 import numpy as np
 
+from fim_magics.arrays import Array
 from fim_magics.data.baskets import Baskets
 from fim_magics.data.labels import Labels
-from fim_magics.data.sets import Sets
 from fim_magics.errors import MiningError
-from fim_magics.options.declarations import Options
 from fim_magics.reading.arrow_text import encoded, numbers, whole
-from fim_magics.runtime.compile import Array
 
 FORTNIGHT = 14
 NO_DAY = np.iinfo(np.int64).min
@@ -41,22 +39,6 @@ def are_related(labels: Labels, firsts: Array, seconds: Array) -> Array:
         return np.zeros(len(firsts), bool)
     is_above = (ancestors[firsts] == seconds[:, None]) | (ancestors[seconds] == firsts[:, None])
     return np.asarray(is_above.any(axis=1))
-
-
-def named_masks(labels: Labels, options: Options) -> tuple[Array, Array, Array]:
-    """What may stand on the left and on the right, and what must be there."""
-    lhs, rhs = (
-        labels.mask(names, flag) if names else np.ones(len(labels), bool)
-        for names, flag in ((options.lhs, "--lhs"), (options.rhs, "--rhs"))
-    )
-    return lhs, rhs, labels.mask(options.contains, "--contains")
-
-
-def are_asked_for(sets: Sets, labels: Labels, options: Options) -> Array:
-    """Of sets with no sides, those with an item of `--lhs`, one of `--rhs` and all `--contains`."""
-    lhs, rhs, contained = named_masks(labels, options)
-    has_sides = (sets.hits(lhs) > 0) & (sets.hits(rhs) > 0)
-    return np.asarray(has_sides & (sets.hits(contained) == contained.sum()))
 
 
 def label_places(labels: Labels, ids: Array) -> Array:

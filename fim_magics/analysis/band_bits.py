@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from fim_magics.arrays import Array
 from fim_magics.data.bands import band_of
 from fim_magics.data.baskets import Baskets
 from fim_magics.data.sets import grouped
-from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 
 _WORDS_AT_ONCE = 1 << 16

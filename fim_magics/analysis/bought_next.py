@@ -8,13 +8,15 @@ import numpy as np
 
 from fim_magics.analysis import asked
 from fim_magics.analysis.meetings import LEAST_OVERLAP, Entries, meetings, overlap
+from fim_magics.arrays import Array
 from fim_magics.chance.judge import ALPHA, count_evidence
+from fim_magics.compiler.intrinsics import unsigned
+from fim_magics.compiler.kernels import kernel
 from fim_magics.data.baskets import Baskets
+from fim_magics.data.named import NamedItems
 from fim_magics.data.sets import Sets, offsets_of, transposed
 from fim_magics.options.declarations import Options
-from fim_magics.runtime.compile import Array, kernel
-from fim_magics.runtime.intrinsics import unsigned
-from fim_magics.runtime.run import Run, each
+from fim_magics.runtime.run import Run, map_if_large
 from fim_magics.store.store import Store
 
 DAYS = 28
@@ -37,10 +39,10 @@ def bought_next(store: Store, days: int, options: Options, run: Run) -> Next:
     """The surest first. `--lhs` names the earlier item, and `--rhs` the later."""
     baskets = store.baskets("bought_next()")
     asked.require(baskets, "bought_next()", "customer", "date")
-    found = store.once(f"next in {days}", lambda: _bought_next(baskets, days, run))
-    lhs, rhs, contained = asked.named_masks(baskets.labels, options)
-    has_all = contained[found.items].sum(axis=1) == contained.sum()
-    return found.take(lhs[found.items[:, 0]] & rhs[found.items[:, 1]] & has_all)
+    found = store.derived.get(f"next in {days}", lambda: _bought_next(baskets, days, run))
+    named, (earlier, later) = NamedItems.of(baskets.labels, options), found.items.T
+    has_all = named.contain_all(Sets.of_rows(found.items))
+    return found.take(named.lhs[earlier] & named.rhs[later] & has_all)
 
 
 def _bought_next(baskets: Baskets, days: int, run: Run) -> Next:
@@ -78,9 +80,11 @@ def _checked(found: Next, firsts: "_FirstPurchases", run: Run) -> Next:
     for start in range(0, n, _MOST_CHECKED):
         if len(forward) < _MOST_CHECKED:
             rows = range(start, min(start + _MOST_CHECKED, n))
-            forward += compress(rows, each(is_forward, rows, firsts.holders.nbytes >> 6, run))
+            forward += compress(
+                rows, map_if_large(is_forward, rows, firsts.holders.nbytes >> 6, run)
+            )
     found = found.take(np.array(forward[:_MOST_CHECKED], int))
-    chances = each(
+    chances = map_if_large(
         lambda pair: firsts.expected(*pair), found.items.tolist(), firsts.holders.nbytes >> 6, run
     )
     expected = np.array(chances, float)

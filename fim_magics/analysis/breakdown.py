@@ -8,10 +8,10 @@ import numpy as np
 
 from fim_magics.analysis.asked import customer_numbers
 from fim_magics.analysis.changes import usual_counts
+from fim_magics.arrays import Array
 from fim_magics.chance.judge import expectation_of
 from fim_magics.chance.segments import NO_SEGMENT, is_testable, segments_or_months
 from fim_magics.data.sets import Sets
-from fim_magics.runtime.compile import Array
 from fim_magics.store.store import Store
 
 
@@ -38,7 +38,9 @@ def customers_of(store: Store, items: Sequence[int]) -> tuple[int, int] | None:
     baskets = store.baskets("This finding")
     if baskets.attribute("customer") is None:
         return None
-    buyers = store.once("buyers", partial(customer_numbers, baskets))[rows_with(store, items)]
+    buyers = store.derived.get("buyers", partial(customer_numbers, baskets))[
+        rows_with(store, items)
+    ]
     return len(np.unique(buyers[buyers >= 0])), int((buyers < 0).sum())
 
 
@@ -48,13 +50,15 @@ def breakdown(store: Store, left: Sequence[int], right: Sequence[int]) -> Breakd
         return None
     model, shape = expectation_of(store), (len(segments.names), -1)
     n_bands, sizes = len(model.bands.n), store.baskets("This finding").sets.sizes
-    cells = store.once("cells", lambda: segments.of_basket * n_bands + model.band_of(sizes()))
+    cells = store.derived.get(
+        "cells", lambda: segments.of_basket * n_bands + model.band_of(sizes())
+    )
 
     def counts(items: Sequence[int]) -> Array:
         own = cells[rows_with(store, items)]
         return np.bincount(own, minlength=shape[0] * n_bands).reshape(shape)
 
-    n = store.once("cell sizes", lambda: counts(()))
+    n = store.derived.get("cell sizes", lambda: counts(()))
     a, c, both = (
         counts(left) if len(left) else n,
         counts(right),

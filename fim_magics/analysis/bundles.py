@@ -12,18 +12,17 @@ import numpy as np
 
 from fim_magics.algorithms.task import related
 from fim_magics.analysis.asked import (
-    are_asked_for,
     are_related,
     label_places,
-    named_masks,
     real_items,
 )
 from fim_magics.analysis.band_bits import BandBits
 from fim_magics.analysis.highlights import FEWEST_CUSTOMERS, Pairs, outstanding_pairs
+from fim_magics.arrays import Array
 from fim_magics.chance.judge import LEAST_COUNT, evidence, expectation_of, standing_out
+from fim_magics.data.named import NamedItems
 from fim_magics.data.sets import Sets
 from fim_magics.options.declarations import Options
-from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 from fim_magics.store.attributes import customers_in
 from fim_magics.store.store import Store
@@ -52,11 +51,11 @@ def bundles(store: Store, options: Options, run: Run) -> list[Bundle]:
     store.baskets("bundles()")
     labels, values = store.mined.labels, store.item_values
     # A set that holds what was asked for grows from a pair that holds some of it.
-    masks = (own for own in named_masks(labels, options) if own.any())
+    masks = (own for own in NamedItems.of(labels, options)[:3] if own.any())
     start = min(masks, key=np.count_nonzero)
     name = f"bundles of {np.flatnonzero(start).tolist() if not start.all() else 'all'}"
-    found = store.once(name, lambda: _grown(store, start, run))
-    asked = are_asked_for(Sets.of_lists(own.items for own in found), labels, options)
+    found = store.derived.get(name, lambda: _grown(store, start, run))
+    asked = NamedItems.of(labels, options).are_asked_for(Sets.of_lists(own.items for own in found))
     least = options.support.min_count(store.mined.n_baskets) if options.support else 0
 
     def worth(own: Bundle) -> float:
@@ -81,7 +80,7 @@ def _grown(store: Store, start: Array, run: Run) -> list[Bundle]:
     pairs = pairs.take(np.logical_and(*real_items(labels)[pairs.items.T]))
     if len(pairs.counts) < 2:
         return []
-    grower = store.once("bundle grower", lambda: _Grower(store, pairs, run))
+    grower = store.derived.get("bundle grower", lambda: _Grower(store, pairs, run))
     growing, found, replaced = grower.seeds(start), dict[Members, Bundle](), set[Members]()
     while growing and len(growing[0]) < LARGEST:
         run.progress.report(f"Looking for bundles of {len(growing[0]) + 1}")

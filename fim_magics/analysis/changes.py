@@ -5,15 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fim_magics.analysis.asked import label_places, named_masks, real_items
+from fim_magics.analysis.asked import label_places, real_items
+from fim_magics.arrays import Array
 from fim_magics.chance.judge import ALPHA, LEAST_COUNT, evidence
 from fim_magics.chance.segments import NO_SEGMENT, Segments, segments_or_months
 from fim_magics.data.bands import band_of, items_by_band
 from fim_magics.data.baskets import Baskets
+from fim_magics.data.named import NamedItems
 from fim_magics.data.sets import Sets, grouped, transposed
 from fim_magics.errors import MiningError
 from fim_magics.options.declarations import Options
-from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 from fim_magics.store.attributes import customers_by_basket
 from fim_magics.store.store import Store
@@ -39,9 +40,9 @@ def changes(store: Store, options: Options, run: Run) -> Changes:
     baskets, segments = store.baskets("changes()"), segments_or_months(store)
     if segments is None:
         raise MiningError("changes() needs a date or segments. Give --date COLUMN or --by COLUMN.")
-    found = store.once("changes", lambda: run.call(_changes, baskets, segments, run))
-    named = [mask for mask in named_masks(baskets.labels, options) if 0 < mask.sum() < len(mask)]
-    return found.take(np.logical_or.reduce(named)[found.items]) if named else found
+    found = store.derived.get("changes", lambda: run.call(_changes, baskets, segments, run))
+    named = NamedItems.of(baskets.labels, options).either
+    return found.take(named[found.items]) if named.any() else found
 
 
 def _changes(baskets: Baskets, segments: Segments, run: Run) -> Changes:

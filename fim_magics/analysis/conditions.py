@@ -8,11 +8,11 @@ import numpy as np
 
 from fim_magics.algorithms.task import related
 from fim_magics.analysis.asked import real_items
+from fim_magics.arrays import Array
 from fim_magics.data.baskets import Baskets
 from fim_magics.errors import MiningError, brief, some
 from fim_magics.reading.preview import squeezed
 from fim_magics.reading.values import parse_number, truth
-from fim_magics.runtime.compile import Array
 from fim_magics.transform.bins import by_column, numbers_by_column, written
 
 _DECILES = np.arange(1, 10) / 10

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from fim_magics.algorithms.kernels.counting import count_sets
+from fim_magics.arrays import Array
 from fim_magics.data.baskets import Baskets, Recipe
 from fim_magics.data.sets import Patterns, RuleRows, as_sets
 from fim_magics.errors import MiningError, brief, some
@@ -22,7 +23,6 @@ from fim_magics.reading.open import read_whole
 from fim_magics.reading.where import overridden
 from fim_magics.rules.filter import measure_rules
 from fim_magics.rules.measures import Measure
-from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 from fim_magics.store.store import Origin, Store, SupportCache
 from fim_magics.transform.recipe import revised

@@ -4,7 +4,7 @@ import numpy as np
 
 from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.analysis.highlights import outstanding_pairs
-from fim_magics.runtime.compile import Array
+from fim_magics.arrays import Array
 from fim_magics.runtime.run import Run
 from fim_magics.store.store import Store
 
@@ -13,7 +13,7 @@ _NEIGHBOURS, _RESOLUTION = 5, 2
 
 def families(store: Store, run: Run) -> dict[str, Array]:
     """Each family's name and items, best sellers first in both."""
-    return store.once("families", lambda: _families(store, run))
+    return store.derived.get("families", lambda: _families(store, run))
 
 
 def _families(store: Store, run: Run) -> dict[str, Array]:

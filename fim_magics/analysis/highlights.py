@@ -5,15 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fim_magics.arrays import Array
 from fim_magics.chance.judge import LEAST_COUNT, judge_of
 from fim_magics.data.baskets import Baskets
+from fim_magics.data.named import NamedItems
 from fim_magics.data.sets import Patterns, RuleRows, Sets
 from fim_magics.errors import LimitError
 from fim_magics.options.declarations import Options, Stage
 from fim_magics.options.thresholds import Amount, Ratio
 from fim_magics.rules.filter import passing
-from fim_magics.rules.pick import best, named_items
-from fim_magics.runtime.compile import Array
+from fim_magics.rules.pick import best
 from fim_magics.runtime.run import Run
 from fim_magics.search.constraints import wanted
 from fim_magics.search.searcher import Searcher
@@ -53,12 +54,12 @@ def outstanding_pairs(store: Store, run: Run) -> Pairs:
         run.progress.report("Looking for what stands out")
         return _outstanding(store, _counted_pairs(store, run), run)
 
-    return store.once("pairs", find)
+    return store.derived.get("pairs", find)
 
 
 def anything_stands_out(store: Store, run: Run) -> bool:
     """The pairs that were mined anyway mostly settle it."""
-    return store.once(
+    return store.derived.get(
         "stands out",
         lambda: bool(
             len(_outstanding(store, _own_pairs(store), run).counts)
@@ -144,5 +145,7 @@ def highlights(selection: Selection, options: Options, run: Run) -> Highlights:
         if store.size_counts is not None:
             tests = replace(tests, min=(*tests.min, _LEAST_LIFT_FOR_MONEY))
     rules = passing(own, rules, tests, run)
-    rules = best(own, rules, N_HIGHLIGHTS, by, named_items(own, options), run, weights)
+    rules = best(
+        own, rules, N_HIGHLIGHTS, by, NamedItems.of(own.mined.labels, options).either, run, weights
+    )
     return Highlights(Selection(own, options, least), rules, by, weights)

@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fim_magics.arrays import Array
+from fim_magics.compiler.intrinsics import atomic_load, unsigned
+from fim_magics.compiler.kernels import kernel_of
 from fim_magics.data.bands import items_by_band
 from fim_magics.data.sets import Sets, transposed
-from fim_magics.runtime.compile import Array, kernel_of
-from fim_magics.runtime.intrinsics import atomic_load, unsigned
-from fim_magics.runtime.run import Run, each
+from fim_magics.runtime.run import Run, map_if_large
 
 _PAIRS_AT_ONCE = 1 << 18
 # Below this overlap, one item took the other's place on the shelf, or has another season.
@@ -43,7 +44,9 @@ def meetings(entries: Entries, n_items: int, least: float, run: Run) -> tuple[Ar
             parts.append((pairs[:n], totals[:n]))
         return parts
 
-    found = [part for own in each(work, range(run.jobs), _steps(entries), run) for part in own]
+    found = [
+        part for own in map_if_large(work, range(run.jobs), _steps(entries), run) for part in own
+    ]
     pairs, totals = zip((np.zeros((0, 2), np.int32), np.zeros(0)), *found, strict=True)
     return np.concatenate(pairs), np.concatenate(totals)
 

@@ -10,18 +10,19 @@ from typing import Any
 import numpy as np
 
 from fim_magics.analysis.evaluate import prepared, row_for_row
+from fim_magics.arrays import Array
 from fim_magics.data.baskets import Baskets, Operation, Recipe
 from fim_magics.data.labels import Labels
 from fim_magics.data.sets import RuleRows, Sets, as_sets
 from fim_magics.errors import MiningError, brief
 from fim_magics.options.declarations import Stage
 from fim_magics.options.reading import Reading
-from fim_magics.reading.chunks import Census
+from fim_magics.reading.chunks import PassSummary
 from fim_magics.reading.files import is_path, names_files
 from fim_magics.reading.formats.python import collection_chunk
 from fim_magics.reading.objects import holds_records
-from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
+from fim_magics.store.growth import rows_for
 from fim_magics.store.store import Store
 from fim_magics.transform.recipe import left_to_do, repeating
 from fim_magics.transform.recoding import Recoding
@@ -46,7 +47,7 @@ def one_item_each(store: Store, rules: RuleRows, run: Run) -> RuleRows:
     left = store.sets.take(antecedents)
     wholes = Sets.of_sizes(left.sizes() + 1, np.insert(left.items, left.offsets[1:], items))
     whole, right = (
-        store.rows_for(sets, run, "recommend()") for sets in (wholes, Sets.of_rows(items[:, None]))
+        rows_for(store, sets, run, "recommend()") for sets in (wholes, Sets.of_rows(items[:, None]))
     )
     return RuleRows.joined([singles, RuleRows(whole, antecedents, right)])
 
@@ -130,7 +131,7 @@ def _implied(asked: Labels, labels: Labels, operations: Sequence[Operation]) -> 
         alone = Baskets(
             Sets.of_rows(np.arange(len(others))[:, None]), asked.subset(np.array(others))
         )
-        made, _ = repeating(again)(alone, Census())
+        made, _ = repeating(again)(alone, PassSummary())
         rows = as_sets(made.sets, labels.ids_of(made.labels)).to_lists()
         for at, row in zip(others, rows, strict=True):
             implied[at] = list(labels.absences.keys() ^ set(row))

@@ -7,10 +7,11 @@ import numpy as np
 from fim_magics.algorithms.kernels.ordering import LOW_HALF
 from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.algorithms.kernels.trie import subtree_ends, trie_of
+from fim_magics.arrays import Array
+from fim_magics.compiler.intrinsics import atomic_load, unsigned
+from fim_magics.compiler.kernels import inline, kernel, kernel_of
 from fim_magics.data.sets import RuleRows, Sets, offsets_of
-from fim_magics.runtime.compile import Array, inline, kernel, kernel_of
-from fim_magics.runtime.intrinsics import atomic_load, unsigned
-from fim_magics.runtime.run import Run, each
+from fim_magics.runtime.run import Run, map_if_large
 from fim_magics.store.store import Store
 
 _HELD, _RULED_OUT = 1, 2
@@ -93,7 +94,7 @@ class Recommender:
         run.progress.report("Recommending")
         jobs = min(run.jobs, baskets.n)
         shares = [np.arange(first, baskets.n, jobs) for first in range(jobs)]
-        each(work, shares, (baskets.n - 1) * self._rules.n, run)
+        map_if_large(work, shares, (baskets.n - 1) * self._rules.n, run)
         offers, owners = best[best < _NO_OFFER], np.nonzero(best < _NO_OFFER)[0]
         return owners, offers & LOW_HALF, self._rules.take(offers >> 32)
 

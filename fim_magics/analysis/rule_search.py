@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fim_magics.analysis.conditions import Condition, Records
+from fim_magics.arrays import Array
 from fim_magics.chance.judge import ALPHA, evidence
-from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 
 FOLDS = 5

@@ -14,12 +14,13 @@ import pyarrow.compute as pc
 
 from fim_magics.algorithms.task import related
 from fim_magics.analysis.together import constraints, offerable
+from fim_magics.arrays import Array
+from fim_magics.compiler.kernels import kernel_of
 from fim_magics.data.baskets import Baskets
 from fim_magics.data.sets import Sets
 from fim_magics.errors import MiningError
 from fim_magics.options.declarations import Options
 from fim_magics.reading.arrow_text import whole
-from fim_magics.runtime.compile import Array, kernel_of
 from fim_magics.runtime.run import Run
 
 BEST_SELLERS = "best sellers"

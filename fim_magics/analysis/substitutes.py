@@ -7,6 +7,7 @@ import numpy as np
 from fim_magics.algorithms.kernels.counting import SetCounter
 from fim_magics.analysis import asked
 from fim_magics.analysis.meetings import LEAST_OVERLAP, Entries, meetings, overlap
+from fim_magics.arrays import Array
 from fim_magics.chance.expectation import Expectation
 from fim_magics.chance.judge import (
     LEAST_COUNT,
@@ -18,9 +19,9 @@ from fim_magics.chance.judge import (
 )
 from fim_magics.data.bands import items_by_band
 from fim_magics.data.baskets import Baskets
+from fim_magics.data.named import NamedItems
 from fim_magics.data.sets import Sets, grouped, joined_by_group, offsets_of
 from fim_magics.options.declarations import Options
-from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 from fim_magics.store.store import Store
 
@@ -45,8 +46,10 @@ def substitutes(store: Store, options: Options, run: Run) -> Substitutes:
     """The surest first."""
     baskets = store.baskets("substitutes()")
     asked.require(baskets, "substitutes()", "customer")
-    found = store.once("substitutes", lambda: _substitutes(store, baskets, run))
-    return found.take(asked.are_asked_for(Sets.of_rows(found.items), baskets.labels, options))
+    found = store.derived.get("substitutes", lambda: _substitutes(store, baskets, run))
+    return found.take(
+        NamedItems.of(baskets.labels, options).are_asked_for(Sets.of_rows(found.items))
+    )
 
 
 def _substitutes(store: Store, baskets: Baskets, run: Run) -> Substitutes:

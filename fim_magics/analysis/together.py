@@ -12,15 +12,17 @@ import numpy as np
 
 from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.algorithms.task import related
-from fim_magics.analysis.asked import named_masks, real_items
+from fim_magics.analysis.asked import real_items
+from fim_magics.arrays import Array
 from fim_magics.chance.expectation import Expectation, expected_of
+from fim_magics.compiler.intrinsics import atomic_load, unsigned
+from fim_magics.compiler.kernels import inline, kernel_of
 from fim_magics.data.baskets import Baskets
 from fim_magics.data.labels import Labels
+from fim_magics.data.named import NamedItems
 from fim_magics.data.sets import Sets
 from fim_magics.options.declarations import Options
-from fim_magics.runtime.compile import Array, inline, kernel_of
-from fim_magics.runtime.intrinsics import atomic_load, unsigned
-from fim_magics.runtime.run import Run, each
+from fim_magics.runtime.run import Run, map_if_large
 
 # The popularity counts for as much as this many baskets.
 _PRIOR_BASKETS = 20
@@ -56,7 +58,7 @@ def offerable(labels: Labels, counts: Array, allowed: Array) -> Array:
 
 def constraints(labels: Labels, options: Options) -> list[tuple[Array, Array]]:
     """Masks of some items to be shown, each with a mask of what may be offered for them."""
-    shown, offered, named = named_masks(labels, options)
+    shown, offered, named = NamedItems.of(labels, options)[:3]
     if not options.contains:
         return [(shown, offered)]
     if named.sum() == 1:  # it is shown, or else it is the offer
@@ -101,7 +103,7 @@ def together(
         )
         rows = np.flatnonzero(shown[asked])
         shares = [rows[first :: run.jobs].copy() for first in range(run.jobs)]
-        each(partial(work, shop), shares, _steps(shop, None, asked), run)
+        map_if_large(partial(work, shop), shares, _steps(shop, None, asked), run)
     return offers
 
 

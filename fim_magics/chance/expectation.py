@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fim_magics.arrays import Array
+from fim_magics.compiler.intrinsics import unsigned
+from fim_magics.compiler.kernels import inline, kernel_of
 from fim_magics.data.bands import band_of
 from fim_magics.data.sets import Sets
-from fim_magics.runtime.compile import Array, inline, kernel_of
-from fim_magics.runtime.intrinsics import unsigned
-from fim_magics.runtime.run import Run, each
+from fim_magics.runtime.run import Run, map_if_large
 
 # A band of so many baskets, which are nearly all alike, cannot show what else they might hold.
 _FEWEST_TO_JUDGE, _LEAST_VARIETY = 5, 0.5
@@ -92,7 +93,7 @@ class Expectation:
             some = slice(start, start + _RULES_A_TASK)
             _expect(self.bands, sides, left[some], right[some], counts[some])
 
-        each(work, range(0, len(left), _RULES_A_TASK), len(left) * len(self._starts), run)
+        map_if_large(work, range(0, len(left), _RULES_A_TASK), len(left) * len(self._starts), run)
         return counts
 
 

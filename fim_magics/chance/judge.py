@@ -5,10 +5,10 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from fim_magics.arrays import Array
 from fim_magics.chance.expectation import Expectation
 from fim_magics.data.sets import RuleRows
-from fim_magics.runtime.compile import Array
-from fim_magics.runtime.run import Run, each
+from fim_magics.runtime.run import Run, map_if_large
 from fim_magics.store.bands import counts_by_band
 from fim_magics.store.store import Store
 
@@ -35,7 +35,9 @@ class Judge(Protocol):
 
 def judge_of(store: Store, run: Run) -> Judge:
     if store.item_bands is None:  # only a loaded result may lack them
-        judge: Judge = store.once("saved judge", lambda: store.origin.saved_judge(store, run))
+        judge: Judge = store.derived.get(
+            "saved judge", lambda: store.origin.saved_judge(store, run)
+        )
         return judge
     return _BySize(expectation_of(store))
 
@@ -44,7 +46,7 @@ def expectation_of(store: Store) -> Expectation:
     sizes, items = store.size_counts, store.item_bands
     assert sizes is not None
     assert items is not None
-    return store.once("expectation", lambda: Expectation(sizes, items, items_compete(store)))
+    return store.derived.get("expectation", lambda: Expectation(sizes, items, items_compete(store)))
 
 
 def items_compete(store: Store) -> bool:
@@ -113,7 +115,7 @@ def evidence(both: Array, a: Array, c: Array, n: int, expected: Array, run: Run)
         )
         found[rows] = np.maximum(joint + (left + right) + neither, 0)  # a mirror rounds alike
 
-    each(work, range(0, len(both), _AT_ONCE), 8 * len(both), run)
+    map_if_large(work, range(0, len(both), _AT_ONCE), 8 * len(both), run)
     return found
 
 

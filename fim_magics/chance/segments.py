@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from fim_magics.algorithms.kernels.counting import SetCounter
+from fim_magics.arrays import Array
 from fim_magics.chance.expectation import Expectation
 from fim_magics.chance.judge import cells, items_compete
 from fim_magics.data.bands import items_by_band
@@ -16,7 +17,6 @@ from fim_magics.errors import MiningError
 from fim_magics.reading.arrow_text import encoded, whole
 from fim_magics.reading.attributes import periods_of
 from fim_magics.reading.dates import WEEKDAYS
-from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 from fim_magics.store.attributes import customers_in
 from fim_magics.store.store import Store
@@ -69,7 +69,7 @@ def segments_of(store: Store, purpose: str) -> Segments:
     column = store.baskets(purpose).attribute("by")
     if column is None:
         raise MiningError(f"{purpose} needs the column of --by, and these baskets lack it.")
-    return store.once("segments", lambda: Segments.of(column))
+    return store.derived.get("segments", lambda: Segments.of(column))
 
 
 def segments_or_months(store: Store) -> Segments | None:
@@ -83,7 +83,7 @@ def segments_or_months(store: Store) -> Segments | None:
     def months() -> Segments:
         return Segments.of(pa.chunked_array([periods_of(whole(dates), "month")]), most=None)
 
-    return store.once("months", months)
+    return store.derived.get("months", months)
 
 
 class SegmentCounts:

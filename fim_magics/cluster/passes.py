@@ -14,15 +14,15 @@ from fim_magics.algorithms.kernels.trie import Trie, patterns_at, trie_of
 from fim_magics.algorithms.scanner import Scanner
 from fim_magics.algorithms.task import Task, TooManyItemsets, room_for_itemsets
 from fim_magics.algorithms.trace.parts import record_chunk
+from fim_magics.arrays import UNLIMITED, Array
 from fim_magics.cluster.spreading import spread
 from fim_magics.cluster.work import Job, LocalFindings, Narrow, ids_in, numbered
+from fim_magics.dask_client import connected
 from fim_magics.data.baskets import Baskets, Source
 from fim_magics.data.sets import Patterns, Sets, summed
 from fim_magics.errors import LimitError
 from fim_magics.options.declarations import Options
 from fim_magics.reading.stream import Stream
-from fim_magics.runtime.compile import Array
-from fim_magics.runtime.dask_client import connected
 from fim_magics.runtime.run import Run
 
 _LARGEST_PARTITION = 1 << 26
@@ -43,12 +43,12 @@ class Cluster(Scanner):
     def count_items(self) -> None:
         if not self.counted:
             with self._connected() as client:
-                self._first_pass(client, None, 2**31)
+                self._first_pass(client, None, UNLIMITED)
 
     def count(self, sets: Sets, n_bands: int | None = None) -> Array:
         """As `count_sets`."""
         with self._connected() as client:
-            job, n_partitions = self._plan(client, 2**31, self.source.labels.objects.tolist())
+            job, n_partitions = self._plan(client, UNLIMITED, self.source.labels.objects.tolist())
             self.passes += 1
             phase = f"Pass {self.passes}: counting {sets.n:,} candidates on the cluster"
             work = partial(job.count, sets=sets, n_bands=n_bands)

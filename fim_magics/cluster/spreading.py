@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from fim_magics.dask_client import ClusterError, computed
 from fim_magics.data.baskets import Baskets, Source
 from fim_magics.errors import LimitError, MiningError
 from fim_magics.reading.assembly import ROW_FACTS
 from fim_magics.reading.partitions import Partition, Report
 from fim_magics.reading.stream import Stream
 from fim_magics.reading.text import Text
-from fim_magics.runtime.dask_client import ClusterError, computed
 from fim_magics.runtime.run import Run
 
 Work = Callable[[Baskets], Any]

@@ -12,13 +12,13 @@ from fim_magics.algorithms import fastest
 from fim_magics.algorithms.kernels.counting import count_sets
 from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.algorithms.task import Task, room_for_itemsets
+from fim_magics.arrays import Array
 from fim_magics.data.bands import items_by_band
 from fim_magics.data.baskets import Baskets
 from fim_magics.data.labels import Labels
 from fim_magics.data.sets import Sets
 from fim_magics.errors import LimitError
 from fim_magics.options.declarations import Options
-from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 
 Narrow = Callable[[Sets], Sets]

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from fim_magics.arrays import Array
+from fim_magics.compiler.intrinsics import unsigned
+from fim_magics.compiler.kernels import kernel
 from fim_magics.data.sets import Sets, summed
-from fim_magics.runtime.compile import Array, kernel
-from fim_magics.runtime.intrinsics import unsigned
 
 # The largest size in each band. Saved results have a column for each, so these must not move.
 _LARGEST = np.append(np.arange(8), 8 * 1.3 ** np.arange(80)).astype(np.int64)

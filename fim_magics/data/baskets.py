@@ -11,10 +11,10 @@ from typing import Any, ClassVar, NamedTuple, Protocol
 import numpy as np
 import pyarrow as pa
 
+from fim_magics.arrays import Array
 from fim_magics.data.labels import Labels
 from fim_magics.data.sets import Sets, transposed
 from fim_magics.options.declarations import Options
-from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 from fim_magics.showable import Showable
 
@@ -48,9 +48,9 @@ class Source(Protocol):
 
 
 # A sentence with a plural noun in braces, such as {rows}, and how many of those there were.
-Tally = Counter[str]
-# Changes some baskets, whether they are all the data or a chunk of it, and tallies what it drops.
-Step = Callable[["Baskets", Tally], "Baskets"]
+NoteCounts = Counter[str]
+# Changes some baskets, whether they are all the data or a chunk of it, and counts what it drops.
+Step = Callable[["Baskets", NoteCounts], "Baskets"]
 
 
 class Operation(ABC):
@@ -60,7 +60,7 @@ class Operation(ABC):
     options: ClassVar[tuple[str, ...]]
 
     def fitted(self, data: Any) -> "Operation":
-        """This operation, checked against the `Evidence` of the baskets that it will now change."""
+        """This operation, checked against the `DataSoFar` that it will now change."""
         return self
 
     @abstractmethod

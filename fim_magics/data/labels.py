@@ -10,10 +10,10 @@ from typing import Any, Literal, NamedTuple, cast
 import numpy as np
 import pyarrow as pa
 
+from fim_magics.arrays import Array
 from fim_magics.console import encodable
 from fim_magics.errors import MiningError, brief, did_you_mean
 from fim_magics.options.command_line import quoted
-from fim_magics.runtime.compile import Array
 
 # Whose letter case is ignored: no label's, that of words but not of codes, or every label's.
 Folding = Literal["none", "words", "all"]

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fim_magics.runtime.compile import Array, inline, kernel, kernel_of
-from fim_magics.runtime.intrinsics import BLOCK_ITEMS, copy_block, prefetch, unsigned
+from fim_magics.arrays import Array
+from fim_magics.compiler.intrinsics import BLOCK_ITEMS, copy_block, prefetch, unsigned
+from fim_magics.compiler.kernels import inline, kernel, kernel_of
 from fim_magics.runtime.run import Run
 
 

@@ -18,11 +18,11 @@ from fim_magics.display.static.summary import (
 from fim_magics.display.view import View
 from fim_magics.errors import brief_interrupt
 from fim_magics.guess.asking import UnclearError
+from fim_magics.jupyter import in_notebook
 from fim_magics.results.replacing import FilePath
 from fim_magics.results.result import Result
 from fim_magics.results.rule_list import RuleList
 from fim_magics.results.table import Table
-from fim_magics.runtime.notebook import in_notebook
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

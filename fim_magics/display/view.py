@@ -6,15 +6,17 @@ from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any
 
+from fim_magics.algorithms.task import EXERCISE_BASKETS
+from fim_magics.analysis.highlights import has_every_pair
 from fim_magics.display.static.tables import MANY_BASKETS, PAGE_ROWS, default_columns
 from fim_magics.errors import LimitError, MiningError
 from fim_magics.guess.opening import with_line
+from fim_magics.jupyter import current_shell
 from fim_magics.options.command_line import CommandLine, Variable
 from fim_magics.options.declarations import Options, Stage
-from fim_magics.results.result import TEXTBOOK_BASKETS, Result
+from fim_magics.results.result import Result
 from fim_magics.results.table import Table
 from fim_magics.rules.measures import LEAST_FIRST
-from fim_magics.runtime.notebook import current_shell
 
 _NARROWING = Stage.ITEMSETS | Stage.RULE_TESTS | Stage.PICK
 # A pasted line must not write over the file that the first one saved.
@@ -64,7 +66,7 @@ class View:
         self._show(result, {})
 
     def _show(self, result: Result, changes: dict[str, Any]) -> None:
-        self.rules, self.no_rules = result.rules_to_show()
+        self.rules, self.no_rules = result._rules_to_show()
         self.result, self.changes = result, changes
         self._laid_out: set[str] = set()
         self.trace = result.trace
@@ -79,7 +81,7 @@ class View:
         """An exercise has none, and a small shop has them only if something stands out."""
         result = self.result
         with suppress(LimitError):
-            is_small = TEXTBOOK_BASKETS < result.n_baskets < MANY_BASKETS
+            is_small = EXERCISE_BASKETS < result.n_baskets < MANY_BASKETS
             return result.anything_stands_out if is_small else result.n_baskets >= MANY_BASKETS
         return False
 
@@ -96,10 +98,11 @@ class View:
     def caution(self) -> str:
         """What to say above the rules, if nothing stands out."""
         result = self.result
-        has_pairs = result.has_every_pair or result.options.keeps("subsets")
+        has_all = has_every_pair(result._selection.store)
+        has_pairs = has_all or result.options.keeps("subsets")
         with suppress(LimitError):
             if result.n_baskets >= MANY_BASKETS and has_pairs and not result.anything_stands_out:
-                pair = "pair" if result.has_every_pair else "frequent pair"
+                pair = "pair" if has_all else "frequent pair"
                 items = "conditions" if result.is_table else "items"
                 return f"Nothing stands out: no {pair} of {items} meets more often than by chance."
         return ""

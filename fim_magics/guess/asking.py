@@ -7,7 +7,7 @@ from itertools import islice, zip_longest
 from typing import Any, NamedTuple, TypeVar
 
 from fim_magics import showable
-from fim_magics.data.baskets import Baskets, Tally
+from fim_magics.data.baskets import Baskets, NoteCounts
 from fim_magics.data.sets import transposed
 from fim_magics.errors import LimitError, MiningError, brief, counted
 from fim_magics.guess.conventions import convention_doubt
@@ -15,6 +15,7 @@ from fim_magics.guess.doubts import Doubt, Keywords
 from fim_magics.guess.opening import open_dataset, probed, with_line
 from fim_magics.options.command_line import flags_text, with_keywords
 from fim_magics.options.declarations import Options
+from fim_magics.options.layouts import LAYOUTS
 from fim_magics.reading.assembly import assembled
 from fim_magics.reading.chunks import Vocabulary
 from fim_magics.reading.conventions import UnsettledError
@@ -66,13 +67,7 @@ def _in_words(dataset: Dataset) -> str:
         return "a basket is a line or a list"
     plan = dataset.readers[0].plan
     basket = f"one {' and '.join(column.name for column in plan.key)}" if plan.by_key else "a row"
-    item = {
-        "long": f"one {(plan.name or plan.items[0]).name}",
-        "list": f"a part of {plan.items[0].name}",
-        "lines": "a cell",
-        "onehot": "a column that is marked",
-        "table": "a column with its value",
-    }[plan.layout]
+    item = LAYOUTS[plan.layout].item.format((plan.name or plan.items[0]).name)
     return f"a basket is {basket}, and an item is {item}"
 
 
@@ -206,7 +201,7 @@ def _trial(keywords: Keywords, dataset: Dataset) -> Trial:
     first = dataset.sources[0]
     blocks = list(islice(first.blocks(_TRIAL_BYTES), _TRIAL_BLOCKS + 1))
     chunks = list(map(first.chunk, blocks[:_TRIAL_BLOCKS]))
-    baskets = assembled(chunks, Vocabulary(), Tally(), by_key=first.by_key)
+    baskets = assembled(chunks, Vocabulary(), NoteCounts(), by_key=first.by_key)
     if not len(baskets.sets.items):
         raise MiningError(
             f"{first.name or 'The data'} gives no item. Check --layout and the columns."

@@ -1,4 +1,4 @@
-"""Hold a guessed reading against all the rows. Most checks need only the labels and the census."""
+"""Hold a guessed reading against all the rows. Most checks need only the labels and the summary."""
 
 import re
 from collections import Counter
@@ -10,7 +10,7 @@ from fim_magics.guess.grouping import Grouping
 from fim_magics.guess.sample import TableSample
 from fim_magics.reading.arrow_text import Words, as_list
 from fim_magics.reading.assembly import Loss
-from fim_magics.reading.chunks import Census
+from fim_magics.reading.chunks import PassSummary
 from fim_magics.reading.cleaning import CLEANINGS
 from fim_magics.reading.datasets import CELL, Dataset
 from fim_magics.reading.items import CELL_BORDER, WIDE_SEPARATORS
@@ -29,32 +29,32 @@ _FEW_RETURNS = 0.01
 _MANY_RETURNS = 50
 
 
-def verify(dataset: Dataset, census: Census, words: Words) -> None:
+def verify(dataset: Dataset, summary: PassSummary, words: Words) -> None:
     """Raise a doubt if the rows as a whole speak against what the sample suggested."""
     reading, name = dataset.reading, dataset.sources[0].name
     reader = dataset.readers[0] if dataset.readers else None
     layout = reader.plan.layout if reader else "lines" if reading.format == "typed" else ""
     if reader and layout == "long":
-        _check_long(reader, census)
+        _check_long(reader, summary)
     if reading.literal:
         return
     if "sep" in reading.guessed and reading.item_sep != "":
         sep = None if reading.sep == CELL_BORDER or layout != "lines" else reading.sep
-        if census.n_baskets == census.n_entries > 1 and are_letters(words):
+        if summary.n_baskets == summary.n_entries > 1 and are_letters(words):
             cause = "each basket has one item, whose letters may be the items"
             raise Doubt(name, cause, [{"sep": ""}, {"sep": reading.sep}], always_ask=True)
         if sep:
             _check_splitting(name, sep, words)
     if "notation" in reading.guessed and name != CELL:
-        _check_comments(dataset, census, words)
+        _check_comments(dataset, summary, words)
     if (
         reading.clean is None
         and layout in ("lines", "list", "long")
         and (reader or dataset.is_written)
     ):
-        _check_cleaning(name, census, words, is_listed=layout != "long")
-    n_lost = census.tally[Loss.PLACEHOLDER.mark]
-    if reading.placeholders is None and n_lost > _LOST_BASKETS * (census.n_baskets + n_lost):
+        _check_cleaning(name, summary, words, is_listed=layout != "long")
+    n_lost = summary.noted[Loss.PLACEHOLDER.mark]
+    if reading.placeholders is None and n_lost > _LOST_BASKETS * (summary.n_baskets + n_lost):
         cause = (
             f"{counted(n_lost, 'basket')} with only a placeholder such as NONE may be empty ones"
         )
@@ -79,9 +79,9 @@ def _check_splitting(name: str, sep: str, words: Words) -> None:
         raise Doubt(name, cause, [{"sep": ",", "clean": "and"}, {"sep": " "}], always_ask=True)
 
 
-def _check_comments(dataset: Dataset, census: Census, words: Words) -> None:
+def _check_comments(dataset: Dataset, summary: PassSummary, words: Words) -> None:
     """A line that starts with `# ` is no comment if it is made of items."""
-    lines = list(filter(None, examples_in(census.tally, COMMENTS)))
+    lines = list(filter(None, examples_in(summary.noted, COMMENTS)))
     labels, reading = set(map(str, as_list(words))) if lines else set(), dataset.reading
     sep = (reading.sep or "").strip(" ") or CELL_BORDER  # any remark has spaces
     for line in lines:
@@ -92,11 +92,11 @@ def _check_comments(dataset: Dataset, census: Census, words: Words) -> None:
             raise Doubt(dataset.sources[0].name, cause, readings, always_ask=True)
 
 
-def _check_cleaning(name: str, census: Census, words: Words, *, is_listed: bool) -> None:
+def _check_cleaning(name: str, summary: PassSummary, words: Words, *, is_listed: bool) -> None:
     suggested = {}
     for step in ("quantities", "totals", "and")[: 3 if is_listed else 2]:
         changes = CLEANINGS[step].changes(words)
-        if changes and _is_suggested(step, changes, census, as_list(words)):
+        if changes and _is_suggested(step, changes, summary, as_list(words)):
             suggested[step] = min(changes)
     if suggested:
         what = {"quantities": "hold a quantity", "totals": "be a sum", "and": "be two items"}
@@ -108,24 +108,24 @@ def _check_cleaning(name: str, census: Census, words: Words, *, is_listed: bool)
 
 
 def _is_suggested(
-    step: str, changes: dict[str, list[str]], census: Census, labels: Sequence[object]
+    step: str, changes: dict[str, list[str]], summary: PassSummary, labels: Sequence[object]
 ) -> bool:
     """A total is in most baskets. The other steps must make items recur that otherwise do not."""
     if step == "totals":
-        held = max(census.counts[labels.index(label)] for label in changes)
-        return bool(held > max(_TOTALLED_BASKETS * census.n_baskets, 1))
+        held = max(summary.counts[labels.index(label)] for label in changes)
+        return bool(held > max(_TOTALLED_BASKETS * summary.n_baskets, 1))
     uses = Counter(item for label in labels for item in changes.get(str(label), [label]))
     merging = [items for items in changes.values() if any(uses[item] > 1 for item in items)]
     is_sold_alone = not set(labels).isdisjoint(item for items in merging for item in items)
     return len(merging) >= _CHANGED_LABELS * len(labels) and (step != "and" or is_sold_alone)
 
 
-def _check_long(reader: Reader, census: Census) -> None:
+def _check_long(reader: Reader, summary: PassSummary) -> None:
     plan, guessed = reader.plan, reader.reading.guessed
-    if plan.name and "names" in guessed and census.tally[NAMED_BUT_UNCODED]:
+    if plan.name and "names" in guessed and summary.noted[NAMED_BUT_UNCODED]:
         named = [{"item": plan.name.name}]
         raise Doubt(reader.name, "some rows have no code", named, is_settled=True)
-    if "basket" in guessed and census.n_returns > _FEW_RETURNS * census.n_baskets:
+    if "basket" in guessed and summary.n_returns > _FEW_RETURNS * summary.n_baskets:
         sample = TableSample.of(reader.table, _ROWS_JUDGED)
         key = sample.sampled[plan.key[0].index]
         others = [c for c in sample.sampled if c is not key and c.role not in ("item", "quantity")]
@@ -136,7 +136,7 @@ def _check_long(reader: Reader, census: Census) -> None:
         scopes = sorted(steady, key=lambda column: (column.kind != "date", len(column.values)))
         # Rows of orders that were rung up at once are mixed too, but keep to one day.
         dated = [Grouping([key, column]) for column in scopes[:1] if column.kind == "date"]
-        if not (census.keys_start_again or any(not own.n_returns for own in dated)):
+        if not (summary.keys_start_again or any(not own.n_returns for own in dated)):
             return
         readings: list[Keywords] = [{"basket": [key.name, scope.name]} for scope in scopes[:2]]
         cause = f"the values of {key.name} start again further down, perhaps for other baskets"

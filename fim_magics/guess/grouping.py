@@ -6,9 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from fim_magics.arrays import Array
 from fim_magics.guess.sample import NEARLY_ALL, Sampled, numbered
 from fim_magics.reading.dates import day_of
-from fim_magics.runtime.compile import Array
 
 # With fewer repeats than this, rows may lie together by luck.
 _SURE_REPEATS = 4

@@ -7,9 +7,9 @@ from typing import Any
 
 from fim_magics.errors import MiningError, brief, some
 from fim_magics.guess.choices import Choices, is_row_id
+from fim_magics.guess.clues import ENOUGH, LEAD, PLAUSIBLE, Proposal
 from fim_magics.guess.conventions import with_conventions
 from fim_magics.guess.doubts import Doubt, Keywords
-from fim_magics.guess.evidence import ENOUGH, LEAD, PLAUSIBLE, Proposal
 from fim_magics.guess.grouping import Grouping
 from fim_magics.guess.headings import is_count
 from fim_magics.guess.lines import counts_the_rest, lines_proposals, list_proposals
@@ -18,6 +18,7 @@ from fim_magics.guess.roles import with_roles
 from fim_magics.guess.sample import NUMERIC, Sampled, TableSample, is_all_flags
 from fim_magics.guess.wide import is_quantity, onehot_proposals, table_proposals
 from fim_magics.options.declarations import NOTATIONS
+from fim_magics.options.layouts import LAYOUTS
 from fim_magics.options.reading import Reading
 from fim_magics.reading.plan import Plan
 from fim_magics.reading.preview import as_ranges
@@ -33,13 +34,6 @@ _PROPOSERS = {
     "list": list_proposals,
     "long": long_proposals,
     "table": table_proposals,
-}
-_IN_WORDS = {
-    "lines": "a basket a line",
-    "long": "an item a line",
-    "list": "lists of items",
-    "onehot": "a column for each item",
-    "table": "a table of attributes",
 }
 
 
@@ -115,10 +109,10 @@ def is_clear(proposals: Sequence[Proposal]) -> bool:
 def _cause(proposals: Sequence[Proposal]) -> str:
     best, *others = proposals
     if not others:
-        return f"it may hold {_IN_WORDS[best.layout]}, but nothing shows that for sure"
+        return f"it may hold {LAYOUTS[best.layout].holds}, but nothing shows that for sure"
     rival = others[0]
     if rival.layout != best.layout:
-        return f"it may hold {_IN_WORDS[best.layout]}, or {_IN_WORDS[rival.layout]}"
+        return f"it may hold {LAYOUTS[best.layout].holds}, or {LAYOUTS[rival.layout].holds}"
     if best.layout in ("long", "list"):
         job = "name a basket" if rival.key != best.key else "hold the items"
         return f"more than one column could {job}"

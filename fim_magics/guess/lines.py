@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from fim_magics.guess.choices import KEY_ROLES, Choices
+from fim_magics.guess.clues import Proposal
 from fim_magics.guess.dialect import likeliest_separator
-from fim_magics.guess.evidence import Proposal
 from fim_magics.guess.headings import is_known
 from fim_magics.guess.sample import (
     NUMERIC,
@@ -43,7 +43,7 @@ def lines_proposals(choices: Choices) -> Iterator[Proposal]:
     is_typed = sample.sep == " " and len(sample.rows) <= _ROWS_TO_JUDGE / 2
     is_mixed = bool(kinds & {"decimal", "date"}) or {"integer", "text"} <= kinds
     has_runs = start and not pool[0].is_unique and pool[0].is_idlike and not is_uneven
-    evidence = {
+    clues = {
         "nothing heads the lines": 0.5 if has_runs else 1,
         "the lines differ in length": is_uneven,
         "the columns share their values": 0 if has_repeats else shared_share(used[:_ROWS_TO_JUDGE]),
@@ -55,8 +55,8 @@ def lines_proposals(choices: Choices) -> Iterator[Proposal]:
         if chance < _MAYBE_NAMES or (len(sample.rows) >= _ROWS_TO_JUDGE and first.counts_up):
             is_sure = chance < _SURELY_NAMES and first.kind != "integer"
             lone = {"each line's first cell is met only there": 1 if is_sure else 0.5}
-            yield Proposal("lines", rest, evidence | lone)
-    yield Proposal("lines", items, evidence)
+            yield Proposal("lines", rest, clues | lone)
+    yield Proposal("lines", items, clues)
 
 
 def _leading_cells(pool: list[Sampled]) -> int:
@@ -186,13 +186,13 @@ def list_proposals(choices: Choices) -> Iterator[Proposal]:
             is_list &= sample.is_named or (bool(keys) if others else sep != " ")
         is_alone = not others and not choices.key and sample.is_named
         if is_list or is_told or is_alone:
-            evidence = {
+            clues = {
                 "one column holds the baskets": 1 if item.kind in ("text", "list") else 0.6,
                 "the cells are lists": is_list,
                 "the lists are headed as items": item.role == "item",
             }
             is_split = " " not in sep or is_list or is_told
-            yield Proposal("list", [item], evidence, implied={"item_sep": sep if is_split else ","})
+            yield Proposal("list", [item], clues, implied={"item_sep": sep if is_split else ","})
 
 
 def _may_hold_lists(column: Sampled) -> bool:

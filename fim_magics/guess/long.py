@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import compress
 
 from fim_magics.guess.choices import KEY_ROLES, Choices
-from fim_magics.guess.evidence import Proposal, Strengths, between, score_of
+from fim_magics.guess.clues import Proposal, Strengths, between, score_of
 from fim_magics.guess.grouping import Grouping, determines
 from fim_magics.guess.headings import is_known
 from fim_magics.guess.sample import (
@@ -38,19 +38,17 @@ def long_proposals(choices: Choices) -> Iterator[Proposal]:
         others = [column for column in columns if column not in baskets.key]
         candidates = [column for column in others if column in choices.pool]
         for item, name, of_item in _items(choices, candidates, baskets):
-            key, evidence = baskets.key[0], {**of_key, **of_item}
+            key, clues = baskets.key[0], {**of_key, **of_item}
             if not (sample.is_named or is_told) and item.kind == key.kind != "integer":
-                evidence["the key is an item too"] = shared_share([key, item])
+                clues["the key is an item too"] = shared_share([key, item])
             if key.is_idlike and baskets.together < 0.2 and (name or item).kind == "text":
-                evidence["the rows are sorted by item"] = Grouping([item]).together
+                clues["the rows are sorted by item"] = Grouping([item]).together
             test = None if is_told or reading.where else _presence_test(item, others, baskets)
             is_sure = bool(choices.key) or (
                 len(baskets.key) == 1 and (is_told or _is_provable(sample, baskets, item, others))
             )
             stated = {"where": test} if test else {}
-            yield Proposal(
-                "long", [item], evidence, is_sure and not test, baskets.key, name, stated
-            )
+            yield Proposal("long", [item], clues, is_sure and not test, baskets.key, name, stated)
 
 
 def _may_be_headerless(choices: Choices) -> bool:
@@ -93,15 +91,15 @@ def _keys(choices: Choices, columns: list[Sampled]) -> Iterator[tuple[Grouping, 
     for at, baskets in enumerate(best):
         if baskets.n_later_rows and any((own.codes == baskets.codes).all() for own in best[:at]):
             continue  # it makes the same baskets as a likelier key
-        evidence = {**alone[baskets], **_of_other_columns(baskets, columns, candidates)}
+        clues = {**alone[baskets], **_of_other_columns(baskets, columns, candidates)}
         for scope in scopes(baskets, columns)[:2]:  # of equal scores, the first is offered first
             split = Grouping([*baskets.key, scope], is_whole)
             together = max(baskets.together, split.together)
             more = {"a basket's rows lie together": together}
             if not split.n_later_rows and baskets.n_later_rows >= _ROWS_TO_JUDGE:
                 more["the baskets have one item each"] = is_whole or baskets.together
-            yield split, evidence | more
-        yield baskets, evidence
+            yield split, clues | more
+        yield baskets, clues
 
 
 def _of_key_alone(baskets: Grouping, n_columns: int, is_whole: bool) -> Strengths:

@@ -23,6 +23,7 @@ from fim_magics.guess.sample import (
     shared_share,
 )
 from fim_magics.options.declarations import Stage
+from fim_magics.options.layouts import LAYOUTS
 from fim_magics.options.reading import Reading
 from fim_magics.reading.blocks import BlockSource, Ready
 from fim_magics.reading.cleaning import cleaned_chunk
@@ -51,7 +52,7 @@ def object_source(
         and (chunk := frames.onehot_chunk(source, run))
     ):
         kind, chunk = "DataFrame" if is_frame else "Matrix", cleaned_chunk(chunk, reading)
-        return Ready(kind, "one-hot, a column per item", chunk), reading.completed(layout="onehot")
+        return Ready(kind, LAYOUTS["onehot"].summary, chunk), reading.completed(layout="onehot")
     if frames.comes_from(source, "scipy"):
         refuse_table_options(reading, "onehot", "a sparse matrix")
         raise MiningError("This sparse array is not a matrix. Give one with a row for each basket.")

@@ -127,9 +127,13 @@ def _of_files(files: Files, given: Reading, earlier: Mapping[str, Any]) -> Datas
     contents, empty, readings = list[Content](), list[str](), list[Reading]()
     for probe in files.probes:
         first = sources[0] if sources and isinstance(sources[0], Reader) else None
-        if first and isinstance(first.table, TextTable) and (twin := first.table.twin(probe.file)):
-            sources.append(first.over(twin, len(sources)))
-            contents.append(Content(twin, twin.text))
+        if (
+            first
+            and isinstance(first.table, TextTable)
+            and (alike := first.table.with_same_header(probe.file))
+        ):
+            sources.append(first.over(alike, len(sources)))
+            contents.append(Content(alike, alike.text))
             continue
         content, reading = _opened(probe, given, first, earlier)
         contents.append(content)

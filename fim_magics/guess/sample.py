@@ -10,12 +10,12 @@ from typing import Any, cast
 
 import numpy as np
 
+from fim_magics.arrays import Array
 from fim_magics.guess.headings import role
 from fim_magics.reading.dates import day_of, formats_of
 from fim_magics.reading.preview import Column, Preview
 from fim_magics.reading.tables import RowTable
 from fim_magics.reading.values import FLAGS, PLACEHOLDERS, UNKNOWN, is_number
-from fim_magics.runtime.compile import Array
 
 NUMERIC = ("integer", "decimal")
 # Real data has a few strays, so this share counts as all.

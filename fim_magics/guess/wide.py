@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any
 
 from fim_magics.guess.choices import Choices
-from fim_magics.guess.evidence import Proposal, between
+from fim_magics.guess.clues import Proposal, between
 from fim_magics.guess.grouping import Grouping
 from fim_magics.guess.headings import is_known, names_an_id
 from fim_magics.guess.sample import NUMERIC, Sampled, is_all_flags
@@ -29,8 +29,8 @@ def onehot_proposals(choices: Choices) -> Iterator[Proposal]:
             and len(pool[0].cells) >= _FEWEST_ALIKE
             and is_all_flags(pool)
         ):
-            evidence = {"alike columns hold marks or counts": 0.7}
-            yield Proposal("onehot", pool, evidence, is_provable=False)
+            clues = {"alike columns hold marks or counts": 0.7}
+            yield Proposal("onehot", pool, clues, is_provable=False)
         return
     rest = choices.rest
     if not is_told and any(c.filled and c.index >= len(choices.sample.header or ()) for c in rest):
@@ -47,8 +47,8 @@ def onehot_proposals(choices: Choices) -> Iterator[Proposal]:
     for items in [block, alike] if block != alike else [block]:
         if len(items) >= _FEWEST_ALIKE:
             proposal = _onehot(items, len(rest), flags, is_provable=is_told)
-            evidence = {"the alike columns stand side by side": items is block}
-            yield replace(proposal, evidence={**proposal.evidence, **evidence})
+            clues = {"the alike columns stand side by side": items is block}
+            yield replace(proposal, clues={**proposal.clues, **clues})
     if is_told and rest and len(alike) < _FEWEST_ALIKE:
         yield _onehot(rest, len(rest), {}, is_provable=True)
 
@@ -63,13 +63,13 @@ def _onehot(
     n_present = sum(n for value, n in cells.items() if value.lower() in marks or truth(value))
     blank = 1 - n_present / max(len(items) * len(items[0].cells), 1)
     is_all = len(items) == n_columns
-    evidence = {
+    clues = {
         "alike columns hold marks or counts": 1
         if is_all
         else between(len(items) / n_columns, 0, 0.6),
         "they are mostly blank": 1 if is_all else between(blank, 0.5, 0.8),
     }
-    return Proposal("onehot", items, evidence, is_provable, implied=flags)
+    return Proposal("onehot", items, clues, is_provable, implied=flags)
 
 
 def _alike_columns(columns: Sequence[Sampled]) -> tuple[list[Sampled], dict[str, Any]]:
@@ -126,8 +126,8 @@ def table_proposals(choices: Choices) -> Iterator[Proposal]:
         ):
             has_runs = any(c.is_idlike and Grouping([c]).together > 0.5 for c in choices.used)
             is_mixed = len(choices.used) > 2 and len({c.kind in NUMERIC for c in choices.used}) > 1
-            evidence = {"the columns are attributes": 1 if is_mixed and not has_runs else 0.35}
-            yield Proposal("table", choices.pool, evidence, is_provable=is_told or has_outcome)
+            clues = {"the columns are attributes": 1 if is_mixed and not has_runs else 0.35}
+            yield Proposal("table", choices.pool, clues, is_provable=is_told or has_outcome)
         return
     # A few customers or ticket kinds make a category like any other, and ages may count up.
     aside = {c for c in choices.aside if c.is_unique or not _is_category(c)}
@@ -143,8 +143,8 @@ def table_proposals(choices: Choices) -> Iterator[Proposal]:
     is_numeric = all(column.kind in (*NUMERIC, "empty") for column in usable)
     is_provable = len(usable) == len(rest) > 1 and not (is_numeric and not sample.nominal)
     has_key = any(c.role == "basket" and not c.is_unique for c in choices.used) or choices.key
-    evidence = {"the columns are attributes": 0.4 if has_key else 1 if len(usable) > 2 else 0.75}
-    yield Proposal("table", usable, evidence, is_provable or is_told or has_outcome)
+    clues = {"the columns are attributes": 0.4 if has_key else 1 if len(usable) > 2 else 0.75}
+    yield Proposal("table", usable, clues, is_provable or is_told or has_outcome)
 
 
 def is_quantity(column: Sampled) -> bool:

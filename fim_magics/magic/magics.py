@@ -16,8 +16,10 @@ from IPython.core.magic import (
 from traitlets import TraitType
 
 from fim_magics.api import run_job
+from fim_magics.compiler.background import get_ready_when_idle
 from fim_magics.console import printable
 from fim_magics.errors import MiningError, brief, brief_interrupt
+from fim_magics.jupyter import running_cell, watch_cells
 from fim_magics.magic.arguments import as_typed, keywords_of, saved, source_of, take_files_to_save
 from fim_magics.magic.completion import add_completion
 from fim_magics.magic.input_transformer import ShowResults, mend_cell
@@ -25,8 +27,6 @@ from fim_magics.magic.parser import Line, join_continued, parse_line
 from fim_magics.options.declarations import DECLARATIONS, Options, flag_of
 from fim_magics.options.flags import FLAGS, help_text, meaning_of
 from fim_magics.results.result import Result
-from fim_magics.runtime.background import get_ready_when_idle
-from fim_magics.runtime.notebook import running_cell, watch_cells
 
 
 class _Default(TraitType):  # type: ignore[type-arg]  # not generic before traitlets 5.10

@@ -8,14 +8,15 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, Self
 
 from fim_magics.algorithms.registry import CHOICES, algorithms_taking
+from fim_magics.arrays import INT32_MAX
 from fim_magics.errors import MiningError, counted, did_you_mean
 from fim_magics.options import parsers
+from fim_magics.options.layouts import LAYOUTS
 from fim_magics.options.thresholds import Amount, Ratio, Support
 
 if TYPE_CHECKING:
     from fim_magics.options.command_line import CommandLine
 
-LAYOUTS = ("lines", "long", "onehot", "table", "list")
 FORMATS = ("csv", "typed", "excel", "parquet", "json", "jsonl", "arff", "orange", "spmf")
 CLEANINGS = ("quantities", "totals", "and")
 # docs/input-formats.md has an example of each.
@@ -104,7 +105,7 @@ def _repeated(stage: Stage, metavar: str, help: str, **more: Any) -> Any:
 
 
 def _count(stage: Stage, metavar: str, help: str, default: int | None = None, **more: Any) -> Any:
-    return _option(stage, metavar, parsers.whole(1, 2**31 - 1), help, default, **more)
+    return _option(stage, metavar, parsers.whole(1, INT32_MAX), help, default, **more)
 
 
 def _choice(stage: Stage, choices: tuple[str, ...], help: str, **more: Any) -> Any:
@@ -166,7 +167,7 @@ class Options:
         short="-a",
     )
     buckets: int | tuple[int, ...] | None = _option(
-        Stage.METHOD, "N", parsers.one_or_more(parsers.whole(1, 2**31 - 1)),
+        Stage.METHOD, "N", parsers.one_or_more(parsers.whole(1, INT32_MAX)),
         "Buckets in a hash table. Repeat it for the second table.", repeats=True,
     )
     hash: _Hash | tuple[_Hash, ...] | None = _option(
@@ -224,7 +225,7 @@ class Options:
     one_way: bool = _switch(Stage.PICK, "Of the rules from one itemset, only the most confident.")
     best: int | None = _count(Stage.PICK, "K", "A varied short list of K rules, by evidence.")
 
-    layout: str | None = _choice(Stage.LAYOUT, LAYOUTS, "How the data is laid out.")
+    layout: str | None = _choice(Stage.LAYOUT, tuple(LAYOUTS), "How the data is laid out.")
     basket: tuple[object, ...] = _repeated(
         Stage.LAYOUT, "COLUMN", "Rows that share this column's value are one basket."
     )

@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fim_magics.arrays import INT32_MAX, Array
 from fim_magics.data.labels import tidy, trimmed
 from fim_magics.data.sets import offsets_of
 from fim_magics.errors import MiningError, brief
 from fim_magics.reading.interning import interned, interned_integers
 from fim_magics.reading.values import cell_text
-from fim_magics.runtime.compile import Array
 
 # Python objects stay in a list, which keeps their types.
 Words: TypeAlias = pa.Array | list[Any]
@@ -58,7 +58,7 @@ def encoded(values: pa.Array) -> tuple[Array, pa.Array]:
             )
         if values.type == pa.bool_() and values.true_count and values.false_count:
             return codes_of(values), pa.array([False, True])
-        if values.type == pa.large_string() and len(values) >= _MANY and values.nbytes < 2**31:
+        if values.type == pa.large_string() and len(values) >= _MANY and values.nbytes <= INT32_MAX:
             values = values.cast(pa.string())
         if values.type == pa.string() and len(values) >= _MANY:
             return _interned_text(values)

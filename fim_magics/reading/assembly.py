@@ -8,14 +8,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fim_magics.data.baskets import Baskets, Lines, Tally
+from fim_magics.arrays import Array
+from fim_magics.data.baskets import Baskets, Lines, NoteCounts
 from fim_magics.data.labels import Labels
 from fim_magics.data.sets import Sets, joined_by_group, offsets_of
 from fim_magics.errors import counted
 from fim_magics.reading.arrow_text import Words, chained, codes_of, encoded, numbers, whole
 from fim_magics.reading.attributes import first_of_each
 from fim_magics.reading.chunks import Chunk, Vocabulary
-from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 
 # What a chunk knows of each row beside its key and items. It goes wherever the rows go.
@@ -36,23 +36,23 @@ class Loss(IntEnum):
 
     @property
     def mark(self) -> str:
-        """Stands in the note on such rows, and tallies the baskets that they leave empty."""
+        """Stands in the note on such rows, and counts the baskets that they leave empty."""
         return f"<{self.name}>"
 
 
-def with_lost_baskets(tally: Tally) -> Tally:
-    """The tally, with each count of emptied baskets written into the note on their rows."""
-    lost, written = {loss.mark: tally[loss.mark] for loss in Loss}, Tally()
-    for key in tally.keys() - lost.keys():
+def with_lost_baskets(noted: NoteCounts) -> NoteCounts:
+    """The same counts, with each count of emptied baskets written into the note on their rows."""
+    lost, written = {loss.mark: noted[loss.mark] for loss in Loss}, NoteCounts()
+    for key in noted.keys() - lost.keys():
         sentence = key
         for mark, count in lost.items():
             sentence = sentence.replace(mark, counted(count, "basket"))
-        written[sentence] = tally[key]
+        written[sentence] = noted[key]
     return written
 
 
 def assembled(
-    chunks: Sequence[Chunk], vocabulary: Vocabulary, tally: Tally, *, by_key: bool
+    chunks: Sequence[Chunk], vocabulary: Vocabulary, noted: NoteCounts, *, by_key: bool
 ) -> Baskets:
     """The baskets of these chunks. With `by_key`, rows that share a key are one basket."""
     sets = vocabulary.rows_of(chunks)
@@ -64,7 +64,7 @@ def assembled(
     attributes = pa.table(columns) if columns else None
     if by_key and keys is not None:
         groups, keys = encoded(keys)
-        sets, kept = joined_by_key(sets, groups, len(keys), row_facts(chunks), tally)
+        sets, kept = joined_by_key(sets, groups, len(keys), row_facts(chunks), noted)
         attributes = first_of_each(columns, groups, len(keys)) if columns else None
         if not kept.all():
             keys = keys.filter(kept)
@@ -101,13 +101,13 @@ def row_facts(chunks: Sequence[Chunk]) -> dict[str, Array]:
 
 
 def joined_by_key(
-    rows: Sets, groups: Array, n_keys: int, facts: Mapping[str, Array], tally: Tally
+    rows: Sets, groups: Array, n_keys: int, facts: Mapping[str, Array], noted: NoteCounts
 ) -> tuple[Sets, Array]:
     """The baskets, and which keys have one. `groups` has the number of each row's key."""
     if (origins := facts["origin"]).any():
         any_origin = np.empty(n_keys, origins.dtype)
         any_origin[groups] = origins
-        tally[_RECURRING] += len(np.unique(groups[origins != any_origin[groups]]))
+        noted[_RECURRING] += len(np.unique(groups[origins != any_origin[groups]]))
     if n_keys < rows.n:
         rows = joined_by_group(rows, groups, n_keys, int(rows.items.max(initial=0)) + 1)
     losses, hit = np.zeros(n_keys, np.int32), np.flatnonzero(facts["loss"])
@@ -115,7 +115,7 @@ def joined_by_key(
         return rows, np.ones(n_keys, bool)
     np.maximum.at(losses, groups[hit], facts["loss"][hit])
     losses[rows.sizes() > 0] = 0
-    tally.update({loss.mark: int((losses == loss).sum()) for loss in Loss})
+    noted.update({loss.mark: int((losses == loss).sum()) for loss in Loss})
     kept = (losses == 0) | (losses == Loss.EMPTY_BASKET)
     # The others are empty, so no item has to move.
     return Sets(np.append(0, rows.offsets[1:][kept]), rows.items), kept

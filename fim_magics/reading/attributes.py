@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fim_magics.data.baskets import Baskets, Tally
+from fim_magics.arrays import Array
+from fim_magics.data.baskets import Baskets, NoteCounts
 from fim_magics.errors import MiningError, brief, some
 from fim_magics.options.declarations import flag_of
 from fim_magics.options.reading import Reading
@@ -25,7 +26,6 @@ from fim_magics.reading.conventions import DATES, NUMBERS, Values
 from fim_magics.reading.dates import PERIODS, day_of, formats_of, parse_date, parts_of, period_of
 from fim_magics.reading.preview import Column
 from fim_magics.reading.values import UNKNOWN
-from fim_magics.runtime.compile import Array
 
 _LACKING = {
     "customer": "Found no customer for {baskets}; each counts as a new one.",
@@ -130,7 +130,7 @@ def first_of_each(columns: Mapping[str, pa.Array], groups: Array, n_baskets: int
     return pa.table(table)
 
 
-def settled(baskets: Baskets, reading: Reading, tally: Tally) -> Baskets:
+def settled(baskets: Baskets, reading: Reading, noted: NoteCounts) -> Baskets:
     """With the given attributes checked, and each date of `--by` turned into its period."""
     if baskets.attributes is None:
         return baskets
@@ -152,9 +152,9 @@ def settled(baskets: Baskets, reading: Reading, tally: Tally) -> Baskets:
             raise _two_values(
                 name, *(own[varies[0]].as_py() for own in (baskets.keys, first, rival))
             )
-        tally[f"Found more than one {name} in {{baskets}}, and kept the first."] += len(varies)
+        noted[f"Found more than one {name} in {{baskets}}, and kept the first."] += len(varies)
         if name in _LACKING:
-            tally[_LACKING[name]] += first.null_count
+            noted[_LACKING[name]] += first.null_count
         columns[name] = first
     return replace(baskets, attributes=pa.table(columns))
 

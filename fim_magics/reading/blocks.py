@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from fim_magics.compiler.background import expect_steps
 from fim_magics.reading.chunks import Chunk
-from fim_magics.runtime.background import expect_steps
 from fim_magics.runtime.run import Run
 
 _LARGEST_BLOCK = 1 << 22

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fim_magics.arrays import Array
 from fim_magics.reading.arrow_text import (
     clean_codes,
     edge_bytes,
@@ -19,7 +20,6 @@ from fim_magics.reading.arrow_text import (
     text_buffers,
 )
 from fim_magics.reading.values import DATABASE_NULLS, NULLS
-from fim_magics.runtime.compile import Array
 
 
 def differs_from_above(column: pa.Array) -> Array:

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from fim_magics.data.baskets import Tally
+from fim_magics.arrays import Array
+from fim_magics.data.baskets import NoteCounts
 from fim_magics.data.sets import Sets, as_sets, offsets_of
 from fim_magics.reading.arrow_text import (
     Words,
@@ -18,7 +19,6 @@ from fim_magics.reading.arrow_text import (
     encoded,
 )
 from fim_magics.reading.cells import differs_from_above
-from fim_magics.runtime.compile import Array
 
 _WORDS_AT_ONCE = 1 << 20
 # In shuffled rows, a run of one key has hardly more than one item.
@@ -42,7 +42,7 @@ class Chunk:
     words: Words
     keys: pa.Array | None = None
     attributes: pa.Table | None = None
-    tally: Tally = field(default_factory=Counter)
+    noted: NoteCounts = field(default_factory=Counter)
     # How often each (word, name) was seen.
     names: Counter[tuple[Any, str]] = field(default_factory=Counter)
     lines: "ChunkLines | None" = None
@@ -75,7 +75,7 @@ class Chunk:
             keys=None if self.keys is None else self.keys.filter(kept),
             attributes=None if self.attributes is None else self.attributes.filter(kept),
             loss=self.loss if isinstance(self.loss, int) else self.loss[kept],
-            tally=self.tally + dropped,
+            noted=self.noted + dropped,
         )
 
     def relabelled(self, changes: Mapping[Any, Sequence[str]]) -> "Chunk":
@@ -152,15 +152,15 @@ class Vocabulary:
 
 
 @dataclass
-class Census:
-    """All that notes and labels are made from. The censuses of a pass's parts add up to its own."""
+class PassSummary:
+    """All that notes and labels are made from. Those of a pass's parts add up to its own."""
 
     n_baskets: int = 0
     n_entries: int = 0
     # The baskets that hold each word.
     counts: Array = field(default_factory=lambda: np.zeros(0, np.int64))
     names: Counter[tuple[Any, str]] = field(default_factory=Counter)
-    tally: Tally = field(default_factory=Counter)
+    noted: NoteCounts = field(default_factory=Counter)
     encodings: set[str | None] = field(default_factory=set)
     # The runs of rows with one key, their items, and the keys of the first row and the last.
     n_runs: int = 0
@@ -170,7 +170,7 @@ class Census:
     def note(self, chunks: Sequence[Chunk]) -> None:
         """Add what some rows show, in the order of the data."""
         for chunk in chunks:
-            own = Census(names=chunk.names, tally=chunk.tally, encodings={chunk.encoding})
+            own = PassSummary(names=chunk.names, noted=chunk.noted, encodings={chunk.encoding})
             keys = chunk.keys
             if keys is not None and not isinstance(chunk.loss, int):
                 keys = keys.filter(chunk.rows.sizes() > 0)
@@ -192,10 +192,12 @@ class Census:
 
     def count(self, sets: Sets, n_words: int) -> None:
         """Add some baskets."""
-        self.add(Census(sets.n, len(sets.items), sets.item_counts(n_words)), np.arange(n_words))
+        self.add(
+            PassSummary(sets.n, len(sets.items), sets.item_counts(n_words)), np.arange(n_words)
+        )
 
-    def add(self, later: "Census", ids: Array | None = None) -> None:
-        """`ids` has the id here of each word that the other census counts."""
+    def add(self, later: "PassSummary", ids: Array | None = None) -> None:
+        """`ids` has the id here of each word that the other summary counts."""
         self.n_baskets += later.n_baskets
         self.n_entries += later.n_entries
         if ids is not None:
@@ -204,7 +206,7 @@ class Census:
             )
             self.counts[ids] += later.counts
         self.names.update(later.names)
-        self.tally.update(later.tally)
+        self.noted.update(later.noted)
         self.encodings |= later.encodings
         goes_on = bool(self.outer_keys) and self.outer_keys[-1:] == later.outer_keys[:1]
         self.n_runs += later.n_runs - goes_on

@@ -72,7 +72,7 @@ def cleaned_chunk(chunk: Chunk, reading: Reading) -> Chunk:
         if changes := step.changes(chunk.words):
             counts = chunk.rows.item_counts(len(chunk.words)).tolist()
             held = zip(as_list(chunk.words), counts, strict=True)
-            tally = chunk.tally.copy()
-            tally[quoting(step.note, min(changes))] += sum(n for word, n in held if word in changes)
-            chunk = replace(chunk.relabelled(changes), tally=tally)
+            noted = chunk.noted.copy()
+            noted[quoting(step.note, min(changes))] += sum(n for word, n in held if word in changes)
+            chunk = replace(chunk.relabelled(changes), noted=noted)
     return chunk

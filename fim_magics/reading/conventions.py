@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from fim_magics.arrays import Array
 from fim_magics.errors import MiningError, brief
 from fim_magics.options.declarations import flag_of
 from fim_magics.options.reading import Reading
@@ -15,7 +16,6 @@ from fim_magics.reading.cells import as_floats, as_moments, has_point
 from fim_magics.reading.dates import ISO, formats_of, parse_date
 from fim_magics.reading.preview import Column, squeezed
 from fim_magics.reading.values import parse_amount
-from fim_magics.runtime.compile import Array
 
 
 class ValueKind(NamedTuple):

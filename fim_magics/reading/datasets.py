@@ -9,7 +9,7 @@ from fim_magics.options.reading import Reading
 from fim_magics.reading.arrow_text import Words
 from fim_magics.reading.assembly import with_lost_baskets
 from fim_magics.reading.blocks import BlockSource
-from fim_magics.reading.chunks import Census
+from fim_magics.reading.chunks import PassSummary
 from fim_magics.reading.files import File
 from fim_magics.reading.formats.dask import DaskPartition
 from fim_magics.reading.notes import (
@@ -17,7 +17,7 @@ from fim_magics.reading.notes import (
     dropped_first,
     encoding_notes,
     label_notes,
-    tally_notes,
+    notes_of,
 )
 from fim_magics.reading.reader import Reader
 from fim_magics.reading.text import Text
@@ -29,7 +29,7 @@ _ALL_SINGLE = (
 )
 
 
-def _unchecked(dataset: "Dataset", census: Census, words: Words) -> None:
+def _unchecked(dataset: "Dataset", summary: PassSummary, words: Words) -> None:
     """With no guess, there is nothing that all the rows could speak against."""
 
 
@@ -51,7 +51,7 @@ class Dataset:
     # In place of any source: baskets that have been read already.
     baskets: Baskets | None = None
     # Called once all the rows are read. It raises if they speak against the reading.
-    check: Callable[["Dataset", Census, Words], None] = _unchecked
+    check: Callable[["Dataset", PassSummary, Words], None] = _unchecked
 
     @property
     def description(self) -> str:
@@ -109,36 +109,37 @@ class Dataset:
             remarks=(*self.remarks, note),
         )
 
-    def _encodings(self, census: Census) -> list[str]:
-        return sorted(filter(None, census.encodings | {text.encoding for text in self.texts}))
+    def _encodings(self, summary: PassSummary) -> list[str]:
+        return sorted(filter(None, summary.encodings | {text.encoding for text in self.texts}))
 
-    def recipe_after(self, census: Census) -> Recipe:
+    def recipe_after(self, summary: PassSummary) -> Recipe:
         """Only a whole pass shows the encoding. Text that is all ASCII shows none."""
-        encodings = self._encodings(census)
+        encodings = self._encodings(summary)
         if len(encodings) != 1 or not self.texts or self.sources[0].name == CELL:
             return self.recipe
         return replace(self.recipe, reading={"encoding": encodings[0], **self.recipe.reading})
 
-    def notes_after(self, census: Census, words: Words) -> tuple[str, ...]:
+    def notes_after(self, summary: PassSummary, words: Words) -> tuple[str, ...]:
         """All the notes of a whole pass. Data that gave no basket is refused."""
         check_lengths(words)
-        readers, tallied = self.readers[:1], tally_notes(with_lost_baskets(census.tally))
-        if not census.n_baskets:
+        readers, counted_notes = self.readers[:1], notes_of(with_lost_baskets(summary.noted))
+        if not summary.n_baskets:
             misspelt = [sentence for reader in readers for sentence in reader.misspelt_values()]
             advice = (
-                " ".join([*tallied, *misspelt]) or "Give one basket a line, or a list of lists."
+                " ".join([*counted_notes, *misspelt])
+                or "Give one basket a line, or a list of lists."
             )
             raise MiningError(f"{self.sources[0].name or 'The data'} holds no baskets. {advice}")
-        unusual = [encoding for encoding in self._encodings(census) if encoding != "utf-8"]
-        notes = [*self.notes, *encoding_notes(unusual, words, (n for _, n in census.names))]
-        notes += [*tallied, *(note for r in readers for note in r.idle_tests(census.tally))]
-        if readers and readers[0].plan.layout == "long" and census.keys_start_again:
-            returns = census.n_returns
+        unusual = [encoding for encoding in self._encodings(summary) if encoding != "utf-8"]
+        notes = [*self.notes, *encoding_notes(unusual, words, (n for _, n in summary.names))]
+        notes += [*counted_notes, *(note for r in readers for note in r.idle_tests(summary.noted))]
+        if readers and readers[0].plan.layout == "long" and summary.keys_start_again:
+            returns = summary.n_returns
             notes.append(
                 f"A basket's key comes back further down {returns:,} times, and those rows were "
                 "joined. If keys start anew each day or in each shop, add that column to --basket."
             )
-        if 1 < census.n_baskets == census.n_entries:
+        if 1 < summary.n_baskets == summary.n_entries:
             notes.append(_ALL_SINGLE)
         minds_case = self.reading.ignore_case is None and not self.is_written
         return dropped_first((*notes, *label_notes(words, minds_case and not self.reading.literal)))

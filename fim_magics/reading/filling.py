@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 import pyarrow as pa
 
-from fim_magics.data.baskets import Tally
+from fim_magics.data.baskets import NoteCounts
 from fim_magics.reading.arrow_text import chained, cleaned, numbers, plain
 from fim_magics.reading.cells import differs_from_above
 from fim_magics.reading.grids import Columns, Grid
@@ -15,14 +15,14 @@ _ABOVE = "Filled {{cells}} of {name} from the first row of the same basket."
 
 
 def filled_down(
-    grids: Iterable[tuple[Grid, Tally]],
+    grids: Iterable[tuple[Grid, NoteCounts]],
     key: Column,
     sparse: Sequence[Column],
     wanted: Sequence[int],
-) -> Iterator[tuple[Grid, Tally]]:
+) -> Iterator[tuple[Grid, NoteCounts]]:
     """The grids, with the empty cells of the `sparse` columns filled. A basket may span grids."""
     last_row: dict[Column, pa.Array] = {}
-    for grid, tally in grids:
+    for grid, noted in grids:
         arrays = {index: grid.column(index) for index in wanted}
         cells = {}
         for column in (key, *sparse):
@@ -37,6 +37,6 @@ def filled_down(
             given = cells[column]
             cells[column] = given.take(np.where(numbers(given.is_valid()), rows, firsts))
             arrays[column.index] = cells[column][1:]
-            tally[_ABOVE.format(name=column.name)] += given.null_count - cells[column].null_count
+            noted[_ABOVE.format(name=column.name)] += given.null_count - cells[column].null_count
         last_row = {column: values.take(firsts[-1:]) for column, values in cells.items()}
-        yield Columns(arrays, grid.n), tally
+        yield Columns(arrays, grid.n), noted

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fim_magics.arrays import Array
 from fim_magics.data.sets import Sets
 from fim_magics.reading.arrow_text import (
     chained,
@@ -17,7 +18,6 @@ from fim_magics.reading.arrow_text import (
     looked_up,
     numbers,
 )
-from fim_magics.runtime.compile import Array
 
 
 @dataclass(frozen=True)

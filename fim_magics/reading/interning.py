@@ -6,8 +6,9 @@ file is read in about three quarters of the time that it takes with Arrow's `dic
 
 import numpy as np
 
-from fim_magics.runtime.compile import Array, kernel
-from fim_magics.runtime.intrinsics import MIXER, prefetch, unsigned, word_at, wrapped
+from fim_magics.arrays import Array
+from fim_magics.compiler.intrinsics import MIXER, prefetch, unsigned, word_at, wrapped
+from fim_magics.compiler.kernels import kernel
 
 _FIRST_SLOTS = 1 << 15
 _AHEAD = 16

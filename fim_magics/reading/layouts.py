@@ -9,7 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fim_magics.data.baskets import Tally
+from fim_magics.arrays import Array
+from fim_magics.data.baskets import NoteCounts
 from fim_magics.data.labels import Labels
 from fim_magics.data.sets import Sets, offsets_of, transposed
 from fim_magics.errors import MiningError, brief
@@ -31,7 +32,6 @@ from fim_magics.reading.items import split_items
 from fim_magics.reading.notes import PADDING, quoting
 from fim_magics.reading.plan import Plan
 from fim_magics.reading.values import PLACEHOLDERS, truth
-from fim_magics.runtime.compile import Array
 
 _STARTS_PLACEHOLDER = np.isin(np.arange(256), [ord(word[0]) for word in PLACEHOLDERS])
 _BRACKETED = re.compile(
@@ -61,19 +61,19 @@ def are_placeholders(words: Words) -> Array:
     return numbers(pc.is_in(words, pa.array(sorted(PLACEHOLDERS), words.type)))
 
 
-def without_padding(cells: Sets, words: Words) -> tuple[Sets, Tally]:
+def without_padding(cells: Sets, words: Words) -> tuple[Sets, NoteCounts]:
     """If placeholders only fill rows up to one length, the rows without them."""
     sizes = cells.sizes()
     if cells.n < 2 or not 1 < sizes.min() == sizes.max():
-        return cells, Tally()
+        return cells, NoteCounts()
     is_padding = looked_up(are_placeholders(words), cells.items, False).reshape(cells.n, -1)
     is_item = ~is_padding & (cells.items >= 0).reshape(cells.n, -1)
     if not is_padding.any() or (is_padding[:, :-1] & is_item[:, 1:]).any():
-        return cells, Tally()
+        return cells, NoteCounts()
     kept = Sets.of_sizes((~is_padding).sum(axis=1), cells.items[~is_padding.ravel()])
     found = np.unique(cells.items[is_padding.ravel()])
     example = min(Labels(words).take(found))
-    return kept, Tally({quoting(PADDING, example): int(is_padding.sum())})
+    return kept, NoteCounts({quoting(PADDING, example): int(is_padding.sum())})
 
 
 def onehot_chunk(
@@ -104,11 +104,11 @@ def onehot_chunk(
         )
     rows, items = np.nonzero(marks > 0)
     chunk = Chunk.of(Sets.of_sizes(np.bincount(rows, minlength=grid.n), items), list(labels))
-    return replace(chunk, tally=negative_tally(int((marks < 0).sum()))), _blank(cells)
+    return replace(chunk, noted=negatives_noted(int((marks < 0).sum()))), _blank(cells)
 
 
-def negative_tally(count: int) -> Tally:
-    return Tally({"Read {values} below zero as absent.": count})
+def negatives_noted(count: int) -> NoteCounts:
+    return NoteCounts({"Read {values} below zero as absent.": count})
 
 
 def rounded(grid: Grid, plan: Plan, steps: Mapping[int, Array]) -> Grid:

@@ -6,11 +6,11 @@ from itertools import groupby
 
 import pyarrow.compute as pc
 
-from fim_magics.data.baskets import Tally
+from fim_magics.data.baskets import NoteCounts
 from fim_magics.errors import MiningError, brief, counted, some
 from fim_magics.reading.arrow_text import Words, as_list, is_text, numbers
 from fim_magics.reading.values import NULLS
-from fim_magics.reading.word_search import case_twins, matching
+from fim_magics.reading.word_search import case_variants, matching
 
 NO_ITEM = "Dropped {rows} with no item."
 NO_KEY = "Dropped {rows} with no basket key."
@@ -26,20 +26,20 @@ _LISTED = re.sub(r"[\\()\[\]]", r"\\\g<0>", "|".join(_BLANKS + SUMS))
 
 
 def quoting(sentence: str, example: str) -> str:
-    """A tally's key for one case of a sentence. The note quotes the first case in place of `{}`."""
+    """The key for one case of a sentence. The note quotes the first case in place of `{}`."""
     return f"{sentence}\0{example}"
 
 
-def examples_in(tally: Tally, sentence: str) -> list[str]:
+def examples_in(noted: NoteCounts, sentence: str) -> list[str]:
     start = quoting(sentence, "")
-    return sorted(key.removeprefix(start) for key in +tally if key.startswith(start))
+    return sorted(key.removeprefix(start) for key in +noted if key.startswith(start))
 
 
-def tally_notes(tally: Tally) -> tuple[str, ...]:
+def notes_of(noted: NoteCounts) -> tuple[str, ...]:
     notes = []
-    for sentence, cases in groupby(sorted(+tally), lambda key: key.partition("\0")[0]):
+    for sentence, cases in groupby(sorted(+noted), lambda key: key.partition("\0")[0]):
         keys = list(cases)
-        note = _filled(sentence, sum(tally[key] for key in keys))
+        note = _filled(sentence, sum(noted[key] for key in keys))
         notes.append(note.replace("{}", brief(keys[0].partition("\0")[2])))
     return tuple(notes)
 
@@ -65,9 +65,11 @@ def shareable_notes(notes: Iterable[str]) -> list[str]:
 def label_notes(words: Words, minds_case: bool) -> Iterator[str]:
     """Notes on labels that may not mean what the user thinks."""
     if minds_case and (
-        twins := sorted(case_twins(words), key=lambda text: (text.casefold(), text))
+        variants := sorted(case_variants(words), key=lambda text: (text.casefold(), text))
     ):
-        pairs = [" and ".join(map(brief, list(own)[:2])) for _, own in groupby(twins, str.casefold)]
+        pairs = [
+            " and ".join(map(brief, list(own)[:2])) for _, own in groupby(variants, str.casefold)
+        ]
         more = f", and {len(pairs) - 3:,} more" if len(pairs) > 3 else ""
         shown = "; ".join(pairs[:3])
         yield f"Some items differ only by case: {shown}{more}. --ignore-case merges them."

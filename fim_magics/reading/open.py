@@ -4,18 +4,18 @@ from fim_magics.data.baskets import Baskets, Source
 from fim_magics.errors import LimitError, MiningError
 from fim_magics.options.declarations import Options, Stage, flag_of
 from fim_magics.reading.blocks import Ready
-from fim_magics.reading.chunks import Census
+from fim_magics.reading.chunks import PassSummary
 from fim_magics.reading.datasets import Dataset
 from fim_magics.reading.stream import LEAST_MEMORY, Passes, Planner, Stream, TooLargeError
 from fim_magics.runtime.machine import format_bytes
-from fim_magics.runtime.run import Run, once
+from fim_magics.runtime.run import Run, call_if_large
 
 
 def read_whole(dataset: Dataset, planner: Planner, run: Run) -> Baskets:
     if dataset.baskets is not None:
-        return planner(dataset.baskets, Census())[0]
-    baskets, census = Passes(dataset).loaded(run)
-    return once(census.n_entries >> 4, run, planner, baskets, census)[0]
+        return planner(dataset.baskets, PassSummary())[0]
+    baskets, summary = Passes(dataset).loaded(run)
+    return call_if_large(summary.n_entries >> 4, run, planner, baskets, summary)[0]
 
 
 def read_or_stream(dataset: Dataset, planner: Planner, options: Options, run: Run) -> Source:

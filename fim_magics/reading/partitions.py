@@ -7,24 +7,24 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from fim_magics.data.baskets import Baskets, Step, Tally
+from fim_magics.data.baskets import Baskets, NoteCounts, Step
 from fim_magics.data.labels import Labels
 from fim_magics.data.sets import Sets, as_sets
 from fim_magics.reading.arrow_text import Words, chained, encoded, looked_up, numbers, plain, whole
 from fim_magics.reading.assembly import ROW_FACTS, assembled, row_facts
 from fim_magics.reading.blocks import BlockSource
-from fim_magics.reading.chunks import Census, Chunk, Vocabulary
+from fim_magics.reading.chunks import Chunk, PassSummary, Vocabulary
 from fim_magics.reading.formats.dask import DaskPartition
 
 _BLOCK = 1 << 20
 
 
 class Report(NamedTuple):
-    """What a worker met: its census, which counts `words`; and what its steps dropped and left."""
+    """What a worker met: its summary, which counts `words`; and what its steps dropped and left."""
 
-    census: Census
+    summary: PassSummary
     words: Words
-    dropped: Tally
+    dropped: NoteCounts
     size: tuple[int, int] = (0, 0)
 
 
@@ -36,22 +36,22 @@ class Finish:
     steps: Sequence[Step]
     words: Words | None
 
-    def __call__(self, chunks: Sequence[Chunk], census: Census) -> tuple[Baskets, Report]:
-        vocabulary, dropped = Vocabulary(self.words), Tally()
-        baskets = assembled(chunks, vocabulary, census.tally, by_key=self.by_key)
+    def __call__(self, chunks: Sequence[Chunk], summary: PassSummary) -> tuple[Baskets, Report]:
+        vocabulary, dropped = Vocabulary(self.words), NoteCounts()
+        baskets = assembled(chunks, vocabulary, summary.noted, by_key=self.by_key)
         words = vocabulary.words if self.words is None else []
         if self.words is None:
-            census.count(baskets.sets, len(words))
+            summary.count(baskets.sets, len(words))
         for step in self.steps:
             baskets = step(baskets, dropped)
-        return baskets, Report(census, words, dropped, baskets.estimate())
+        return baskets, Report(summary, words, dropped, baskets.estimate())
 
     def of_rows(self, rows: pa.Table) -> tuple[Baskets, Report]:
         """From the rows that `Partition.rows` gives, once those of each key are together."""
         codes, words = encoded(plain(whole(rows["item"])))
         cells = as_sets(Sets.of_rows(codes[:, None]), np.arange(len(words)))
         facts: dict[str, Any] = {name: numbers(whole(rows[name])) for name in ROW_FACTS}
-        return self([Chunk(cells, words, whole(rows["key"]), **facts)], Census())
+        return self([Chunk(cells, words, whole(rows["key"]), **facts)], PassSummary())
 
 
 @dataclass(frozen=True)
@@ -72,11 +72,11 @@ class Partition:
         held = [s.holding(next(given)) if isinstance(s, DaskPartition) else s for s in self.sources]
         return replace(self, sources=held)
 
-    def _chunks(self) -> tuple[list[Chunk], Census]:
+    def _chunks(self) -> tuple[list[Chunk], PassSummary]:
         chunks = [source.chunk(block) for source in self.sources for block in source.blocks(_BLOCK)]
-        census = Census()
-        census.note(chunks)
-        return chunks, census
+        summary = PassSummary()
+        summary.note(chunks)
+        return chunks, summary
 
     def read(self) -> tuple[Baskets, Report]:
         """For data in which each row is a basket."""
@@ -84,7 +84,7 @@ class Partition:
 
     def rows(self) -> tuple[pa.Table, Report]:
         """For data whose rows share baskets: a row for each item. An empty basket's is null."""
-        (chunks, census), vocabulary = self._chunks(), Vocabulary()
+        (chunks, summary), vocabulary = self._chunks(), Vocabulary()
         rows = vocabulary.rows_of(chunks)
         spans = np.maximum(rows.sizes(), 1)
         places = np.full(spans.sum(), -1)
@@ -94,7 +94,7 @@ class Partition:
             "key": chained([chunk.keys for chunk in chunks]).cast(pa.string()).take(owners),
             "item": Labels(vocabulary.words).arrow.take(pa.array(codes, mask=codes < 0)),
         } | {name: values[owners] for name, values in row_facts(chunks).items()}
-        return pa.table(columns), Report(census, [], Tally())
+        return pa.table(columns), Report(summary, [], NoteCounts())
 
 
 def cut_into_partitions(sources: Sequence[BlockSource], n: int) -> list[list[BlockSource]]:

@@ -6,9 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fim_magics.arrays import Array
+from fim_magics.compiler.intrinsics import unsigned, word_at, wrapped
+from fim_magics.compiler.kernels import kernel
 from fim_magics.reading.arrow_text import numbers
-from fim_magics.runtime.compile import Array, kernel
-from fim_magics.runtime.intrinsics import unsigned, word_at, wrapped
 
 _ONES = 0x0101010101010101
 _LOW_BITS = 0x7F7F7F7F7F7F7F7F

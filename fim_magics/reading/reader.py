@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from fim_magics.data.baskets import Tally
+from fim_magics.arrays import Array
+from fim_magics.data.baskets import NoteCounts
 from fim_magics.errors import MiningError, brief, did_you_mean, some
+from fim_magics.options.layouts import LAYOUTS
 from fim_magics.options.reading import Reading
 from fim_magics.reading.arrow_text import texts_of
 from fim_magics.reading.cells import as_floats, holds_any
@@ -25,7 +27,6 @@ from fim_magics.reading.rows import RowReader
 from fim_magics.reading.tables import RowTable, Wanted
 from fim_magics.reading.values import truth
 from fim_magics.reading.where import parse_test
-from fim_magics.runtime.compile import Array
 
 # A block of wide rows is looked at several times, so it is kept within the processor's cache.
 _CACHED_BYTES = 1 << 20
@@ -93,12 +94,12 @@ class Reader:
         tests = [test for test in self.tests if test.compare is operator.eq]
         return list(filter(None, (test.misspelling(self.cells(test.column)) for test in tests)))
 
-    def idle_tests(self, tally: Tally) -> list[str]:
+    def idle_tests(self, noted: NoteCounts) -> list[str]:
         """A note on each `!=` test that dropped no row, if the first rows hold a value like its."""
         return [
             f"--where {brief(test.written)} dropped no row.{near}"
             for test in self.tests
-            if test.compare is operator.ne and test.names_text and not tally[test.dropped]
+            if test.compare is operator.ne and test.names_text and not noted[test.dropped]
             if (near := did_you_mean(test.text, test.column.values))
         ]
 
@@ -113,17 +114,12 @@ class Reader:
     def how(self) -> str:
         plan, sep = self.plan, self.table.preview.sep
         key = " + ".join(column.name for column in plan.key)
-        item = plan.items[0].name
+        item = plan.items[0].name + (f" as {plan.name.name}" if plan.name else "")
+        how = LAYOUTS[plan.layout].summary.format(item)
         if plan.layout == "long":
-            item = f"{item} as {plan.name.name}" if plan.name else item
-            how, key = f"a row per item, {item} by {key}", ""
-        else:
-            how = {
-                "lines": f"one basket a line, {separator_name(sep)}" if sep else "one basket a row",
-                "onehot": "one-hot, a column per item",
-                "table": "a table, items as column=value",
-                "list": f"a list of items in {item}",
-            }[plan.layout]
+            how, key = f"{how} by {key}", ""
+        elif plan.layout == "lines" and sep:
+            how = f"one basket a line, {separator_name(sep)}"
         if plan.layout == "lines" and self.table.preview.header and sep:
             how += ", below a header"
         if key:
@@ -162,23 +158,23 @@ class Reader:
         grids = map(self._grid, blocks)
         return filled_down(grids, self.plan.key[0], self.sparse, self._wanted.columns)
 
-    def _grid(self, block: Any) -> tuple[Grid, Tally]:
-        grid, tally = self.table.grid(block, self._wanted)
+    def _grid(self, block: Any) -> tuple[Grid, NoteCounts]:
+        grid, noted = self.table.grid(block, self._wanted)
         if self.plan.layout == "long" and isinstance(grid, Columns):
             grid = grid.with_encoded(self.plan.items[0].index)
-        return self._without_headers(grid, tally), tally
+        return self._without_headers(grid, noted), noted
 
     def chunk(self, block: Any) -> Chunk:
-        grid, tally = block if self.sparse else self._grid(block)
+        grid, noted = block if self.sparse else self._grid(block)
         for test in self.tests:
-            passed = test.passes(grid.column(test.column.index), tally)
-            tally[test.dropped] += grid.n - int(passed.sum())
+            passed = test.passes(grid.column(test.column.index), noted)
+            noted[test.dropped] += grid.n - int(passed.sum())
             grid = grid.filter(passed)
-        chunk = cleaned_chunk(self.rows.chunk(grid, tally).pruned(), self.reading)
+        chunk = cleaned_chunk(self.rows.chunk(grid, noted).pruned(), self.reading)
         encoding = getattr(getattr(self.table, "text", None), "encoding", None)
-        return replace(chunk, tally=chunk.tally + tally, origin=self.origin, encoding=encoding)
+        return replace(chunk, noted=chunk.noted + noted, origin=self.origin, encoding=encoding)
 
-    def _without_headers(self, grid: Grid, tally: Tally) -> Grid:
+    def _without_headers(self, grid: Grid, noted: NoteCounts) -> Grid:
         """Files that were joined end to end repeat their header, perhaps in another order."""
         if not self._headings or not self.table.preview.sep:
             return grid
@@ -200,5 +196,5 @@ class Reader:
                     f"The header of {self.name} comes again with {brief(min(other))} in place of "
                     f"{brief(column.heading)}. Mine the parts as separate files."
                 )
-        tally["Skipped the header where it came again, in {rows}."] += again.n
+        noted["Skipped the header where it came again, in {rows}."] += again.n
         return grid.filter(~np.isin(np.arange(grid.n), places))

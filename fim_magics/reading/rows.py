@@ -9,7 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fim_magics.data.baskets import Tally
+from fim_magics.arrays import Array
+from fim_magics.data.baskets import NoteCounts
 from fim_magics.data.sets import Sets, as_sets
 from fim_magics.errors import MiningError, brief
 from fim_magics.options.reading import Reading
@@ -37,7 +38,6 @@ from fim_magics.reading.plan import Plan
 from fim_magics.reading.preview import Column, Preview
 from fim_magics.reading.values import TOTAL, YES
 from fim_magics.reading.word_search import matching
-from fim_magics.runtime.compile import Array
 
 _PLACEHOLDERS = "Dropped {rows} whose item is a placeholder, such as {}"
 PLACEHOLDER_NOTES = {
@@ -77,17 +77,17 @@ class RowReader:
         # By a column's position, the values to which its numbers are rounded down.
         self.rounding: dict[int, Array] = {}
 
-    def chunk(self, grid: Grid, tally: Tally) -> Chunk:
-        return self._long(grid, tally) if self._plan.layout == "long" else self._row_each(grid)
+    def chunk(self, grid: Grid, noted: NoteCounts) -> Chunk:
+        return self._long(grid, noted) if self._plan.layout == "long" else self._row_each(grid)
 
-    def _long(self, grid: Grid, tally: Tally) -> Chunk:
+    def _long(self, grid: Grid, noted: NoteCounts) -> Chunk:
         plan = self._plan
         codes, words = encoded(grid.column(plan.items[0].index))
         ids = self._as_ids(words)
         new_ids, words = distinct(ids, unique=ids is words)
         if self._is_text and not self._reading.literal:
             _refuse_rounded(plan.items[0], words)
-        losses = self._losses(grid, codes, new_ids, words, tally)
+        losses = self._losses(grid, codes, new_ids, words, noted)
         # An order's rows mostly stand together, so its key is cleaned once for each such run.
         changes = np.zeros(grid.n, bool)
         changes[:1] = True
@@ -110,23 +110,23 @@ class RowReader:
         if plan.name or self.money or new_ids.min(initial=0) < 0:
             codes = looked_up(new_ids, codes, -1)
         is_left = True if losses is None else losses == 0
-        tally[NO_KEY] += int((~kept & is_left).sum())
+        noted[NO_KEY] += int((~kept & is_left).sum())
         lacks_item = kept & (codes < 0) & is_left
         if plan.name and lacks_item.any():
             has_name = lacks_item & (clean_codes(grid.column(plan.name.index))[0] >= 0)
-            tally[NAMED_BUT_UNCODED] += int(has_name.sum())
+            noted[NAMED_BUT_UNCODED] += int(has_name.sum())
             lacks_item &= ~has_name
-        tally[NO_ITEM] += int(lacks_item.sum())
+        noted[NO_ITEM] += int(lacks_item.sum())
         kept &= codes >= 0
         if plan.name:
             names = name_counts(codes, words, grid.column(plan.name.index), kept)
             chunk = replace(chunk, names=names)
         if self.money:
-            chunk = replace(chunk, lines=self._lines(grid, codes, words, kept, tally))
+            chunk = replace(chunk, lines=self._lines(grid, codes, words, kept, noted))
         return chunk.where(keyed & (has_items | (chunk.loss > 0)))
 
     def _losses(
-        self, grid: Grid, codes: Array, new_ids: Array, words: pa.Array, tally: Tally
+        self, grid: Grid, codes: Array, new_ids: Array, words: pa.Array, noted: NoteCounts
     ) -> Array | None:
         """Each row's `Loss`, or 0; None if no row has one."""
         losses, rule = np.zeros(grid.n, np.int8), self._reading.placeholder_rule
@@ -136,21 +136,21 @@ class RowReader:
                 f"Dropped {{rows}} with a negative {self._quantity.name}, as returns have, and "
                 f"{Loss.RETURN.mark} with nothing else. --keep-returns keeps them."
             )
-            tally[reason] += int(np.count_nonzero(losses))
+            noted[reason] += int(np.count_nonzero(losses))
         if rule != "keep" and (marked := layouts.are_placeholders(words)).any():
             loss = Loss.PLACEHOLDER if rule == "drop" else Loss.EMPTY_BASKET
             items = looked_up(new_ids, codes, -1)
             is_hit = looked_up(marked, items, False) & (losses == 0)
             losses[is_hit] = loss
             for item, count in zip(*np.unique(items[is_hit], return_counts=True), strict=True):
-                tally[quoting(PLACEHOLDER_NOTES[loss], words[item].as_py())] += int(count)
+                noted[quoting(PLACEHOLDER_NOTES[loss], words[item].as_py())] += int(count)
         return losses if losses.any() else None
 
     def _lines(
-        self, grid: Grid, codes: Array, words: pa.Array, kept: Array, tally: Tally
+        self, grid: Grid, codes: Array, words: pa.Array, kept: Array, noted: NoteCounts
     ) -> ChunkLines:
         values = np.prod([own.floats(grid.column(own.column.index)) for own in self.money], 0)
-        tally["Found no number for --value in {rows}."] += int(np.isnan(values[kept]).sum())
+        noted["Found no number for --value in {rows}."] += int(np.isnan(values[kept]).sum())
         kept, weights = kept & ~np.isnan(values), None
         if weight := self.attributes.get("weight"):
             weights = weight.weights(grid.column(weight.column.index).filter(kept))
@@ -166,10 +166,10 @@ class RowReader:
             rounded = layouts.rounded(grid, plan, self.rounding)
             chunk, blank = layouts.table_chunk(rounded, plan, "" if keeps_placeholders else "?")
         elif plan.layout == "lines":
-            (cells, words), tally = layouts.lines_cells(grid, plan, self._width), Tally()
+            (cells, words), noted = layouts.lines_cells(grid, plan, self._width), NoteCounts()
             if not keeps_placeholders:
-                cells, tally = layouts.without_padding(cells, words)
-            chunk = replace(Chunk.of(cells, self._as_ids(words)), tally=tally)
+                cells, noted = layouts.without_padding(cells, words)
+            chunk = replace(Chunk.of(cells, self._as_ids(words)), noted=noted)
             blank = chunk.rows.sizes() == 0
         else:
             cells, words, blank = layouts.list_cells(

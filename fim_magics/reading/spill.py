@@ -12,14 +12,15 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from fim_magics.data.baskets import Tally
+from fim_magics.arrays import Array
+from fim_magics.compiler.intrinsics import MIXER, unsigned, wrapped
+from fim_magics.compiler.kernels import kernel
+from fim_magics.data.baskets import NoteCounts
 from fim_magics.data.sets import Sets, offsets_of
 from fim_magics.errors import LimitError, MiningError
 from fim_magics.reading.arrow_text import chained, encoded, numbers, text_buffers, whole
 from fim_magics.reading.assembly import ROW_FACTS, joined_by_key, row_facts
 from fim_magics.reading.chunks import Chunk
-from fim_magics.runtime.compile import Array, kernel
-from fim_magics.runtime.intrinsics import MIXER, unsigned, wrapped
 from fim_magics.runtime.machine import format_bytes
 from fim_magics.runtime.run import Run
 
@@ -52,10 +53,10 @@ class Spill:
     """Whole baskets in a temporary file that has no name, and so cannot be left behind."""
 
     def __init__(
-        self, read: Iterable[tuple[Sets, Sequence[Chunk]]], size: int, tally: Tally, run: Run
+        self, read: Iterable[tuple[Sets, Sequence[Chunk]]], size: int, noted: NoteCounts, run: Run
     ) -> None:
         """`read` gives some rows at a time, with their chunks. They take about `size` bytes."""
-        self._tally = tally
+        self._tally = noted
         self._shapes: list[tuple[int, int, int]] = []
         self._largest = run.memory // _PARTITIONS_IN_MEMORY
         with _disk_errors(), tempfile.TemporaryDirectory(prefix="fim-magics-") as folder:

@@ -7,20 +7,20 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from fim_magics.data.baskets import Baskets, Recipe, Step, Tally
+from fim_magics.data.baskets import Baskets, NoteCounts, Recipe, Step
 from fim_magics.data.labels import Labels
 from fim_magics.data.sets import Sets
 from fim_magics.errors import LimitError
 from fim_magics.reading.assembly import assembled, weighted
 from fim_magics.reading.attributes import settled
 from fim_magics.reading.blocks import read_parallel
-from fim_magics.reading.chunks import Census, Chunk, Vocabulary
+from fim_magics.reading.chunks import Chunk, PassSummary, Vocabulary
 from fim_magics.reading.datasets import Dataset
-from fim_magics.reading.notes import dropped_first, tally_notes
+from fim_magics.reading.notes import dropped_first, notes_of
 from fim_magics.reading.partitions import Finish, Partition, Report, cut_into_partitions
 from fim_magics.reading.spill import Spill
 from fim_magics.runtime.machine import format_bytes
-from fim_magics.runtime.run import Run, once
+from fim_magics.runtime.run import Run, call_if_large
 
 LEAST_MEMORY = 1 << 16
 
@@ -31,7 +31,7 @@ class Planner(Protocol):
     @property
     def needs_labels(self) -> bool: ...
 
-    def __call__(self, baskets: Baskets, census: Census) -> tuple[Baskets, list[Step]]: ...
+    def __call__(self, baskets: Baskets, summary: PassSummary) -> tuple[Baskets, list[Step]]: ...
 
 
 class TooLargeError(LimitError):
@@ -47,9 +47,9 @@ class Passes:
 
     def __init__(self, dataset: Dataset) -> None:
         self.dataset, self.vocabulary = dataset, Vocabulary()
-        self.census: Census | None = None
+        self.summary: PassSummary | None = None
         self._spill: Spill | None = None
-        self._spill_census = Census()
+        self._spill_summary = PassSummary()
         self._template = Baskets(Sets.of_lists([]), Labels([]), dataset.description, dataset.notes)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -62,15 +62,15 @@ class Passes:
             self._template = replace(self._template, labels=Labels(self.vocabulary.words))
         return self._template
 
-    def settle(self, census: Census) -> None:
-        """Take the census of a whole pass."""
+    def settle(self, summary: PassSummary) -> None:
+        """Take the summary of a whole pass."""
         dataset, words = self.dataset, self.vocabulary.words
-        dataset.check(dataset, census, words)
-        notes, recipe = dataset.notes_after(census, words), dataset.recipe_after(census)
+        dataset.check(dataset, summary, words)
+        notes, recipe = dataset.notes_after(summary, words), dataset.recipe_after(summary)
         self._template = replace(self.template, notes=notes, recipe=recipe)
-        self.census = census
+        self.summary = summary
 
-    def loaded(self, run: Run, most_batches: int | None = None) -> tuple[Baskets, Census]:
+    def loaded(self, run: Run, most_batches: int | None = None) -> tuple[Baskets, PassSummary]:
         """All the baskets, in memory."""
         dataset, chunks, held = self.dataset, list[Chunk](), 0
         for batch in islice(read_parallel(dataset.sources, run, "Reading"), most_batches):
@@ -83,16 +83,16 @@ class Passes:
                     f"Holding the baskets needs about {needed}, and --memory is "
                     f"{format_bytes(run.memory)}. Raise it{streaming if dataset.files else ''}."
                 )
-        census = Census()
-        census.note(chunks)
-        baskets = once(
+        summary = PassSummary()
+        summary.note(chunks)
+        baskets = call_if_large(
             held >> 6,
             run,
-            lambda: assembled(chunks, self.vocabulary, census.tally, by_key=dataset.by_key),
+            lambda: assembled(chunks, self.vocabulary, summary.noted, by_key=dataset.by_key),
         )
-        baskets = weighted(settled(baskets, dataset.reading, census.tally), run)
-        census.count(baskets.sets, len(baskets.labels))
-        self.settle(census)
+        baskets = weighted(settled(baskets, dataset.reading, summary.noted), run)
+        summary.count(baskets.sets, len(baskets.labels))
+        self.settle(summary)
         return replace(
             self.template,
             sets=baskets.sets,
@@ -100,41 +100,41 @@ class Passes:
             attributes=baskets.attributes,
             lines=baskets.lines,
             guessed_roles=frozenset(dataset.reading.guessed_roles),
-        ), census
+        ), summary
 
     def scan(self, run: Run) -> Iterator[Sets]:
         """The baskets as they are read, a few at a time."""
         self.dataset.check_unchanged()
-        census = Census()
+        summary = PassSummary()
         if self.dataset.by_key:
             scanned = iter(self._spilled(run))
-            census.add(self._spill_census)
+            summary.add(self._spill_summary)
         else:
-            scanned = (rows for rows, _ in self._read(run, census))
+            scanned = (rows for rows, _ in self._read(run, summary))
         for sets in scanned:
-            if self.census is None:
-                census.count(sets, len(self.vocabulary.words))
+            if self.summary is None:
+                summary.count(sets, len(self.vocabulary.words))
             yield sets
-        if self.census is None:
-            self.settle(census)
+        if self.summary is None:
+            self.settle(summary)
 
-    def _read(self, run: Run, census: Census) -> Iterator[tuple[Sets, list[Chunk]]]:
+    def _read(self, run: Run, summary: PassSummary) -> Iterator[tuple[Sets, list[Chunk]]]:
         for chunks in read_parallel(self.dataset.sources, run, "Reading"):
             rows = self.vocabulary.rows_of(chunks)
             words = self.vocabulary.words
             # Arrow's hash table of the words is built beside them, and their copy.
             run.require(3 * getattr(words, "nbytes", 0) + 64 * len(words), "the items' labels")
-            census.note(chunks)
+            summary.note(chunks)
             yield rows, chunks
         self.dataset.check_unchanged()
         run.reads += 1
 
     def _spilled(self, run: Run) -> Spill:
         if self._spill is None:
-            census, (n_baskets, n_entries) = Census(), self.dataset.size()
+            summary, (n_baskets, n_entries) = PassSummary(), self.dataset.size()
             size = 32 * n_baskets + 4 * n_entries
-            self._spill = Spill(self._read(run, census), size, census.tally, run)
-            self._spill_census = census
+            self._spill = Spill(self._read(run, summary), size, summary.noted, run)
+            self._spill_summary = summary
         return self._spill
 
 
@@ -145,7 +145,7 @@ class Stream:
         self._passes, self._planners = passes, planners
         self.dataset = passes.dataset
         self._size: tuple[int, int] | None = None
-        self._dropped = Tally()
+        self._dropped = NoteCounts()
         self._planned_from: Baskets | None = None
 
     def then(self, planner: Planner) -> "Stream":
@@ -154,7 +154,7 @@ class Stream:
     @property
     def awaits_labels(self) -> bool:
         """Whether a pass must find all the labels before any basket can be transformed."""
-        return self._passes.census is None and any(p.needs_labels for p in self._planners)
+        return self._passes.summary is None and any(p.needs_labels for p in self._planners)
 
     def _plan(self) -> tuple[Baskets, list[Step]]:
         """The transformed template, and the steps."""
@@ -162,7 +162,7 @@ class Stream:
         if read is not self._planned_from:
             steps: list[Step] = []
             for planner in () if self.awaits_labels else self._planners:
-                template, more = planner(template, self._passes.census or Census())
+                template, more = planner(template, self._passes.summary or PassSummary())
                 steps += more
             self._planned_from, self._planned = read, (template, steps)
         return self._planned
@@ -181,12 +181,14 @@ class Stream:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return dropped_first(self._plan()[0].notes + tally_notes(self._dropped))
+        return dropped_first(self._plan()[0].notes + notes_of(self._dropped))
 
     def estimate(self) -> tuple[int, int]:
-        census = self._passes.census
+        summary = self._passes.summary
         return (
-            self._size or (census and (census.n_baskets, census.n_entries)) or self.dataset.size()
+            self._size
+            or (summary and (summary.n_baskets, summary.n_entries))
+            or self.dataset.size()
         )
 
     def prepare(self, run: Run) -> None:
@@ -196,7 +198,7 @@ class Stream:
 
     def scan(self, run: Run) -> Iterator[Sets]:
         self.prepare(run)
-        (template, steps), dropped = self._plan(), Tally()
+        (template, steps), dropped = self._plan(), NoteCounts()
         n_baskets = n_entries = 0
         # A taxonomy multiplies the items, so chunks are cut before the steps as well as after.
         ancestors = template.labels.ancestors
@@ -221,7 +223,7 @@ class Stream:
         """About `n` slices for other processes to read. `record` takes what they report."""
         self.dataset.check_unchanged()
         # Steps that were planned from all the words need every worker to use their ids.
-        is_numbered = self._passes.census is not None and bool(self._plan()[1])
+        is_numbered = self._passes.summary is not None and bool(self._plan()[1])
         words = self._passes.vocabulary.words if is_numbered else None
         finish = Finish(self.dataset.by_key, self._plan()[1], words)
         return [Partition(group, finish) for group in cut_into_partitions(self.dataset.sources, n)]
@@ -230,17 +232,17 @@ class Stream:
         """Take note of a pass over all the partitions, from their reports in order."""
         self.dataset.check_unchanged()
         had_steps, steps = not self.awaits_labels, self._plan()[1]
-        if self._passes.census is None:
-            census = Census()
+        if self._passes.summary is None:
+            summary = PassSummary()
             numbered = self._passes.vocabulary.ids_of([report.words for report in reports])
             for report, ids in zip(reports, numbered, strict=True):
-                census.add(report.census, ids)
-            self._passes.settle(census)
+                summary.add(report.summary, ids)
+            self._passes.settle(summary)
         if had_steps:
             self._check_steps(steps)
             n_baskets, n_entries = np.sum([report.size for report in reports], axis=0).tolist()
             self._size = n_baskets, n_entries
-            self._dropped = sum((report.dropped for report in reports), Tally())
+            self._dropped = sum((report.dropped for report in reports), NoteCounts())
 
 
 def _cut(sets: Sets, most_bytes: int) -> Iterator[Sets]:

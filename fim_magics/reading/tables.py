@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from copy import copy
 from typing import Any, NamedTuple, Protocol
 
-from fim_magics.data.baskets import Tally
+from fim_magics.data.baskets import NoteCounts
 from fim_magics.errors import MiningError
 from fim_magics.options.declarations import DECLARATIONS, Options, Stage, flag_of
 from fim_magics.reading.grids import Grid
@@ -44,7 +44,7 @@ class RowTable(Protocol):
     def blocks(self, size: int, wanted: Wanted) -> Iterator[Any]:
         """The rows, about `size` bytes at a time, with as little work done as can be."""
 
-    def grid(self, block: Any, wanted: Wanted) -> tuple[Grid, Tally]:
+    def grid(self, block: Any, wanted: Wanted) -> tuple[Grid, NoteCounts]:
         """A block's cells. Threads may call this side by side."""
 
     def split(self, n: int) -> Sequence["RowTable"]:

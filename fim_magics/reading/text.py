@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fim_magics.arrays import Array
 from fim_magics.errors import MiningError, brief
 from fim_magics.reading.encoding import codec_name, detected, is_ascii_text, is_utf8
 from fim_magics.reading.files import File, joined_within
 from fim_magics.reading.items import CELL_BORDER, one_byte
 from fim_magics.reading.quotes import first_broken, last_row_end, quote_spans
-from fim_magics.runtime.compile import Array
 from fim_magics.runtime.machine import format_bytes
 
 LONGEST_LINE = 1 << 24

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from fim_magics.data.baskets import Tally
+from fim_magics.arrays import Array
+from fim_magics.data.baskets import NoteCounts
 from fim_magics.data.labels import tidy
 from fim_magics.errors import MiningError, brief, did_you_mean, some
 from fim_magics.options.reading import Reading
@@ -21,7 +22,6 @@ from fim_magics.reading.conventions import DATES, NUMBERS, Values
 from fim_magics.reading.dates import formats_of, parse_date, parts_of
 from fim_magics.reading.preview import Column, Preview, squeezed
 from fim_magics.reading.values import FLAGS, NO, UNKNOWN, YES, is_number, parse_number
-from fim_magics.runtime.compile import Array
 
 _COMPARISONS = {
     "=": operator.eq, "==": operator.eq, "!=": operator.ne, "<>": operator.ne, "≠": operator.ne,
@@ -51,7 +51,7 @@ class Test:
 
     @property
     def dropped(self) -> str:
-        """The sentence under which the rows that fail are tallied."""
+        """The sentence under which the rows that fail are counted_notes."""
         return f"Dropped {{rows}} by --where {brief(self.written)}."
 
     @property
@@ -72,7 +72,7 @@ class Test:
         advice = did_you_mean(self.text, seen) or f" It holds {some(seen)}."
         return f"No row has {brief(self.text)} in {self.column.name}.{advice}"
 
-    def passes(self, column: pa.Array, tally: Tally) -> Array:
+    def passes(self, column: pa.Array, noted: NoteCounts) -> Array:
         passed: Any
         if self.values is None:
             codes, texts = texts_by_code(column)
@@ -88,12 +88,12 @@ class Test:
             unsure = np.isnan(floats) | (floats == float(self.value))
             passed = self.compare(floats, float(self.value))
         else:
-            return self._each_passes(column, self.values, tally)
+            return self._each_passes(column, self.values, noted)
         if unsure.any():
-            passed[unsure] = self._each_passes(column.filter(unsure), self.values, tally)
+            passed[unsure] = self._each_passes(column.filter(unsure), self.values, noted)
         return np.asarray(passed)
 
-    def _each_passes(self, column: pa.Array, reader: Values, tally: Tally) -> Array:
+    def _each_passes(self, column: pa.Array, reader: Values, noted: NoteCounts) -> Array:
         """Read each distinct cell as a person might have written it."""
         codes, values = reader.distinct(column, self._holds)
         lenient = self.compare is operator.ne
@@ -101,7 +101,7 @@ class Test:
         if self.compare not in (operator.eq, operator.ne):
             unread = looked_up(np.array([value is None for value in values], bool), codes, True)
             reason = f"Found {{rows}} with no {reader.kind.noun} in {self.column.name}."
-            tally[reason] += int(unread.sum())
+            noted[reason] += int(unread.sum())
         return looked_up(np.array(passed, bool), codes, lenient)
 
     def _holds(self, value: Any) -> bool:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from fim_magics.reading.arrow_text import Words, as_list, is_text, text_buffers
 
 
-def case_twins(words: Words) -> list[str]:
+def case_variants(words: Words) -> list[str]:
     """The words that equal another but for case."""
     if len(words) < 100 or isinstance(words, list):
         texts = [word for word in as_list(words) if isinstance(word, str)]
@@ -20,8 +20,8 @@ def case_twins(words: Words) -> list[str]:
     if len(pc.unique(upper)) == len(upper):
         return []
     counts = pc.value_counts(upper)
-    twins = counts.field("values").filter(pc.greater(counts.field("counts"), 1))
-    return list(words.filter(pc.is_in(upper, twins)).to_pylist())
+    variants = counts.field("values").filter(pc.greater(counts.field("counts"), 1))
+    return list(words.filter(pc.is_in(upper, variants)).to_pylist())
 
 
 def caseless(words: pa.Array) -> pa.Array:

@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from fim_magics.arrays import Array
 from fim_magics.data.labels import Labels
 from fim_magics.data.sets import Sets
 from fim_magics.errors import LimitError
 from fim_magics.results.formats import COMPRESSIONS, format_of
 from fim_magics.results.replacing import FilePath, replacing
-from fim_magics.runtime.compile import Array
 from fim_magics.runtime.garbage import collector_paused
 from fim_magics.runtime.run import Run
 

@@ -10,9 +10,9 @@ from fim_magics.analysis.bundles import Bundle
 from fim_magics.analysis.changes import Changes
 from fim_magics.analysis.substitutes import Substitutes
 from fim_magics.analysis.together import Offers
+from fim_magics.arrays import Array
 from fim_magics.chance.segments import SegmentCounts
 from fim_magics.data.labels import Labels
-from fim_magics.runtime.compile import Array
 
 if TYPE_CHECKING:
     import pandas as pd

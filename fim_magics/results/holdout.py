@@ -17,8 +17,8 @@ from fim_magics.rules.find import NO_FLOOR, find_rules
 from fim_magics.runtime.run import Run
 from fim_magics.search.searcher import Searcher
 from fim_magics.search.threshold_search import count_within
+from fim_magics.store.growth import new_store
 from fim_magics.store.selection import Selection
-from fim_magics.store.store import Store
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,7 +42,7 @@ def holdout_frame(selection: Selection, k: int, holdout: object) -> "pd.DataFram
         count = -(-selection.min_count * len(earlier) // len(baskets))
         options = options.updated({"support": count})
     with Run(options) as run:
-        mined = Selection.whole(Store.searched(earlier, _for_offers(earlier, options, run), run))
+        mined = Selection.whole(new_store(earlier, _for_offers(earlier, options, run), run))
         rules = Rules(mined, find_rules(mined, mined.options, run))
         every = np.arange(len(earlier.labels))
         offers = {

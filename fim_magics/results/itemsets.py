@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from fim_magics.arrays import Array
 from fim_magics.data.sets import Patterns, Sets, taken, taken_values
 from fim_magics.options import parsers
 from fim_magics.options.declarations import Options, Stage
@@ -12,7 +13,6 @@ from fim_magics.results.export import frozensets
 from fim_magics.results.table import Table
 from fim_magics.rules.measures import Measure
 from fim_magics.rules.redundancy import generator_mask
-from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 from fim_magics.store.attributes import customers_of
 from fim_magics.store.order import Key, label_ranks, natural_order

@@ -14,6 +14,7 @@ from fim_magics.options.declarations import Options, Stage, flag_of
 from fim_magics.options.thresholds import Ratio
 from fim_magics.results.itemsets import Itemsets
 from fim_magics.runtime.run import Run
+from fim_magics.store.growth import counts_of
 
 # An itemset of more items has hundreds of splits. Of more itemsets, the commonest are offered.
 _LARGEST, _MOST_OFFERED = 7, 300
@@ -77,7 +78,9 @@ class RuleLesson:
         sides = [own for size in range(len(itemset)) for own in combinations(itemset, size + 1)]
         with Run(Options()) as run:
             sets = Sets.of_lists([[*map(labels.id_of, own)] for own in sides])
-            counts = dict(zip(sides, store.count(sets, run, "--explain").tolist(), strict=True))
+            counts = dict(
+                zip(sides, counts_of(store, sets, run, "--explain").tolist(), strict=True)
+            )
         return list(_splits(itemset, sides[:-1], counts, self.confidence.bound))
 
 

@@ -9,11 +9,11 @@ from fim_magics.analysis.bought_next import DAYS, bought_next
 from fim_magics.analysis.bundles import bundles
 from fim_magics.analysis.changes import changes
 from fim_magics.analysis.families import families
-from fim_magics.analysis.highlights import anything_stands_out, has_every_pair, highlights
+from fim_magics.analysis.highlights import anything_stands_out, highlights
 from fim_magics.analysis.substitutes import substitutes
 from fim_magics.analysis.together import together
 from fim_magics.chance.judge import expectation_of
-from fim_magics.chance.segments import has_segments, segments_or_months
+from fim_magics.chance.segments import segments_or_months
 from fim_magics.errors import MiningError, brief
 from fim_magics.options import parsers
 from fim_magics.results.findings import (
@@ -42,22 +42,13 @@ class Questions(MinedData):
         """The best ten pairs that stand out from chance, whatever the automatic thresholds."""
         with Run(self.options) as run:
             found = highlights(self._selection, self.options, run)
-        return Rules(found.selection, found.rules).weighted_sort(found.by, found.weights)
+        return Rules(found.selection, found.rules)._weighted_sort(found.by, found.weights)
 
     @property
     def anything_stands_out(self) -> bool:
         """Whether some pair of items goes together more often than chance explains."""
         with Run(self.options) as run:
             return anything_stands_out(self._selection.store, run)
-
-    @property
-    def has_every_pair(self) -> bool:
-        """Whether the highlights come from all the pairs, and not just from those mined."""
-        return has_every_pair(self._selection.store)
-
-    @property
-    def has_segments(self) -> bool:
-        return has_segments(self._selection.store)
 
     def families(self) -> "pd.DataFrame":
         """Groups of items that are bought with each other: a row for each `item` and `family`."""

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fim_magics import showable
+from fim_magics.algorithms.task import EXERCISE_BASKETS
 from fim_magics.algorithms.trace.recorder import Trace
 from fim_magics.analysis.conditions import Records
 from fim_magics.chance.segments import has_segments, segments_of
@@ -43,8 +44,6 @@ if TYPE_CHECKING:
 # Saving makes up to so many rules, to find the counts that a loaded result will need.
 _MOST_RULES_TO_PREPARE = 5_000_000
 MOST_RULES_UNASKED = 1_000_000
-# So few baskets are an exercise, whose reader wants the plain tables.
-TEXTBOOK_BASKETS = 40
 # Mines the baskets as they were read, under new options; or these baskets, if already shaped.
 Remine = Callable[[Options, Run, Source | None], "Result"]
 
@@ -69,7 +68,9 @@ class Result(Questions):
             segments_of(selection.store, "--by")  # refuses too many
         if (outcome := selection.options.outcome) is not None and self.source is not None:
             store = selection.store
-            store.once("outcome", lambda: Records(store.baskets("--outcome")).outcome(outcome))
+            store.derived.get(
+                "outcome", lambda: Records(store.baskets("--outcome")).outcome(outcome)
+            )
 
     @property
     def source(self) -> Source | None:
@@ -80,7 +81,7 @@ class Result(Questions):
     def notes(self) -> tuple[str, ...]:
         """What reading and shaping dropped or found odd."""
         notes, everywhere = self._selection.store.origin.notes, self.item_counts == self.n_baskets
-        if self.n_baskets <= TEXTBOOK_BASKETS or not everywhere.any():
+        if self.n_baskets <= EXERCISE_BASKETS or not everywhere.any():
             return notes
         names = sorted(map(str, self.labels.take(np.flatnonzero(everywhere))))
         them = "it" if len(names) == 1 else "them"
@@ -117,7 +118,7 @@ class Result(Questions):
 
     @property
     def counters(self) -> dict[str, int]:
-        """The algorithm's own tallies, such as `candidates` and `counter_bytes`."""
+        """The algorithm's own counts of its work, such as `candidates` and `counter_bytes`."""
         return dict(self._selection.store.mined.counters)
 
     @cached_property
@@ -144,7 +145,7 @@ class Result(Questions):
         except TooManyRules:
             return None
 
-    def rules_to_show(self) -> tuple[Rules | None, str]:
+    def _rules_to_show(self) -> tuple[Rules | None, str]:
         """The rules, if made or cheap enough to make unasked; or else None, and why not."""
         if self._rules is None and not self._too_many:
             try:
@@ -238,25 +239,32 @@ class Result(Questions):
                     f"{bound.measure.name}. Remove that, or save a report, a workbook or a .csv "
                     "file."
                 )
-        if "customers" in self.itemsets.measures:
-            self.itemsets.column("customers", ordered=False)  # counted once, for any later use too
         store = store_of(self._selection)
-        copy = Result(Selection.whole(store), store)
+        self._count_ahead(store)
+        write_store(store, path, None if self.options.outcome is None else self.rule_list._stored())
+
+    def _count_ahead(self, store: Store) -> None:
+        """Add every count that a loaded result will look up, since it will have no baskets."""
         if not store.has_subsets:
-            # Using the rules leaves in the store every count that using them again will need.
-            most = max(_MOST_RULES_TO_PREPARE, len(self._rules or ()))
-            with suppress(MiningError, TooManyRules):
-                copy._made_rules(most, max(most, UNASKED_EFFORT)).non_redundant()
-                copy.rules._one_item_each()
-        if "customers" in self.itemsets.measures:
-            with Run(self.options) as run, suppress(MiningError):
-                customers_of(store, np.arange(store.sets.n), run)
-        if store.item_bands is not None and self.source is not None:
-            sizes = store.sets.sizes()
-            sides = (sizes > 1) & (sizes < store.mined.patterns.sets.sizes().max(initial=0))
-            with Run(self.options) as run:
+            self._count_sides_of_rules(store)
+        with Run(self.options) as run:
+            if "customers" in self.itemsets.measures:
+                customers_of(store, np.arange(store.mined.patterns.n), run)
+                with suppress(MiningError):  # a result that was itself loaded may lack these
+                    customers_of(store, np.arange(store.sets.n), run)
+            if store.item_bands is not None and self.source is not None:
+                sizes = store.sets.sizes()
+                sides = (sizes > 1) & (sizes < store.mined.patterns.sets.sizes().max(initial=0))
                 learn_bands(store, np.flatnonzero(sides), run)
-        write_store(store, path, None if self.options.outcome is None else self.rule_list.stored())
+
+    def _count_sides_of_rules(self, store: Store) -> None:
+        """Rehearse making, pruning and recommending. The store keeps each set that they count."""
+        rehearsal = Result(Selection.whole(store), store)
+        most = max(_MOST_RULES_TO_PREPARE, len(self._rules or ()))
+        with suppress(MiningError, TooManyRules):  # the itemsets are still worth saving
+            rules = rehearsal._made_rules(most, max(most, UNASKED_EFFORT))
+            rules.non_redundant()
+            rules._one_item_each()
 
     @cached_property
     def _advice(self) -> str:

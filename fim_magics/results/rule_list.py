@@ -43,7 +43,7 @@ class RuleList(Showable):
             barred = labels.find(filter(labels.has, options.exclude), "--exclude")
             return learn(records, options.outcome, barred, run)
 
-        return cls(store.once("rule list", learnt), store.origin.recipe, options)
+        return cls(store.derived.get("rule list", learnt), store.origin.recipe, options)
 
     def __len__(self) -> int:
         """How many rules there are, with "otherwise"."""
@@ -54,7 +54,7 @@ class RuleList(Showable):
         return str(self._learnt.outcome)
 
     @property
-    def is_of_table(self) -> bool:
+    def _is_of_table(self) -> bool:
         return bool(self._learnt.outcome.column)
 
     @property
@@ -67,7 +67,7 @@ class RuleList(Showable):
         """By cross-validation: the rows that a rule took, and how many of those had the outcome."""
         return self._learnt.unseen
 
-    def entries(self) -> list[tuple[tuple[str, ...], int, int]]:
+    def _entries(self) -> list[tuple[tuple[str, ...], int, int]]:
         """Each rule's conditions, its rows, and how many of those have the outcome."""
         _, rules, rows, counts, _ = self._learnt
         return list(
@@ -76,7 +76,7 @@ class RuleList(Showable):
 
     def to_pandas(self) -> "pd.DataFrame":
         """A row for each rule. The last has no `conditions`."""
-        conditions, rows, counts = zip(*self.entries(), strict=True)
+        conditions, rows, counts = zip(*self._entries(), strict=True)
         columns = {"conditions": np.fromiter(conditions, object), "rows": rows, "count": counts}
         return frame_of(columns | {"share": self._shares()})
 
@@ -86,7 +86,7 @@ class RuleList(Showable):
         A file or a frame is read as the mined data was, but for the `options` given.
         """
         uncut = {"bins": 0} if self._recipe.reading.get("numbers") else {}
-        if self.is_of_table and _is_one_row(rows):
+        if self._is_of_table and _is_one_row(rows):
             rows = [dict(cast(Any, rows).items())]
         with Run(self._options) as run:
             recipe = row_for_row(self._recipe)
@@ -94,14 +94,14 @@ class RuleList(Showable):
         firsts = first_rules(Records(baskets, self._recipe.reading), self._learnt.rules)
         frame = frame_of({"rule": firsts, "share": self._shares()[firsts]})
         index: Any = getattr(rows, "index", None)
-        if self.is_of_table and hasattr(index, "__len__") and len(index) == len(frame):
+        if self._is_of_table and hasattr(index, "__len__") and len(index) == len(frame):
             return frame.set_axis(index)
         return frame if baskets.keys is None else frame.set_axis(baskets.keys.to_pylist())
 
     def _needed_columns(self) -> set[str]:
         reading, options = self._recipe.reading, self._recipe.options
         conditions = [own for rule in self._learnt.rules for own in rule]
-        if self.is_of_table and reading.get("header") is False:  # else the rest would shift
+        if self._is_of_table and reading.get("header") is False:  # else the rest would shift
             return set(reading["columns"])
         if reading.get("layout") == "onehot" and not (options.names or options.taxonomy):
             return {own.value for own in conditions}
@@ -110,7 +110,7 @@ class RuleList(Showable):
     def _shares(self) -> Any:
         return np.divide(self._learnt.counts, np.maximum(self._learnt.rows, 1))
 
-    def stored(self) -> dict[str, Any]:
+    def _stored(self) -> dict[str, Any]:
         """As a saved result holds it."""
         return self._learnt._asdict() | {"exclude": list(map(str, self._options.exclude))}
 

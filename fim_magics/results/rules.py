@@ -9,8 +9,10 @@ import numpy as np
 from fim_magics.analysis.evaluate import measure_elsewhere
 from fim_magics.analysis.recommend import baskets_of, one_item_each
 from fim_magics.analysis.rule_index import Recommender
+from fim_magics.arrays import Array
 from fim_magics.chance.segments import SegmentCounts, q_values, segments_of
 from fim_magics.data.baskets import Baskets
+from fim_magics.data.named import NamedItems
 from fim_magics.data.sets import RuleRows, Sets
 from fim_magics.errors import MiningError, brief
 from fim_magics.options import parsers
@@ -20,8 +22,7 @@ from fim_magics.results.findings import frame_of, segments_frame
 from fim_magics.results.table import MeasureNames, Table
 from fim_magics.rules.filter import measure_rules, passing, rule_keys
 from fim_magics.rules.measures import DEFAULT_RULE_MEASURES, LEAST_FIRST, MEASURES, Measure
-from fim_magics.rules.pick import named_items, picked
-from fim_magics.runtime.compile import Array
+from fim_magics.rules.pick import picked
 from fim_magics.runtime.run import Run
 from fim_magics.store.order import Key
 from fim_magics.store.selection import Selection
@@ -67,7 +68,7 @@ class Rules(Table):
         super().__init__(selection)
         self._rules = rules
         self._recommenders: dict[str, Recommender] = {}
-        self._named = named_items(selection.store, selection.options)
+        self._named = NamedItems.of(selection.store.mined.labels, selection.options).either
         # The rules that the table started with, against which `segment_q` is corrected.
         self._tested = _Tested(rules)
         self._weights: Array | None = None
@@ -83,13 +84,13 @@ class Rules(Table):
         return table
 
     @property
-    def chance_needs_a_pass(self) -> bool:
+    def _chance_needs_a_pass(self) -> bool:
         """Whether measures of chance must read a stream again, for sides of several items."""
         store = self._selection.store
         is_streamed = isinstance(store.origin.source, Stream)
         return is_streamed and bool((store.sizes(self._rules.whole) > 2).any())
 
-    def weighted_sort(self, measure: str, weights: Array | None) -> Self:
+    def _weighted_sort(self, measure: str, weights: Array | None) -> Self:
         """As `sort`, with each rule's measure times any weight of its itemset's row."""
         table = self.sort(measure)._for_other_rows()
         table._weights = weights
@@ -237,7 +238,7 @@ class Rules(Table):
         of_itemsets = options if options.top else options.without(*names_in(Stage.SPLIT))
         rules = self._rules.take(self._matching(self._rules.whole, of_itemsets, run))
         rules = passing(store, rules, options, run)
-        named = self._named | named_items(store, options)
+        named = self._named | NamedItems.of(store.mined.labels, options).either
         table = self._with(picked(store, rules, options, named, run))
         table._named = named
         return table

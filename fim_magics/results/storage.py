@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from fim_magics.arrays import Array
 from fim_magics.data.bands import band_of
 from fim_magics.data.baskets import Recipe
 from fim_magics.data.labels import Labels
@@ -21,7 +22,6 @@ from fim_magics.results.encoding import label_of, stored_labels
 from fim_magics.results.migration.recipe import migrated, with_unasked_cleaning
 from fim_magics.results.migration.size_lift import NOTE, SavedJudge
 from fim_magics.results.replacing import FilePath, path_of, reason_of, replacing
-from fim_magics.runtime.compile import Array
 from fim_magics.runtime.garbage import collector_paused
 from fim_magics.search.job import Mined
 from fim_magics.store.attributes import customers_so_far

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from fim_magics import showable
+from fim_magics.arrays import Array
 from fim_magics.data.labels import Labels
 from fim_magics.data.sets import Sets, taken
 from fim_magics.errors import MiningError
@@ -20,7 +21,6 @@ from fim_magics.results import export
 from fim_magics.results.replacing import FilePath
 from fim_magics.rules.filter import lacking, require_measure
 from fim_magics.rules.measures import MEASURES, Measure, measure_named
-from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 from fim_magics.store.order import Key, by_label, window
 from fim_magics.store.selection import Selection
@@ -72,7 +72,7 @@ class MinedData(showable.Showable):
         return self._selection.store.mined.item_counts
 
     @property
-    def files(self) -> tuple[Path, ...]:
+    def _files(self) -> tuple[Path, ...]:
         """The files that were read, which nothing may be saved over."""
         return self._selection.store.origin.recipe.files
 
@@ -164,7 +164,7 @@ class Table(MinedData, ABC):
         values.flags.writeable = False
         return values
 
-    def item_mask(self) -> Array:
+    def _item_mask(self) -> Array:
         """Which of `labels` occur in some row."""
         return self._distinct_sets()[0].item_counts(len(self.labels)) > 0
 
@@ -179,7 +179,7 @@ class Table(MinedData, ABC):
                 positions = self._last_page[page] = self._order(start, stop, run)
             return self._take(positions)._records(chosen, run)
 
-    def rows_at(self, positions: Array, measures: MeasureNames) -> list[dict[str, Any]]:
+    def _rows_at(self, positions: Array, measures: MeasureNames) -> list[dict[str, Any]]:
         """As `page`, for the rows at some positions of an unordered `column`."""
         with Run(self.options) as run:
             return self._take(positions)._records(self._measures(measures), run)
@@ -239,7 +239,7 @@ class Table(MinedData, ABC):
                 with measuring:
                     return some._arrow(columns, chosen, run)
 
-            export.write_csv(path, self.files, batch, len(self), run)
+            export.write_csv(path, self._files, batch, len(self), run)
 
     def plot(self, kind: str | None = None) -> "Figure":
         """A matplotlib figure: `items`, `scatter`, `graph`, `matrix` or `thresholds`."""

@@ -12,6 +12,7 @@ from fim_magics.rules.find import NO_FLOOR, UNASKED_EFFORT, batches, tests_of
 from fim_magics.rules.generate import TooManyRules
 from fim_magics.rules.measures import MEASURES, Measure, measure_named
 from fim_magics.runtime.run import Run
+from fim_magics.store.growth import growing, search_again
 from fim_magics.store.selection import Selection
 
 
@@ -72,7 +73,7 @@ def _about_support(selection: Selection, run: Run) -> str:
             options = constraints.updated(
                 {"top": 1, "support": 1, "min_size": least, "limit": 1_000_000}
             )
-            counts = selection.store.search(options, run, "Advice").patterns.counts
+            counts = search_again(selection.store, options, run, "Advice").patterns.counts
             if len(counts) and counts.max() < selection.min_count:
                 return f"{cause} --support {counts.max()} gives some."
             if len(counts) or len(selection.rows):
@@ -87,7 +88,7 @@ def _about_support(selection: Selection, run: Run) -> str:
 def _highest(selection: Selection, options: Options, measure: Measure, run: Run) -> str:
     """A floor, in three digits, that the best of the rules tried would pass; empty if none."""
     highest = -math.inf
-    with suppress(TooManyRules, MiningError), selection.store.growing():
+    with suppress(TooManyRules, MiningError), growing(selection.store):
         for batch in batches(selection, options, UNASKED_EFFORT, run):
             values = measure_rules(selection.store, batch, [measure], run)[measure.name]
             highest = max(highest, float(values.astype(float).max(initial=-math.inf)))

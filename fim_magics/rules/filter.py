@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fim_magics.arrays import Array
 from fim_magics.chance.judge import judge_of
 from fim_magics.chance.segments import SegmentCounts, has_segments
+from fim_magics.data.named import NamedItems
 from fim_magics.data.sets import RuleRows
 from fim_magics.errors import MiningError
 from fim_magics.options.declarations import Options
@@ -14,7 +16,6 @@ from fim_magics.options.thresholds import Ratio
 from fim_magics.rules.fisher import log_fisher_p, log_significance_bars
 from fim_magics.rules.measures import MEASURES, Contingency, Measure, measure_named
 from fim_magics.rules.redundancy import best_simpler, non_redundant_mask
-from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 from fim_magics.store.attributes import customers_of, has_customers
 from fim_magics.store.order import Key, label_ranks
@@ -110,11 +111,11 @@ def passing(store: Store, rules: RuleRows, options: Options, run: Run) -> RuleRo
     if options.max_rhs:
         rules = rules.take(store.sizes(rules.consequent) <= options.max_rhs)
     if options.lhs:
-        named = store.sets.hits(labels.mask(options.lhs, "--lhs"))
-        rules = rules.take(named[rules.antecedent] > 0)
+        fits = NamedItems.of(labels, options).are_antecedents(store.sets)
+        rules = rules.take(fits[rules.antecedent])
     if options.rhs:
-        others = store.sets.hits(~labels.mask(options.rhs, "--rhs"))
-        rules = rules.take(others[rules.consequent] == 0)
+        fits = NamedItems.of(labels, options).are_consequents(store.sets)
+        rules = rules.take(fits[rules.consequent])
     for bound in bounds_of(options):
         rules = rules.take(_within(store, rules, bound, run))
     if options.significant is not None:

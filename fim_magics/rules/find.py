@@ -3,18 +3,21 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from math import comb, inf
+from typing import NamedTuple
 
 import numpy as np
 
+from fim_magics.data.named import NamedItems
 from fim_magics.data.sets import RuleRows
 from fim_magics.errors import LimitError, counted
 from fim_magics.options.declarations import Options, Stage
 from fim_magics.options.thresholds import Ratio
 from fim_magics.rules.filter import passing
 from fim_magics.rules.generate import RuleForm, TooManyRules, splits
-from fim_magics.rules.pick import named_items, picked
+from fim_magics.rules.pick import picked
 from fim_magics.runtime.machine import format_bytes
 from fim_magics.runtime.run import Run
+from fim_magics.store.growth import growing
 from fim_magics.store.selection import Selection, narrows
 from fim_magics.store.store import MadeRules
 
@@ -36,7 +39,7 @@ def confidence_of(selection: Selection, run: Run) -> Ratio:
     for confidence in (*_AUTOMATIC, NO_FLOOR):
         options = replace(selection.options, confidence=confidence)
         try:
-            with selection.store.growing():
+            with growing(selection.store):
                 if any(batch.n for batch in batches(selection, options, UNASKED_EFFORT, run)):
                     return confidence
         except (TooManyRules, LimitError):
@@ -52,46 +55,74 @@ def find_rules(
     Given `most`, raises TooManyRules with its cause: there are more, or over `effort` to try.
     """
     store, tests = selection.store, tests_of(options)
-    limit = min(run.limit, run.limit if most is None else most)
-    room = run.free // _BYTES_PER_RULE
-    is_picked = bool(options.given(Stage.PICK))
-    kept = room if is_picked else min(limit, room)
-    is_filtered = bool(options.given(Stage.FILTER))
-    parts, n_rules = [], 0
+    returned = _Cap.of_result(run.limit if most is None else min(run.limit, most), run)
+    held = _Cap.of_memory(run)
+    fitting = min(returned.n, held.n)
+    if not options.given(Stage.PICK):  # every rule that is held is returned
+        held = _tighter(returned, held)
+    tried = _Cap.of_effort(effort)
+    if not options.given(Stage.FILTER):  # every rule that is tried is held
+        tried = _tighter(held, tried)
     try:
-        with store.growing():
-            for batch in batches(
-                selection, tests, effort if is_filtered else min(effort, kept), run
-            ):
-                parts.append(batch)
-                n_rules += batch.n
-                if n_rules > kept:
-                    raise TooManyRules
-            rules = parts[0] if len(parts) == 1 else RuleRows.joined(parts)
-            _remember(selection, tests, rules)
-    except TooManyRules:
-        is_counted = not is_picked and (n_rules > kept or not is_filtered)
-        if is_counted and limit <= room:
-            cause = _more_than(limit, run)
-        elif effort < inf and n_rules <= kept and not is_counted:
-            cause = f"There are more than {effort:,} rules to try, and fewer may pass."
-        else:
-            cause = f"The rules need more than --memory, which is {format_bytes(run.memory)}."
-    except LimitError as error:
-        cause, room = str(error), room // 64
-    else:
-        rules = picked(store, rules, options, named_items(store, options), run)
-        if rules.n <= limit:
-            return rules
-        cause = _more_than(limit, run)
+        rules = _gathered(selection, tests, held, tried, run)
+        rules = picked(
+            store, rules, options, NamedItems.of(store.mined.labels, options).either, run
+        )
+        returned.check(rules.n)
+        return rules
+    except TooManyRules as error:
+        cause = str(error)
+    except LimitError as error:  # the rules' sides did not fit, and they take far more room
+        cause, fitting = str(error), min(returned.n, _Cap.of_memory(run).n // 64)
     if most is not None:
         raise TooManyRules(cause)
-    raise LimitError(f"{cause} {_what_fits(selection, tests, min(limit, room))}")
+    raise LimitError(f"{cause} {_what_fits(selection, tests, int(fitting))}")
 
 
-def _more_than(limit: int, run: Run) -> str:
-    which = ", which is --limit" if limit == run.limit else ""
-    return f"There are more than {counted(limit, 'rule')}{which}."
+class _Cap(NamedTuple):
+    """The most rules that may be tried, held or returned, and what to say of more."""
+
+    n: float
+    cause: str
+
+    @classmethod
+    def of_result(cls, n: int, run: Run) -> "_Cap":
+        which = ", which is --limit" if n == run.limit else ""
+        return cls(n, f"There are more than {counted(n, 'rule')}{which}.")
+
+    @classmethod
+    def of_memory(cls, run: Run) -> "_Cap":
+        cause = f"The rules need more than --memory, which is {format_bytes(run.memory)}."
+        return cls(run.free // _BYTES_PER_RULE, cause)
+
+    @classmethod
+    def of_effort(cls, n: float) -> "_Cap":
+        return cls(n, f"There are more than {n:,} rules to try, and fewer may pass.")
+
+    def check(self, n_rules: int) -> None:
+        if n_rules > self.n:
+            raise TooManyRules(self.cause)
+
+
+def _tighter(first: _Cap, second: _Cap) -> _Cap:
+    return first if first.n <= second.n else second
+
+
+def _gathered(selection: Selection, tests: Options, held: _Cap, tried: _Cap, run: Run) -> RuleRows:
+    """All the rules that pass the tests."""
+    parts, n_rules = [], 0
+    with growing(selection.store):
+        try:
+            for batch in batches(selection, tests, tried.n, run):
+                parts.append(batch)
+                if (n_rules := n_rules + batch.n) > held.n:
+                    break
+        except TooManyRules:
+            raise TooManyRules(tried.cause) from None
+        held.check(n_rules)
+        rules = parts[0] if len(parts) == 1 else RuleRows.joined(parts)
+        _remember(selection, tests, rules)
+    return rules
 
 
 def tests_of(options: Options) -> Options:

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from fim_magics.runtime.compile import Array, kernel_of
+from fim_magics.arrays import Array
+from fim_magics.compiler.kernels import kernel_of
 
 # Rounding must not decide a tie, since the threshold is inclusive.
 _SLACK = 1e-10

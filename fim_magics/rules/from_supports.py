@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from fim_magics.arrays import Array
 from fim_magics.data.baskets import Recipe
 from fim_magics.data.labels import Labels
 from fim_magics.data.sets import Patterns, RuleRows, Sets
@@ -19,7 +20,6 @@ from fim_magics.options.declarations import Options
 from fim_magics.options.thresholds import Ratio
 from fim_magics.rules.generate import RuleForm, TooManyRules, splits
 from fim_magics.rules.measures import Contingency, Measure
-from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 from fim_magics.search.job import Mined
 from fim_magics.store.store import Origin, Store, SupportCache

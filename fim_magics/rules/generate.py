@@ -12,11 +12,15 @@ from typing import NamedTuple
 import numpy as np
 
 from fim_magics.algorithms.kernels.set_index import expect
+from fim_magics.algorithms.task import ANY_SIZE
+from fim_magics.arrays import Array
+from fim_magics.compiler.intrinsics import atomic_load, should_compile, unsigned
+from fim_magics.compiler.kernels import kernel_of
+from fim_magics.data.named import NamedItems
 from fim_magics.data.sets import RuleRows, Sets
 from fim_magics.options.declarations import Options
-from fim_magics.runtime.compile import Array, kernel_of
-from fim_magics.runtime.intrinsics import atomic_load, should_compile, unsigned
-from fim_magics.runtime.run import Run, each
+from fim_magics.runtime.run import Run, map_if_large
+from fim_magics.store.growth import counts_of
 from fim_magics.store.store import Store
 from fim_magics.store.subsets import (
     ANTECEDENT,
@@ -31,7 +35,6 @@ from fim_magics.store.subsets import (
 _FIRST_BATCH = 1 << 12
 _BATCH = 1 << 19
 _LONG_ITEMSET = 22
-_ANY_SIZE = 2**31
 _PURPOSE = "Making these rules"
 
 
@@ -51,16 +54,15 @@ class RuleForm(NamedTuple):
 
     @classmethod
     def of(cls, store: Store, options: Options) -> "RuleForm":
-        labels, confidence = store.mined.labels, options.confidence
-        anything = np.ones(len(labels), bool)
+        named, confidence = NamedItems.of(store.mined.labels, options), options.confidence
         p, q = confidence.small_terms(store.mined.n_baskets) if confidence else (0, 1)
         return cls(
             p,
             q,
-            options.max_lhs or _ANY_SIZE,
-            options.max_rhs or _ANY_SIZE,
-            labels.mask(options.lhs, "--lhs") if options.lhs else anything,
-            labels.mask(options.rhs, "--rhs") if options.rhs else anything,
+            options.max_lhs or ANY_SIZE,
+            options.max_rhs or ANY_SIZE,
+            named.lhs,
+            named.rhs,
         )
 
 
@@ -91,7 +93,7 @@ def splits(
                 (lookup, form, rows[start:end], unfinished[start:end], RuleRows(*out))
                 for lookup, (start, end), out in zip(rounds.lookups, spans, found, strict=False)
             ]
-            outcomes = each(
+            outcomes = map_if_large(
                 lambda task: _split(*task, tuple(np.empty((3, longest + 1), np.int64)), run.stop),
                 tasks,
                 len(rows) << min(longest, 32),
@@ -137,7 +139,7 @@ def _refuse_runaway(store: Store, rows: Array, form: RuleForm, effort: float, ru
         items = np.concatenate([first, items[~np.isin(items, first)]])
         shortest = 1 + int(np.count_nonzero(~form.in_rhs[items[1:]]))
         lengths = np.unique(np.geomspace(shortest, len(items), 32).round().astype(int)).tolist()
-        counts = store.count(Sets.of_lists(items[:n].tolist() for n in lengths), run, _PURPOSE)
+        counts = counts_of(store, Sets.of_lists(items[:n].tolist() for n in lengths), run, _PURPOSE)
         passes = counts * form.p <= store.counts[row] * form.q
         movable = len(items) - lengths[int(passes.argmax())]
         fewest, most = max(1, len(items) - form.max_lhs), min(movable, form.max_rhs)

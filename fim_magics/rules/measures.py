@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from fim_magics.arrays import Array
 from fim_magics.errors import MiningError, brief, did_you_mean
 from fim_magics.options.thresholds import Ratio
 from fim_magics.rules.fisher import log_fisher_p
-from fim_magics.runtime.compile import Array
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from fim_magics.arrays import Array
 from fim_magics.data.sets import RuleRows
-from fim_magics.options.declarations import Options, flag_of
+from fim_magics.options.declarations import Options
 from fim_magics.rules.filter import measure_rules, rule_keys
 from fim_magics.rules.measures import MEASURES
-from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 from fim_magics.store.order import window
 from fim_magics.store.store import Store
@@ -18,14 +18,6 @@ def picked(store: Store, rules: RuleRows, options: Options, named: Array, run: R
     if options.one_way:
         rules = one_way(store, rules, run)
     return best(store, rules, options.best, "evidence", named, run) if options.best else rules
-
-
-def named_items(store: Store, options: Options) -> Array:
-    """A mask of the items that the rules were asked to hold."""
-    masks = [
-        store.mined.labels.mask(getattr(options, n), flag_of(n)) for n in ("lhs", "rhs", "contains")
-    ]
-    return np.asarray(np.logical_or.reduce(masks))
 
 
 def one_way(store: Store, rules: RuleRows, run: Run) -> RuleRows:

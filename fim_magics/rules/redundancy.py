@@ -4,11 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from fim_magics.arrays import Array
+from fim_magics.compiler.intrinsics import atomic_load, unsigned
+from fim_magics.compiler.kernels import kernel_of
 from fim_magics.data.sets import RuleRows
 from fim_magics.errors import LimitError
-from fim_magics.runtime.compile import Array, kernel_of
-from fim_magics.runtime.intrinsics import atomic_load, unsigned
 from fim_magics.runtime.run import Run
+from fim_magics.store.growth import growing
 from fim_magics.store.store import Store
 from fim_magics.store.subsets import (
     ANTECEDENT,
@@ -54,7 +56,7 @@ def generator_mask(store: Store, rows: Array, run: Run) -> Array:
     def mark(lookup: SubsetLookup, positions: Array, unfinished: Array) -> None:
         _mark_generators(lookup, positions, unfinished, rows, store.mined.n_baskets, mask, run.stop)
 
-    with store.growing():
+    with growing(store):
         LookupRounds(store, run, "generators()").settle(mark, len(rows), len(store.sets.items))
     return mask
 
@@ -73,7 +75,7 @@ def _search(store: Store, rules: RuleRows, any_match: bool, run: Run, purpose: s
         _find_simpler(lookup, positions, unfinished, rules, any_match, best, path, run.stop)
 
     longest = min(int(store.sizes(rules.antecedent).max(initial=0)), _LONGEST_ANTECEDENT)
-    with store.growing():
+    with growing(store):
         LookupRounds(store, run, purpose).settle(find, rules.n, rules.n << longest)
     if not best[1].all():
         raise LimitError(

@@ -1,1 +1,1 @@
-"""Compiling, threads, interrupts, limits and progress."""
+"""One job's threads, interrupts, memory and progress."""

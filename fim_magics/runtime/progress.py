@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, Protocol
 
-from fim_magics.runtime.notebook import (
+from fim_magics.jupyter import (
     TransientOutput,
     current_shell,
     in_notebook,

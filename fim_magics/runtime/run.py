@@ -13,9 +13,9 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike
 
+from fim_magics.arrays import Array
 from fim_magics.errors import LimitError, shorten_traceback
 from fim_magics.options.declarations import Options
-from fim_magics.runtime.compile import Array
 from fim_magics.runtime.machine import cores, format_bytes, usable_memory
 from fim_magics.runtime.progress import Progress
 
@@ -167,13 +167,13 @@ class Run:
 _FEW_STEPS = 1 << 16
 
 
-def each(
+def map_if_large(
     work: Callable[[Task], Outcome], tasks: Iterable[Task], steps: int, run: Run
 ) -> list[Outcome]:
-    """As `run.map`, for tasks that take at most about so many steps in all."""
+    """As `run.map`; but tasks of few `steps` in all are done on the calling thread."""
     return list(map(work, tasks)) if steps < _FEW_STEPS else run.map(work, tasks)
 
 
-def once(steps: int, run: Run, work: Callable[..., Outcome], *args: Any) -> Outcome:
-    """As `run.call`."""
+def call_if_large(steps: int, run: Run, work: Callable[..., Outcome], *args: Any) -> Outcome:
+    """As `run.call`; but work of few `steps` is done on the calling thread."""
     return work(*args) if steps < _FEW_STEPS else run.call(work, *args)

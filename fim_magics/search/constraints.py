@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from fim_magics.algorithms.task import ANY_SIZE
+from fim_magics.arrays import Array
 from fim_magics.data.baskets import Source
 from fim_magics.data.labels import Labels
+from fim_magics.data.named import NamedItems
 from fim_magics.data.sets import Patterns, Sets, offsets_of
 from fim_magics.options.declarations import Options
-from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 
 
@@ -33,17 +34,14 @@ def wanted(patterns: Patterns, labels: Labels, n_baskets: int, options: Options)
     if options.support and options.support.by_size:
         needed = [options.support.count_for(s, n_baskets) for s in range(sizes.max(initial=0) + 1)]
         kept &= patterns.counts >= np.array([min(count, n_baskets + 1) for count in needed])[sizes]
+    named = NamedItems.of(labels, options)
     if options.contains:
-        contained = labels.mask(options.contains, "--contains")
-        kept &= sets.hits(contained) == contained.sum()
+        kept &= named.contain_all(sets)
     if options.lhs or options.rhs:
-        anything = np.ones(len(labels), bool)
-        lhs = labels.mask(options.lhs, "--lhs") if options.lhs else anything
-        rhs = labels.mask(options.rhs, "--rhs") if options.rhs else anything
         # One item must stay on the left; it costs the right a choice unless it had none there.
-        for_right = sets.hits(rhs) - (sets.hits(lhs & ~rhs) == 0)
+        for_right = sets.hits(named.rhs) - (sets.hits(named.lhs & ~named.rhs) == 0)
         largest_right = np.minimum(for_right, options.max_rhs or ANY_SIZE)
-        kept &= (sets.hits(lhs) > 0) & (largest_right > 0)
+        kept &= named.are_antecedents(sets) & (largest_right > 0)
         kept &= sizes - largest_right <= (options.max_lhs or ANY_SIZE)
     return kept
 
@@ -65,9 +63,8 @@ class ItemConstraints:
     @classmethod
     def of(cls, options: Options, source: Source, item_counts: Array) -> "ItemConstraints":
         labels = source.labels
-        contained = labels.mask(options.contains, "--contains")
-        sides = ((options.lhs, "--lhs"), (options.rhs, "--rhs"))
-        needs = [(labels.mask(names, flag), 1) for names, flag in sides if names]
+        lhs, rhs, contained, _ = NamedItems.of(labels, options)
+        needs = [(mask, 1) for mask, names in ((lhs, options.lhs), (rhs, options.rhs)) if names]
         implied = contained.copy()
         removed: Array = np.zeros(len(labels), bool)
         if not options.contains:

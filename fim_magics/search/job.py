@@ -9,8 +9,9 @@ import numpy as np
 from fim_magics.algorithms.kernels.counting import count_sets
 from fim_magics.algorithms.registry import ALGORITHMS
 from fim_magics.algorithms.scanner import Scanner
-from fim_magics.algorithms.task import ANY_SIZE, FEW_ITEMS
+from fim_magics.algorithms.task import ANY_SIZE, EXERCISE_BASKETS, FEW_ITEMS
 from fim_magics.algorithms.trace.recorder import TooMuchToShow, Trace
+from fim_magics.arrays import UNLIMITED, Array
 from fim_magics.cluster import Cluster
 from fim_magics.data.baskets import Baskets, Source
 from fim_magics.data.labels import Labels
@@ -18,7 +19,6 @@ from fim_magics.data.sets import Patterns, Sets
 from fim_magics.errors import LimitError
 from fim_magics.options.declarations import Options, Stage, flag_of
 from fim_magics.options.thresholds import Amount
-from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 from fim_magics.search.refusal import advised
 from fim_magics.search.searcher import Found, Searcher
@@ -50,8 +50,8 @@ class Mined:
     item_values: Array | None = None
 
 
-# Up to these sizes, `--explain` shows every step.
-_EXPLAINED_BASKETS, _EXPLAINED_ITEMS, _EXPLAINED_ITEMSETS = 40, FEW_ITEMS, 300
+# Of an exercise with up to so many itemsets, `--explain` shows every step.
+_EXPLAINED_ITEMSETS = 300
 
 
 def search(source: Source, options: Options, run: Run) -> Mined:
@@ -59,11 +59,11 @@ def search(source: Source, options: Options, run: Run) -> Mined:
     try:
         support = _threshold(searcher, options)
         detailed = options.explain and _is_small(searcher, support)
-        sieve = replace(options, limit=2**31) if options.top and options.maximal else options
+        searched = replace(options, limit=UNLIMITED) if options.top and options.maximal else options
         try:
-            found = searcher.find(support, sieve, detailed)
+            found = searcher.find(support, searched, detailed)
         except TooMuchToShow:
-            found = searcher.find(support, sieve)
+            found = searcher.find(support, searched)
     except LimitError as error:
         # The traceback would keep the failed search's arrays alive.
         failure = error.with_traceback(None)
@@ -99,7 +99,7 @@ def _is_small(searcher: Searcher, support: Amount) -> bool:
     source = searcher.source
     if searcher.cluster or not isinstance(source, Baskets):
         return False
-    if len(source) > _EXPLAINED_BASKETS or len(source.labels) > _EXPLAINED_ITEMS:
+    if len(source) > EXERCISE_BASKETS or len(source.labels) > FEW_ITEMS:
         return False
     try:
         searcher.find(support, Options(limit=_EXPLAINED_ITEMSETS))
@@ -111,28 +111,30 @@ def _is_small(searcher: Searcher, support: Amount) -> bool:
 def _mined(
     searcher: Searcher, options: Options, support: Amount, found: Found, passes: int
 ) -> Mined:
-    census, patterns, labels = searcher.count_items(), found.patterns, searcher.source.labels
-    min_count = support.count(census.n_baskets)
+    scanner, patterns, labels = searcher.count_items(), found.patterns, searcher.source.labels
+    min_count = support.count(scanner.n_baskets)
     if options.top and options.maximal and patterns.n > options.top:
         min_count = cut_count(patterns.counts, options.top)
         patterns = patterns.take(patterns.counts >= min_count)
     if patterns.n > options.limit:
         raise LimitError(f"--top gives {patterns.n:,} itemsets, more than --limit. Raise --limit.")
-    tallies = found.task.recorder.counters
-    saw_all = tallies["sample_baskets"] == census.n_baskets and tallies["sample_count"] <= min_count
+    counters = found.task.recorder.counters
+    saw_all = (
+        counters["sample_baskets"] == scanner.n_baskets and counters["sample_count"] <= min_count
+    )
     exact = ALGORITHMS[found.algorithm].exact or saw_all
-    trace = _trace_of(census, found, patterns, passes, exact) if options.explain else None
+    trace = _trace_of(scanner, found, patterns, passes, exact) if options.explain else None
     return Mined(
         patterns=patterns,
         labels=labels,
-        item_counts=census.item_counts,
-        n_baskets=census.n_baskets,
+        item_counts=scanner.item_counts,
+        n_baskets=scanner.n_baskets,
         min_count=min_count,
         has_subsets=options.keeps("subsets"),
         has_supersets=exact and options.keeps("supersets"),
         algorithm=found.algorithm,
-        size_counts=census.size_counts,
-        item_bands=census.item_bands,
+        size_counts=scanner.size_counts,
+        item_bands=scanner.item_bands,
         passes=passes,
         exact=exact,
         counters=found.task.recorder.totals(),
@@ -140,7 +142,9 @@ def _mined(
     )
 
 
-def _trace_of(census: Scanner, found: Found, patterns: Patterns, passes: int, exact: bool) -> Trace:
+def _trace_of(
+    scanner: Scanner, found: Found, patterns: Patterns, passes: int, exact: bool
+) -> Trace:
     task, recorder = found.task, found.task.recorder
     options = task.options
     by_size = options.support and options.support.by_size
@@ -148,10 +152,10 @@ def _trace_of(census: Scanner, found: Found, patterns: Patterns, passes: int, ex
 
     def given() -> dict[str, Any]:
         details: dict[str, Any] = {
-            "baskets": list(map(recorder.itemset, census.last_chunk.to_lists())),
-            "items": recorder.itemset(range(census.n_items)),
+            "baskets": list(map(recorder.itemset, scanner.last_chunk.to_lists())),
+            "items": recorder.itemset(range(scanner.n_items)),
         }
-        if isinstance(source := census.source, Baskets) and source.keys is not None:
+        if isinstance(source := scanner.source, Baskets) and source.keys is not None:
             details["keys"] = source.keys.to_pylist()
         if task.anchors is not None:
             details["narrowed"] = list(map(recorder.itemset, found.baskets.to_lists()))
@@ -167,9 +171,9 @@ def _trace_of(census: Scanner, found: Found, patterns: Patterns, passes: int, ex
     opening.step(
         "start",
         given,
-        baskets=census.n_baskets,
-        items=census.n_items,
-        min_count=task.support.count(census.n_baskets),
+        baskets=scanner.n_baskets,
+        items=scanner.n_items,
+        min_count=task.support.count(scanner.n_baskets),
         # Closed and maximal sets are judged by those one item larger.
         max_size=task.max_size + (task.kind != "all") if task.max_size < ANY_SIZE else None,
         filters=tuple(filters),

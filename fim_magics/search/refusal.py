@@ -37,15 +37,15 @@ def _fitting_settings(searcher: Searcher, options: Options, support: Amount | No
     room = max(min(options.limit, room_for_itemsets(searcher.run) // 16, _SUGGESTED_ITEMSETS), 1)
     if searcher.streamed:
         searcher = Searcher(first_chunk(searcher), options, searcher.run)
-    census = searcher.count_items()
+    scanner = searcher.count_items()
     local, n_itemsets = count_within(searcher, options, room)
-    count = ceil(local * n_baskets / max(census.n_baskets, 1))
+    count = ceil(local * n_baskets / max(scanner.n_baskets, 1))
     tried = support.count(n_baskets) if support else 0
     if n_itemsets and count > tried:
         return [f"--support {count} (about {n_itemsets:,} itemsets)"]
     if n_itemsets:
         return []
-    n_items = int((census.item_counts >= local - 1).sum())
+    n_items = int((scanner.item_counts >= local - 1).sum())
     size = 0
     while size < n_items and sum(comb(n_items, k) for k in range(1, size + 2)) <= room:
         size += 1

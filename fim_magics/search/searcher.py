@@ -11,6 +11,7 @@ from fim_magics.algorithms.registry import ALGORITHMS
 from fim_magics.algorithms.scanner import Scanner
 from fim_magics.algorithms.task import ANY_SIZE, Task, TooManyItemsets, room_for_itemsets
 from fim_magics.algorithms.trace.recorder import Recorder
+from fim_magics.arrays import UNLIMITED
 from fim_magics.cluster import Cluster
 from fim_magics.data.baskets import Baskets, Source
 from fim_magics.data.sets import Patterns, Sets
@@ -20,7 +21,7 @@ from fim_magics.options.thresholds import Amount
 from fim_magics.reading.stream import Stream
 from fim_magics.runtime.run import Run
 from fim_magics.search.constraints import ConstrainedSource, ItemConstraints, size_range, wanted
-from fim_magics.search.twins import Twins
+from fim_magics.search.equal_items import EqualItems
 
 _FIRST_BUDGET = 1 << 18
 
@@ -38,20 +39,20 @@ class Found:
 
 
 class Searcher:
-    """One source, ready to be searched at any threshold. `census` has its item counts."""
+    """One source, ready to be searched at any threshold. `whole` scans it with no constraint."""
 
     def __init__(self, source: Source, options: Options, run: Run) -> None:
         self.source, self.run = source, run
         self.streamed = not isinstance(source, Baskets)
         self.cluster = None if options.cluster is None else Cluster(source, options, run)
-        self.census = self.cluster or Scanner(source, run, self.streamed)
-        self._scanner, self._constraints = self.census, None
+        self.whole = self.cluster or Scanner(source, run, self.streamed)
+        self._scanner, self._constraints = self.whole, None
         names_items = options.contains or options.lhs or options.rhs
         # A file's labels are known only after a pass.
         if names_items or (isinstance(source, Stream) and source.awaits_labels):
             self.count_items()
         if names_items:
-            self._constraints = ItemConstraints.of(options, source, self.census.item_counts)
+            self._constraints = ItemConstraints.of(options, source, self.whole.item_counts)
             if self.cluster:
                 self.cluster.narrow = self._constraints.narrowed
             else:
@@ -60,12 +61,12 @@ class Searcher:
                 )
 
     def count_items(self) -> Scanner:
-        if not self.census.counted:
-            self.census.count_items()
-        return self.census
+        if not self.whole.counted:
+            self.whole.count_items()
+        return self.whole
 
     def find(
-        self, support: Amount, options: Options, detailed: bool = False, room: int = 2**31
+        self, support: Amount, options: Options, detailed: bool = False, room: int = UNLIMITED
     ) -> Found:
         """At most `options.limit` itemsets, holding at most `room` more on the way."""
         scanner, constraints, run = self._scanner, self._constraints, self.run
@@ -91,11 +92,11 @@ class Searcher:
             len(constraints.needs) > 1 or options.max_lhs or options.max_rhs
         )
         # The algorithm will find sets that are then dropped, so `limit` cannot apply to it.
-        sifted = beyond_anchors or by_size or (task.min_size > 1 and not skips_small)
+        is_filtered = beyond_anchors or by_size or (task.min_size > 1 and not skips_small)
         room = min(room, room_for_itemsets(run))
         before = scanner.passes
         try:
-            patterns = self._mine(name, replace(task, limit=room) if sifted else task, room)
+            patterns = self._mine(name, replace(task, limit=room) if is_filtered else task, room)
         except TooManyItemsets as error:
             if error.limit == options.limit:
                 raise
@@ -104,7 +105,7 @@ class Searcher:
             ) from None
         if constraints:
             patterns = constraints.restored(patterns, run)
-        if sifted or constraints or (task.kind != "all" and most < ANY_SIZE):
+        if is_filtered or constraints or (task.kind != "all" and most < ANY_SIZE):
             labels = self.source.labels
             kept = run.call(wanted, patterns, labels, scanner.n_baskets, options)
             patterns = run.call(patterns.take, kept)
@@ -119,7 +120,7 @@ class Searcher:
             return self._mine_condensed(name, task, room)
         if task.kind == "all":
             return self._run_algorithm(name, task)
-        return self._list_and_sift(name, replace(task, limit=room))
+        return self._list_and_filter(name, replace(task, limit=room))
 
     def _mine_condensed(self, name: str, task: Task, room: int) -> Patterns:
         """Closed or maximal sets, mined directly.
@@ -132,7 +133,7 @@ class Searcher:
             return self._mine_directly(name, direct)
         budget, passes = min(_FIRST_BUDGET, room), self._scanner.passes
         while True:
-            for search, plan in ((self._list_and_sift, task), (self._mine_directly, direct)):
+            for search, plan in ((self._list_and_filter, task), (self._mine_directly, direct)):
                 self._scanner.passes = passes
                 try:
                     return search(name, replace(plan, limit=budget))
@@ -143,14 +144,14 @@ class Searcher:
 
     def _mine_directly(self, name: str, task: Task) -> Patterns:
         scanner, run = self._scanner, self.run
-        twins = None if self.streamed else Twins.of(scanner.source, task, run)
-        if twins is None:
+        equal = None if self.streamed else EqualItems.of(scanner.source, task, run)
+        if equal is None:
             return self._run_algorithm(name, task)
-        fewer = Scanner(twins.baskets, run, streamed=False)
+        fewer = Scanner(equal.baskets, run, streamed=False)
         patterns = self._run_algorithm(name, replace(task, min_size=1), fewer)
         scanner.passes += fewer.passes
         scanner.n_baskets = fewer.n_baskets
-        return twins.restored(patterns, run)
+        return equal.restored(patterns, run)
 
     def _run_algorithm(self, name: str, task: Task, scanner: Scanner | None = None) -> Patterns:
         if self.cluster:
@@ -159,11 +160,11 @@ class Searcher:
         mine = getattr(import_module(f"fim_magics.algorithms.{module}"), function)
         return cast(Patterns, mine(scanner or self._scanner, task))
 
-    def _list_and_sift(self, name: str, task: Task) -> Patterns:
+    def _list_and_filter(self, name: str, task: Task) -> Patterns:
         listing = replace(task, kind="all", max_size=min(task.max_size + 1, ANY_SIZE))
         patterns = self._run_algorithm(name, listing)
-        sift = lattice.closed_mask if task.kind == "closed" else lattice.maximal_mask
-        return self.run.call(patterns.take, sift(patterns, self._scanner.n_items, self.run))
+        mask_of = lattice.closed_mask if task.kind == "closed" else lattice.maximal_mask
+        return self.run.call(patterns.take, mask_of(patterns, self._scanner.n_items, self.run))
 
 
 def _fastest(scanner: Scanner, task: Task) -> str:

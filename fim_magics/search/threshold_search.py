@@ -5,11 +5,11 @@ from math import isqrt
 
 import numpy as np
 
+from fim_magics.arrays import UNLIMITED, Array
 from fim_magics.data.baskets import Baskets
 from fim_magics.errors import LimitError
 from fim_magics.options.declarations import Options, Stage, names_in
 from fim_magics.options.thresholds import Amount
-from fim_magics.runtime.compile import Array
 from fim_magics.search.searcher import Searcher
 
 _AUTOMATIC_ITEMSETS = 1000
@@ -41,9 +41,9 @@ def top_count(searcher: Searcher, options: Options, k: int, floor: int) -> int:
         if count == floor:
             return floor
         # The next count down has many ties, and the answer needs them all.
-        if trials.cap >= 2**31:
+        if trials.cap >= UNLIMITED:
             raise trials.last_error
-        trials.cap = min(trials.cap * _OVERSHOOT, 2**31)
+        trials.cap = min(trials.cap * _OVERSHOOT, UNLIMITED)
         trials.start = count - 1
 
 
@@ -76,13 +76,13 @@ class _Trials:
         # The number of maximal sets can fall as the count does. That of closed sets bounds it.
         condensed = options.closed or options.maximal
         self._options = replace(plain, support=None, closed=condensed, maximal=False)
-        self.cap = min(overshoot * n_itemsets + 4096, 2**31)
+        self.cap = min(overshoot * n_itemsets + 4096, UNLIMITED)
         self.start = self._first_guess()
         self.last_error = LimitError()
 
     def descend(self, floor: int) -> tuple[int, Array]:
         """A count and its itemsets' counts: enough of them, or else all that can be had."""
-        too_low, too_high = floor - 1, max(self._searcher.census.n_baskets + 1, floor)
+        too_low, too_high = floor - 1, max(self._searcher.whole.n_baskets + 1, floor)
         count, best = max(min(self.start, too_high - 1), floor), np.zeros(0, np.int64)
         while too_low + 1 < too_high:
             counts = self._counts_at(count)
@@ -109,19 +109,19 @@ class _Trials:
 
     def _first_guess(self) -> int:
         searcher = self._searcher
-        census = searcher.count_items()
+        scanner = searcher.count_items()
         if searcher.streamed and not searcher.cluster:
             part = first_chunk(searcher)
             local, _ = count_within(
                 Searcher(part, self._options, searcher.run), self._options, 2 * self._wanted
             )
-            return int(local * census.n_baskets / max(len(part), 1))
-        counts = np.sort(census.item_counts)[::-1][: 2 * isqrt(self._wanted)]
+            return int(local * scanner.n_baskets / max(len(part), 1))
+        counts = np.sort(scanner.item_counts)[::-1][: 2 * isqrt(self._wanted)]
         if not len(counts):
             return 1
         # The first suits sparse data, in which items attract each other; the second, dense data.
-        by_chance = _share_if_independent(counts / census.n_baskets, min(self._wanted, 5000))
-        return max(int(counts[-1]) // 4, int(by_chance * census.n_baskets))
+        by_chance = _share_if_independent(counts / scanner.n_baskets, min(self._wanted, 5000))
+        return max(int(counts[-1]) // 4, int(by_chance * scanner.n_baskets))
 
 
 def _share_if_independent(shares: Array, k: int) -> float:

@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fim_magics.arrays import Array
+from fim_magics.compiler.intrinsics import atomic_load, fetch_add, lowest_bit, unsigned, wrapped
+from fim_magics.compiler.kernels import kernel_of
 from fim_magics.data.baskets import Baskets
 from fim_magics.data.sets import Sets, transposed
 from fim_magics.errors import MiningError
 from fim_magics.reading.arrow_text import encoded, whole
-from fim_magics.runtime.compile import Array, kernel_of
-from fim_magics.runtime.intrinsics import atomic_load, fetch_add, lowest_bit, unsigned, wrapped
 from fim_magics.runtime.run import Run
 from fim_magics.store.store import Store
 

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from fim_magics.runtime.compile import Array
+from fim_magics.arrays import Array
 from fim_magics.runtime.run import Run
 from fim_magics.search import count
+from fim_magics.store.growth import growing
 from fim_magics.store.store import BandCounts, Store
 
 _WHAT = "the counts by basket size"
@@ -24,7 +25,7 @@ def counts_by_band(store: Store, rows: Array, run: Run) -> Array:
 
 def learn_bands(store: Store, rows: Array, run: Run) -> BandCounts:
     """Count those of some distinct rows that have not been counted."""
-    with store.growing():
+    with growing(store):
         known, items = bands_so_far(store), store.item_bands
         if len(new := rows[known.places[rows] < 0]):
             assert items is not None

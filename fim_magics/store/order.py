@@ -6,11 +6,12 @@ import numpy as np
 
 from fim_magics.algorithms.kernels.ordering import lexical_order, sorted_within
 from fim_magics.algorithms.kernels.ranking import Ranking
+from fim_magics.arrays import Array
+from fim_magics.compiler.intrinsics import unsigned
+from fim_magics.compiler.kernels import kernel
 from fim_magics.data.labels import Labels
 from fim_magics.data.sets import Patterns, Sets, count_items
-from fim_magics.runtime.compile import Array, kernel
-from fim_magics.runtime.intrinsics import unsigned
-from fim_magics.runtime.run import Run, once
+from fim_magics.runtime.run import Run, call_if_large
 from fim_magics.store.store import Store
 
 # Gives the values, smallest first, by which the rows at some positions are ordered.
@@ -55,7 +56,7 @@ def _sorted(keys: Sequence[Key], n: int, run: Run) -> Array:
         if len(tied) < 2:
             break
         values = key(order[tied])
-        change, ranks = once(len(tied), run, _refined, ranks, values)
+        change, ranks = call_if_large(len(tied), run, _refined, ranks, values)
         order[tied] = order[tied[change]]
         still_tied = np.bincount(ranks)[ranks] > 1
         tied, ranks = tied[still_tied], ranks[still_tied]

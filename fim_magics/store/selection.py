@@ -6,14 +6,15 @@ from functools import cached_property
 import numpy as np
 
 from fim_magics.algorithms.kernels.lattice import closed_mask, maximal_mask
+from fim_magics.arrays import Array
 from fim_magics.errors import MiningError
 from fim_magics.options.declarations import DECLARATIONS, DEFAULTS, Options, Stage, flag_of
 from fim_magics.options.thresholds import Support
-from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 from fim_magics.search.constraints import wanted
 from fim_magics.store.attributes import customers_so_far
 from fim_magics.store.bands import bands_so_far
+from fim_magics.store.growth import search_again
 from fim_magics.store.store import BandCounts, Store, SupportCache
 from fim_magics.transform.recipe import ORDER
 from fim_magics.transform.reshaping import Exclude
@@ -87,7 +88,7 @@ class Selection:
             mask[frequent] = judge(mined.patterns.take(frequent), len(mined.labels), run)
             return mask
         options = store.options.only(Stage.CONSTRAIN).updated({"support": min_count, kind: True})
-        found = store.search(options, run, f"Finding the {kind} itemsets")
+        found = search_again(store, options, run, f"Finding the {kind} itemsets")
         rows = store.rows_of(found.patterns.sets, run)
         mask[rows[(rows >= 0) & (rows < len(mask))]] = True
         return mask

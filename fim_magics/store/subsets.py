@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fim_magics.algorithms.kernels.set_index import SetIndex, row_of
+from fim_magics.arrays import Array
+from fim_magics.compiler.intrinsics import unsigned
+from fim_magics.compiler.kernels import inline
 from fim_magics.data.sets import Sets
-from fim_magics.runtime.compile import Array, inline
-from fim_magics.runtime.intrinsics import unsigned
-from fim_magics.runtime.run import Run, each, once
+from fim_magics.runtime.run import Run, call_if_large, map_if_large
+from fim_magics.store.growth import learn
 from fim_magics.store.store import Store
 
 # Where an item of the itemset in hand stands. Plain ints would compile each step once for each.
@@ -30,8 +32,9 @@ class SubsetLookup(NamedTuple):
     asked_items: Array
     asked_keys: Array
     recently_asked: Array
-    # How many sets were asked for, and whether any found no room.
-    tally: Array
+    # One cell each: how many sets were asked for, and whether any found no room.
+    n_asked: Array
+    is_full: Array
 
 
 @inline
@@ -66,10 +69,10 @@ def _verify_or_ask(lookup: SubsetLookup, key: int, whole: int, sides: Side, row:
     slot = unsigned(key) % unsigned(len(lookup.recently_asked))
     if lookup.recently_asked[slot] == key:
         return -1
-    n_asked = lookup.tally[0]
+    n_asked = lookup.n_asked[0]
     end = lookup.asked_offsets[n_asked]
     if n_asked == len(lookup.asked_keys) or end + size > len(lookup.asked_items):
-        lookup.tally[1] = 1
+        lookup.is_full[0] = 1
         return -1
     for at in range(lookup.offsets[whole], lookup.offsets[whole + 1]):
         if lookup.side_of[unsigned(lookup.items[unsigned(at)])] & sides:
@@ -77,7 +80,7 @@ def _verify_or_ask(lookup: SubsetLookup, key: int, whole: int, sides: Side, row:
             end += 1
     lookup.recently_asked[slot] = lookup.asked_keys[n_asked] = key
     lookup.asked_offsets[n_asked + 1] = end
-    lookup.tally[0] = n_asked + 1
+    lookup.n_asked[0] = n_asked + 1
     return -1
 
 
@@ -98,15 +101,17 @@ class LookupRounds:
 
     def answer(self) -> None:
         asked = Sets.joined([_asked_of(lookup) for lookup in self.lookups])
-        keys = np.concatenate([lookup.asked_keys[: lookup.tally[0]] for lookup in self.lookups])
-        if any(lookup.tally[1] for lookup in self.lookups):
+        keys = np.concatenate([lookup.asked_keys[: lookup.n_asked[0]] for lookup in self.lookups])
+        if any(lookup.is_full[0] for lookup in self.lookups):
             self._room *= 4
         self.lookups, self._rounds = [], self._rounds + 1
         if asked.n:
             # Two sets with one key would be told apart in the next round.
-            distinct = once(asked.n, self._run, lambda: np.unique(keys, return_index=True)[1])
+            distinct = call_if_large(
+                asked.n, self._run, lambda: np.unique(keys, return_index=True)[1]
+            )
             is_deep = self._rounds > _SHALLOW_ROUNDS
-            self._store.learn(asked.take(np.sort(distinct)), is_deep, self._run, self._purpose)
+            learn(self._store, asked.take(np.sort(distinct)), is_deep, self._run, self._purpose)
         self.lookups = self._new_lookups()
 
     def settle(
@@ -116,7 +121,9 @@ class LookupRounds:
         positions, unfinished = np.arange(n), np.zeros(n, bool)
         while True:
             shares = zip(self.lookups, np.array_split(positions, self._run.jobs), strict=True)
-            each(lambda share: work(share[0], share[1], unfinished), shares, steps, self._run)
+            map_if_large(
+                lambda share: work(share[0], share[1], unfinished), shares, steps, self._run
+            )
             positions = np.flatnonzero(unfinished)
             if not len(positions):
                 return
@@ -138,11 +145,11 @@ class LookupRounds:
                 run.empty(self._room, np.int32, what),
                 run.empty(most_sets, np.int64, what),
                 recently_asked,
-                np.zeros(2, np.int64),
+                *np.zeros((2, 1), np.int64),
             )
             for _ in range(run.jobs)
         ]
 
 
 def _asked_of(lookup: SubsetLookup) -> Sets:
-    return Sets(lookup.asked_offsets, lookup.asked_items).between(0, lookup.tally[0])
+    return Sets(lookup.asked_offsets, lookup.asked_items).between(0, lookup.n_asked[0])

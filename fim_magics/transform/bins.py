@@ -13,6 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fim_magics.arrays import Array
 from fim_magics.data.baskets import Operation, Step
 from fim_magics.data.labels import Item, Labels
 from fim_magics.errors import MiningError, brief, some
@@ -23,9 +24,8 @@ from fim_magics.reading.datasets import Dataset
 from fim_magics.reading.preview import Column
 from fim_magics.reading.reader import Reader
 from fim_magics.reading.values import is_number, parse_number
-from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
-from fim_magics.transform.recoding import Evidence, Recoding, Settle
+from fim_magics.transform.recoding import DataSoFar, Recoding, Settle
 
 # A number of intervals (0 leaves the values as they are), or the edges between them.
 Cut = int | tuple[Decimal, ...]
@@ -133,7 +133,7 @@ def spare_labels(dataset: Dataset, given: object, run: Run) -> None:
             reader.rows.rounding[column.index] = np.unique(rising.take(places, mode="clip"))
 
 
-def _settled(cuts: Mapping[str, Cut], columns: tuple[str, ...], data: Evidence) -> Bins | None:
+def _settled(cuts: Mapping[str, Cut], columns: tuple[str, ...], data: DataSoFar) -> Bins | None:
     edges = {}
     for column, found in numbers_by_column(data.labels, cuts, columns).items():
         cut = cuts[column]

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fim_magics.arrays import Array
 from fim_magics.data.baskets import Operation, Step
 from fim_magics.data.labels import Folding, Item, Labels, folded_label, tidy
 from fim_magics.errors import MiningError, brief, counted, some
@@ -20,10 +21,9 @@ from fim_magics.reading.arrow_text import chained, encoded
 from fim_magics.reading.datasets import Dataset
 from fim_magics.reading.files import find_files
 from fim_magics.reading.values import cell_text
-from fim_magics.reading.word_search import case_twins
-from fim_magics.runtime.compile import Array
+from fim_magics.reading.word_search import case_variants
 from fim_magics.runtime.run import Run
-from fim_magics.transform.recoding import Evidence, Recoding, Relabelling, Settle
+from fim_magics.transform.recoding import DataSoFar, Recoding, Relabelling, Settle
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,10 @@ class MergeCase(Operation):
     spellings: Mapping[str, str] = field(compare=False)
 
     @classmethod
-    def settled(cls, folding: Folding, data: Evidence) -> "MergeCase | None":
+    def settled(cls, folding: Folding, data: DataSoFar) -> "MergeCase | None":
         if not data.is_whole:
             return None
-        groups = _twins(data.labels, folding)
+        groups = _spellings(data.labels, folding)
         spellings = {
             key: max(texts, key=lambda text: (data.counts.get(text, 0), text))
             for key, texts in groups.items()
@@ -60,7 +60,7 @@ class MergeCase(Operation):
         return cls(folding, spellings)
 
     def step(self, labels: Labels) -> Step:
-        labels, groups = replace(labels, folding=self.folding), _twins(labels, self.folding)
+        labels, groups = replace(labels, folding=self.folding), _spellings(labels, self.folding)
         if not groups:
             return Relabelling(labels)
         merged = {t: self.spellings.get(key, own[0]) for key, own in groups.items() for t in own}
@@ -70,9 +70,9 @@ class MergeCase(Operation):
         return Recoding.merging(labels.relabelled(shown, items), shown)
 
 
-def _twins(labels: Labels, folding: Folding) -> dict[str, list[str]]:
+def _spellings(labels: Labels, folding: Folding) -> dict[str, list[str]]:
     groups: dict[str, list[str]] = {}
-    for text in case_twins(labels.words):
+    for text in case_variants(labels.words):
         groups.setdefault(folded_label(text, folding), []).append(text)
     return {key: texts for key, texts in groups.items() if len(texts) > 1}
 
@@ -91,9 +91,9 @@ class Rename(Operation):
         ids, texts = (pa.array(list(side), pa.string()) for side in (names, names.values()))
         return cls(ids, texts, folding)
 
-    def fitted(self, data: Evidence) -> "Rename":
+    def fitted(self, data: DataSoFar) -> "Rename":
         """With the names that other data gives to ids that have none yet."""
-        more = _commonest(data.census.names.items(), self.folding)
+        more = _commonest(data.summary.names.items(), self.folding)
         return self.followed_by(more.ids, more.names)
 
     def followed_by(self, ids: pa.Array, names: pa.Array) -> "Rename":
@@ -140,12 +140,12 @@ def planned(dataset: Dataset, options: Options, run: Run) -> Settle | None:
 
 
 def _settled(
-    source: Mapping[Any, Any] | SideTable | None, columns: Sequence[str], data: Evidence
+    source: Mapping[Any, Any] | SideTable | None, columns: Sequence[str], data: DataSoFar
 ) -> Rename:
     labels, folding = data.labels, data.labels.folding
     keys, ids = keys_of(labels.words, folding), labels.arrow_texts
     if source is None:
-        given = _commonest(data.census.names.items(), folding)
+        given = _commonest(data.summary.names.items(), folding)
     elif isinstance(source, SideTable):
         given = _from_table(source, columns, keys, folding)
     else:

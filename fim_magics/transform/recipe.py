@@ -7,20 +7,20 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from fim_magics.data.baskets import Baskets, Operation, Recipe, Source, Step, Tally
+from fim_magics.data.baskets import Baskets, NoteCounts, Operation, Recipe, Source, Step
 from fim_magics.data.labels import Folding
 from fim_magics.errors import MiningError
 from fim_magics.options.declarations import Options, Stage, flag_of
-from fim_magics.reading.chunks import Census
+from fim_magics.reading.chunks import PassSummary
 from fim_magics.reading.datasets import Dataset
 from fim_magics.reading.files import is_path
-from fim_magics.reading.notes import dropped_first, tally_notes
+from fim_magics.reading.notes import dropped_first, notes_of
 from fim_magics.reading.open import cannot_stream
 from fim_magics.reading.stream import Stream
 from fim_magics.runtime.garbage import collector_paused
 from fim_magics.runtime.run import Run
 from fim_magics.transform import bins, names, reshaping, taxonomy
-from fim_magics.transform.recoding import Evidence, Settle
+from fim_magics.transform.recoding import DataSoFar, Settle
 
 ORDER: tuple[type[Operation], ...] = (
     bins.Bins, names.MergeCase, names.Rename, reshaping.Exclude, reshaping.MaxBasket,
@@ -45,15 +45,15 @@ class Schedule:
         return any(kind not in spared for kind, _ in self.entries)
 
     @collector_paused()
-    def __call__(self, baskets: Baskets, census: Census) -> tuple[Baskets, list[Step]]:
+    def __call__(self, baskets: Baskets, summary: PassSummary) -> tuple[Baskets, list[Step]]:
         """The transformed baskets, and the steps that do the same to more with these labels."""
         operations, steps = list(baskets.recipe.operations), []
-        evidence, tally = Evidence(baskets, baskets, census, operations), Tally()
+        data, noted = DataSoFar(baskets, baskets, summary, operations), NoteCounts()
         for _, settle in self.entries:
-            if (operation := settle(evidence)) is not None:
+            if (operation := settle(data)) is not None:
                 operations.append(operation)
-                steps.append(operation.step(evidence.labels))
-                evidence.baskets = steps[-1](evidence.baskets, tally)
+                steps.append(operation.step(data.labels))
+                data.baskets = steps[-1](data.baskets, noted)
         given, before = self.options.given(Stage.TRANSFORM), baskets.recipe
         recipe = replace(
             before,
@@ -61,8 +61,8 @@ class Schedule:
             operations=tuple(operations),
             files=(*before.files, *_files_among(given.values())),
         )
-        notes = dropped_first((*evidence.baskets.notes, *evidence.notes, *tally_notes(tally)))
-        return replace(evidence.baskets, notes=notes, recipe=recipe), steps
+        notes = dropped_first((*data.baskets.notes, *data.notes, *notes_of(noted)))
+        return replace(data.baskets, notes=notes, recipe=recipe), steps
 
 
 def _files_among(values: Iterable[Any]) -> list[Path]:
@@ -116,7 +116,7 @@ def shaped(source: Source, options: Options, run: Run) -> Source:
             raise cannot_stream("--transpose", options)
         return source.then(schedule)
     assert isinstance(source, Baskets)
-    return run.call(schedule, source, Census())[0]
+    return run.call(schedule, source, PassSummary())[0]
 
 
 def repeating(operations: Sequence[Operation]) -> Schedule:

@@ -7,21 +7,21 @@ from typing import Any
 
 import numpy as np
 
-from fim_magics.data.baskets import Baskets, Operation, Tally
+from fim_magics.arrays import Array
+from fim_magics.data.baskets import Baskets, NoteCounts, Operation
 from fim_magics.data.labels import Labels
 from fim_magics.data.sets import Sets, as_sets
-from fim_magics.reading.chunks import Census
-from fim_magics.runtime.compile import Array
+from fim_magics.reading.chunks import PassSummary
 
 
 @dataclass
-class Evidence:
+class DataSoFar:
     """What an operation may learn from the data, and the list that it adds its notes to."""
 
     # The baskets so far. Of a stream there are only their labels.
     baskets: Baskets
     as_read: Baskets
-    census: Census
+    summary: PassSummary
     done: list[Operation]
     notes: list[str] = field(default_factory=list)
 
@@ -32,12 +32,12 @@ class Evidence:
     @property
     def is_whole(self) -> bool:
         """False during a stream's first pass, when more labels may come."""
-        return bool(len(self.as_read) or self.census.n_baskets)
+        return bool(len(self.as_read) or self.summary.n_baskets)
 
     @property
     def read_counts(self) -> Array:
         """How many baskets hold each item, as it was read."""
-        return self.as_read.item_counts if len(self.as_read) else self.census.counts
+        return self.as_read.item_counts if len(self.as_read) else self.summary.counts
 
     @cached_property
     def counts(self) -> dict[Any, int]:
@@ -46,7 +46,7 @@ class Evidence:
 
 
 # Checks some options against the data, and gives their operation; None if there is nothing to do.
-Settle = Callable[[Evidence], Operation | None]
+Settle = Callable[[DataSoFar], Operation | None]
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Relabelling:
 
     labels: Labels
 
-    def __call__(self, baskets: Baskets, tally: Tally) -> Baskets:
+    def __call__(self, baskets: Baskets, noted: NoteCounts) -> Baskets:
         return replace(baskets, labels=self.labels)
 
 
@@ -73,7 +73,7 @@ class Recoding:
         new_ids = np.array([ids.setdefault(group, len(ids)) for group in groups], np.int32)
         return cls(labels.subset(np.unique(new_ids, return_index=True)[1], new_ids), new_ids)
 
-    def __call__(self, baskets: Baskets, tally: Tally) -> Baskets:
+    def __call__(self, baskets: Baskets, noted: NoteCounts) -> Baskets:
         lines = baskets.lines and baskets.lines._replace(sets=self.recoded(baskets.lines.sets))
         return replace(baskets, sets=self.recoded(baskets.sets), labels=self.labels, lines=lines)
 

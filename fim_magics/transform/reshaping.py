@@ -6,14 +6,14 @@ from functools import partial
 import numpy as np
 import pyarrow.compute as pc
 
-from fim_magics.data.baskets import Baskets, Operation, Step, Tally
+from fim_magics.arrays import Array
+from fim_magics.data.baskets import Baskets, NoteCounts, Operation, Step
 from fim_magics.data.labels import Labels
 from fim_magics.data.sets import Sets, as_sets, offsets_of, transposed
 from fim_magics.errors import LimitError, MiningError, brief, counted
 from fim_magics.options.declarations import flag_of
-from fim_magics.runtime.compile import Array
 from fim_magics.runtime.machine import format_bytes
-from fim_magics.transform.recoding import Evidence, Recoding
+from fim_magics.transform.recoding import DataSoFar, Recoding
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Exclude(Operation):
     found: Labels = field(compare=False)
 
     @classmethod
-    def settled(cls, names: tuple[object, ...], is_last: bool, data: Evidence) -> "Exclude | None":
+    def settled(cls, names: tuple[object, ...], is_last: bool, data: DataSoFar) -> "Exclude | None":
         """A name that is no item yet may be one that a later operation makes."""
         labels = data.labels
         done = {n for o in data.done if isinstance(o, Exclude) for n in o.names}
@@ -52,7 +52,7 @@ class MaxBasket(Operation):
     options = ("max_basket",)
     most: int
 
-    def fitted(self, data: Evidence) -> "MaxBasket":
+    def fitted(self, data: DataSoFar) -> "MaxBasket":
         if len(data.baskets) and data.baskets.sets.sizes().min() > self.most:
             raise MiningError(f"--max-basket {self.most} drops every basket. Raise it.")
         return self
@@ -60,12 +60,12 @@ class MaxBasket(Operation):
     def step(self, labels: Labels) -> Step:
         return self._dropped
 
-    def _dropped(self, baskets: Baskets, tally: Tally) -> Baskets:
+    def _dropped(self, baskets: Baskets, noted: NoteCounts) -> Baskets:
         kept = baskets.sets.sizes() <= self.most
         if kept.all():
             return baskets
         reason = f"Dropped {{baskets}} of more than {counted(self.most, 'item')}."
-        tally[reason] += int((~kept).sum())
+        noted[reason] += int((~kept).sum())
         keys, attributes = (
             None if column is None else column.filter(kept)
             for column in (baskets.keys, baskets.attributes)
@@ -84,7 +84,7 @@ class Absent(Operation):
         return isinstance(other, Absent) and set(self.found.items) == set(other.found.items)
 
     @classmethod
-    def settled(cls, names: tuple[object, ...], memory: int, data: Evidence) -> "Absent":
+    def settled(cls, names: tuple[object, ...], memory: int, data: DataSoFar) -> "Absent":
         labels = data.labels
         ids = labels.find([part for name in names for part in _listed(name, labels)], "--absent")
         absent = cls(_lone(labels, ids))
@@ -106,7 +106,7 @@ class Absent(Operation):
         return partial(_with_absences, self.found.ids_of(labels), extended)
 
 
-def _with_absences(places: Array, labels: Labels, baskets: Baskets, tally: Tally) -> Baskets:
+def _with_absences(places: Array, labels: Labels, baskets: Baskets, noted: NoteCounts) -> Baskets:
     """The absences come last in `labels`. `places` has each item's place among them, or -1."""
     sets, absences = baskets.sets, np.arange(len(places), len(labels), dtype=np.int32)
     held = as_sets(sets, places)
@@ -137,7 +137,7 @@ class Transpose(Operation):
         return _swapped
 
 
-def _swapped(baskets: Baskets, tally: Tally) -> Baskets:
+def _swapped(baskets: Baskets, noted: NoteCounts) -> Baskets:
     for name in baskets.attributes.column_names if baskets.attributes is not None else ():
         if baskets.is_given(name):
             raise MiningError(

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from fim_magics.arrays import Array
 from fim_magics.data.baskets import Operation, Step
 from fim_magics.data.labels import Folding, Item, Labels
 from fim_magics.data.sets import Sets
@@ -16,10 +17,9 @@ from fim_magics.errors import MiningError, brief, counted, did_you_mean, some
 from fim_magics.guess.side_tables import SideTable, key_maker, mapping_or_table
 from fim_magics.options.declarations import Options, flag_of
 from fim_magics.reading.arrow_text import folded
-from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 from fim_magics.transform.hierarchy import Hierarchy, Lineage, from_mapping, from_table
-from fim_magics.transform.recoding import Evidence, Recoding, Settle
+from fim_magics.transform.recoding import DataSoFar, Recoding, Settle
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def planned(options: Options, run: Run) -> Settle | None:
 
 
 def _settled(
-    source: Mapping[Any, Any] | SideTable, options: Options, data: Evidence
+    source: Mapping[Any, Any] | SideTable, options: Options, data: DataSoFar
 ) -> Taxonomy | None:
     labels, folding, item_level = data.labels, data.labels.folding, "0"
     if labels.ancestors is not None:

@@ -8,12 +8,13 @@ import numpy as np
 
 from fim_magics.algorithms.kernels.set_index import build_index, rows_of
 from fim_magics.algorithms.registry import ALGORITHMS, algorithms_taking
+from fim_magics.compiler.kernels import Kernel
 from fim_magics.data.sets import Patterns
 from fim_magics.errors import MiningError
 from fim_magics.options.declarations import Options
-from fim_magics.runtime.compile import Kernel
 from fim_magics.runtime.run import Run
 from fim_magics.search.job import Mined
+from fim_magics.store.growth import search_again
 from fim_magics.store.selection import Selection
 from fim_magics.store.store import Store
 
@@ -86,7 +87,7 @@ def _timed(store: Store, options: Options) -> tuple[Mined, float]:
         n_compiled = Kernel.n_compiled
         with Run(options) as run:
             start = time.perf_counter()
-            mined = store.search(options, run, "--compare")
+            mined = search_again(store, options, run, "--compare")
             seconds = time.perf_counter() - start
         if n_compiled == Kernel.n_compiled:
             break

@@ -22,7 +22,7 @@ from mlxtend.frequent_patterns import fpgrowth
 from mlxtend.preprocessing import TransactionEncoder
 
 import fim_magics as fm
-from fim_magics.search import twins
+from fim_magics.search import equal_items
 
 every_algorithm = pytest.mark.parametrize("algorithm", EXACT)
 KINDS = [{}, {"closed": True}, {"maximal": True}]
@@ -180,8 +180,8 @@ def test_equal_baskets_are_merged_for_the_tree(kind, n_items):
 
 @pytest.mark.parametrize("algorithm", ["eclat", "fpgrowth"])
 @given(basket_lists, st.integers(1, 4), st.sampled_from(KINDS[1:]), st.data())
-def test_twins_change_no_closed_set(monkeypatch, algorithm, baskets, support, kind, data):
-    monkeypatch.setattr(twins, "_LARGE_BASKET", 0)
+def test_equal_items_change_no_closed_set(monkeypatch, algorithm, baskets, support, kind, data):
+    monkeypatch.setattr(equal_items, "_LARGE_BASKET", 0)
     baskets = [[*basket, *(item.upper() for item in basket if item in "ab")] for basket in baskets]
     item = st.lists(st.sampled_from(sorted(set().union(*baskets))), min_size=1, max_size=2)
     optional = {"min_size": st.integers(2, 4), "rhs": item, "contains": item}

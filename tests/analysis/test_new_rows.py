@@ -66,6 +66,6 @@ def test_one_hot_rows_need_the_columns_that_are_tested(rows):
 def test_a_cut_has_no_more_digits_than_it_needs():
     rows = pd.DataFrame({"debt": np.random.default_rng(0).random(500) * 3000, "town": "a"})
     rows["late"] = np.where(rows["debt"].rank() > 400, "yes", "no")
-    (cut,), n_rows, n_late = fm.mine(rows, outcome="late").rule_list.entries()[0]
+    (cut,), n_rows, n_late = fm.mine(rows, outcome="late").rule_list._entries()[0]
     assert n_rows == n_late == 100
     assert len(cut) <= len("debt≥2400.5")

@@ -126,7 +126,7 @@ def test_an_interrupt_cancels_the_tasks(client, tmp_path):
 
 
 def test_an_unreachable_scheduler_is_named(monkeypatch):
-    monkeypatch.setattr("fim_magics.runtime.dask_client._CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("fim_magics.dask_client._CONNECT_SECONDS", 0.3)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
@@ -169,7 +169,7 @@ def test_whole_streamed_and_clustered_reads_are_equal(client, tmp_path, layout, 
         [*messy.ITEMS[:5], "only here"][: 5 + (layout != "onehot")],
     ]
     shaping = messy.SHAPINGS[(number + number // 6) % len(messy.SHAPINGS)]
-    source = messy.saved(tmp_path, messy.with_case_twins(baskets), layout)
+    source = messy.saved(tmp_path, messy.with_case_variants(baskets), layout)
     three_ways(source, client, support=200, **shaping)
 
 

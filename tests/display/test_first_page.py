@@ -137,7 +137,7 @@ def test_each_finding_is_on_the_page_in_the_report_and_in_the_workbook(shop, tmp
 
 def test_a_tab_is_worked_out_when_it_is_opened():
     result = fm.mine(regulars(n_customers=60))
-    ui, done = Driver(result.explore()), result._selection.store.derived
+    ui, done = Driver(result.explore()), result._selection.store.derived.values
     assert not {"changes", "substitutes"} & set(done)
     ui.pick("tabs", "Customers")
     assert "substitutes" in done

@@ -23,7 +23,7 @@ def made(seed, n=1200):
     return [chance.sample(ITEMS, chance.randint(1, 5)) for _ in range(n)]
 
 
-def with_case_twins(baskets):
+def with_case_variants(baskets):
     return [["Tea" if item == "Jam" else item for item in basket] for basket in baskets]
 
 

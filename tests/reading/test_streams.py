@@ -3,7 +3,7 @@ import random
 import tempfile
 
 import pytest
-from helpers.messy import LAYOUTS, SHAPINGS, long_frame, made, saved, with_case_twins
+from helpers.messy import LAYOUTS, SHAPINGS, long_frame, made, saved, with_case_variants
 from helpers.mining import counts_of, mined
 from helpers.reading import bag, sets, streamed, write
 from hypothesis import given, settings
@@ -21,7 +21,7 @@ from fim_magics.runtime.run import Run
 @settings(max_examples=3)
 @given(st.integers(0, 99), st.integers(2**16, 75_000), st.sampled_from(SHAPINGS), st.integers(1, 3))
 def test_streamed_equals_whole(tmp_path_factory, layout, seed, memory, shaping, jobs):
-    baskets = with_case_twins(made(seed))
+    baskets = with_case_variants(made(seed))
     source = saved(tmp_path_factory.mktemp("data"), baskets, layout)
     whole = read_baskets(source, **shaping)
     assert bag(read_baskets(source, ignore_case=False)) == bag(baskets)

@@ -57,7 +57,7 @@ def test_tighter_settings_neither_mine_nor_split_again(changes, monkeypatch):
     result = fm.mine(BASKETS, support=2, confidence=0.3)
     expected = contents(fm.mine(BASKETS, **{"support": 2, "confidence": 0.3} | changes))
     assert len(result.rules) == 12
-    monkeypatch.setattr("fim_magics.store.store.search", None)
+    monkeypatch.setattr("fim_magics.store.growth.search", None)
     monkeypatch.setattr(rule_search, "splits", None)
     assert contents(result.at(**changes)) == expected
 

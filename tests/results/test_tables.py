@@ -202,7 +202,7 @@ def test_misuse_gets_a_clear_error(misuse, message):
 
 def test_item_mask_marks_the_items_in_the_rows(table):
     table = table.filter(exclude=["a", "e"])
-    assert sorted(table.labels.objects[table.item_mask()]) == ["b", "c", "d"]
+    assert sorted(table.labels.objects[table._item_mask()]) == ["b", "c", "d"]
 
 
 @pytest.mark.usefixtures("both_ways")

@@ -102,7 +102,7 @@ def test_p_values_are_the_same_to_the_last_digit(monkeypatch):
     sides = [(chance.randint(50, 4000), chance.randint(50, 4000)) for _ in range(300)]
     tables = [(a, c, chance.randint(1, min(a, c))) for a, c in sides]
     for policy in ("never", "always"):
-        monkeypatch.setattr("fim_magics.runtime.compile.POLICY", policy)
+        monkeypatch.setattr("fim_magics.compiler.kernels.POLICY", policy)
         for own in (tables, [(c, a, both) for a, c, both in tables]):
             counts = counts_of(9835, own)
             found.append(

@@ -12,7 +12,7 @@ import fim_magics as fm
 from fim_magics import load, mine
 from fim_magics.rules import generate as splits
 from fim_magics.rules import redundancy as simpler
-from fim_magics.store import store
+from fim_magics.store import growth
 from fim_magics.store import subsets as lookups
 
 WORKED = [list(basket) for basket in ["MNPXZ", "MAPXO", "DNPXZ", "MOCPZ", "MKIZO"]]
@@ -63,7 +63,7 @@ def test_options_match_their_definitions_with_a_taxonomy(algorithm):
 
 @pytest.mark.parametrize("many_asked", [1, 10**9])
 def test_tiny_buffers_and_either_way_to_count_sides_change_nothing(many_asked, monkeypatch):
-    monkeypatch.setattr(store, "_MANY_ASKED", many_asked)
+    monkeypatch.setattr(growth, "_MANY_ASKED", many_asked)
     monkeypatch.setattr(splits, "_FIRST_BATCH", 1)
     monkeypatch.setattr(splits, "_BATCH", 1)
     monkeypatch.setattr(simpler, "_PART", 7)

@@ -14,8 +14,8 @@ from helpers.processes import python
 from numba.core.caching import FunctionCache
 
 import fim_magics as fm
-from fim_magics.runtime import jit
-from fim_magics.runtime.compile import Kernel, kernel
+from fim_magics.compiler import jit
+from fim_magics.compiler.kernels import Kernel, kernel
 
 
 def test_a_second_process_compiles_nothing(tmp_path):
@@ -34,7 +34,7 @@ def test_a_second_process_compiles_nothing(tmp_path):
 @pytest.fixture
 def two_modules(tmp_path):
     """Code that calls a kernel whose step is in another file, and a way to change that step."""
-    header = "from fim_magics.runtime.compile import kernel, inline\n"
+    header = "from fim_magics.compiler.kernels import kernel, inline\n"
     (tmp_path / "caller.py").write_text(
         f"{header}from fim_magics.callee import inner\n@kernel\ndef outer():\n    return inner()\n"
     )

@@ -47,7 +47,7 @@ def test_mlxtend_agrees_on_groceries(shared_data):
 
 
 def test_the_check_catches_a_count_off_by_one(monkeypatch):
-    monkeypatch.setattr("fim_magics.store.store.search", miscounting)
+    monkeypatch.setattr("fim_magics.store.growth.search", miscounting)
     outcome = fm.mine(BASKETS, support=2, check=True).check
     assert not outcome.agrees
     assert outcome.differences[0] == check.Difference("{a, b}", "count", 5, 4)
@@ -104,7 +104,7 @@ def test_compare_notices_a_disagreement_and_a_refusal(monkeypatch):
             raise fm.LimitError("Too large.")
         return (miscounting if options.algorithm == "eclat" else search)(source, options, run)
 
-    monkeypatch.setattr("fim_magics.store.store.search", flawed)
+    monkeypatch.setattr("fim_magics.store.growth.search", flawed)
     outcome = fm.mine(BASKETS, support=2, compare=True).comparison
     assert not outcome.agrees
     failed = [(run.algorithm, run.error) for run in outcome.runs[:-1] if not run.agrees]

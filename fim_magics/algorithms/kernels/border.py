@@ -9,9 +9,10 @@ from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.algorithms.kernels.set_index import SetIndex, index_by
 from fim_magics.algorithms.kernels.trie import WHAT, Trie, by_branches, subtree_ends
 from fim_magics.algorithms.task import Task, related
-from fim_magics.runtime.compile import Array, kernel, kernel_of
-from fim_magics.runtime.intrinsics import atomic_load, unsigned
-from fim_magics.runtime.run import Run, once
+from fim_magics.arrays import Array
+from fim_magics.compiler.intrinsics import atomic_load, unsigned
+from fim_magics.compiler.kernels import kernel, kernel_of
+from fim_magics.runtime.run import Run, call_if_large
 
 
 def with_border(trie: Trie, ranking: Ranking, task: Task, run: Run) -> tuple[Trie, Array]:
@@ -39,7 +40,7 @@ def with_border(trie: Trie, ranking: Ranking, task: Task, run: Run) -> tuple[Tri
     parts = [(*Trie.empty(0, run), np.zeros(0, bool)), *by_branches(trie, extend, run)]
     run.require(9 * sum(len(part[0]) for part in parts), WHAT)
     columns = zip(*parts, strict=True)
-    items, depths, is_border = (once(trie.n, run, np.concatenate, own) for own in columns)
+    items, depths, is_border = (call_if_large(trie.n, run, np.concatenate, own) for own in columns)
     return Trie(items, depths), is_border
 
 

@@ -7,14 +7,15 @@ import numpy as np
 
 from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.algorithms.kernels.set_index import scrambled
+from fim_magics.arrays import INT32_MAX, Array
+from fim_magics.compiler.intrinsics import atomic_load, unsigned, wrapped
+from fim_magics.compiler.kernels import inline, kernel_of
 from fim_magics.data.sets import Sets
-from fim_magics.runtime.compile import Array, inline, kernel_of
-from fim_magics.runtime.intrinsics import atomic_load, unsigned, wrapped
-from fim_magics.runtime.run import Run, each
+from fim_magics.runtime.run import Run, map_if_large
 
 # Hashing is quadratic in a basket. A larger one is instead taken to hit every bucket once.
 LARGEST_HASHED = 1000
-_FULL = 2**31 - 1
+_FULL = INT32_MAX
 _WHAT = "the hash buckets"
 
 
@@ -88,7 +89,9 @@ def count_passing(hashes: Hashes, ranking: Ranking, run: Run) -> int:
     shares = [np.arange(first, ranking.n_first, run.jobs) for first in range(run.jobs)]
     steps = ranking.n_first * ranking.n
     return sum(
-        each(lambda own: _count_passing(hashes, own, ranking.ids, run.stop), shares, steps, run)
+        map_if_large(
+            lambda own: _count_passing(hashes, own, ranking.ids, run.stop), shares, steps, run
+        )
     )
 
 

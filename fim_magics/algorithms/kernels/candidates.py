@@ -7,9 +7,10 @@ import numpy as np
 from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.algorithms.kernels.set_index import SetIndex, build_index, row_of
 from fim_magics.algorithms.task import related
+from fim_magics.arrays import Array
+from fim_magics.compiler.intrinsics import atomic_load, unsigned
+from fim_magics.compiler.kernels import inline, kernel, kernel_of
 from fim_magics.data.sets import Sets, offsets_of
-from fim_magics.runtime.compile import Array, inline, kernel, kernel_of
-from fim_magics.runtime.intrinsics import atomic_load, unsigned
 from fim_magics.runtime.run import Run
 
 # A verdict on a joined set is one of these, or the position whose removal leaves a rare subset.

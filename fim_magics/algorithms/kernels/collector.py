@@ -13,8 +13,9 @@ import numpy as np
 
 from fim_magics.algorithms.kernels import repository as repo
 from fim_magics.algorithms.kernels.repository import HEADER
-from fim_magics.runtime.compile import Array, inline
-from fim_magics.runtime.intrinsics import atomic_load, fetch_add, should_compile, unsigned
+from fim_magics.arrays import Array
+from fim_magics.compiler.intrinsics import atomic_load, fetch_add, should_compile, unsigned
+from fim_magics.compiler.kernels import inline
 
 # What to do after a node.
 DESCEND, SKIP, RECORDS_FULL, REPOSITORY_FULL, SCRATCH_FULL, TOO_SLOW, HALT = range(7)
@@ -33,7 +34,7 @@ _COUNTLESS = 2.0**40
 
 
 class Goal(NamedTuple):
-    """What a search is after, and the tallies that all its threads share."""
+    """What a search is after, and the counts that all its threads share."""
 
     min_count: int
     min_size: int
@@ -64,7 +65,8 @@ class Collector(NamedTuple):
 
     @classmethod
     def of(cls, records: Array, n_ranks: int) -> "Collector":
-        return cls(records, *np.zeros((5, n_ranks + 2), np.int64), np.zeros(FINISHED + 1, np.int64))
+        path, ends, finished, counts, copies = np.zeros((5, n_ranks + 2), np.int64)
+        return cls(records, path, ends, finished, counts, copies, np.zeros(FINISHED + 1, np.int64))
 
 
 @inline
@@ -119,7 +121,7 @@ def is_copied(found: Collector, goal: Goal, depth: int, count: int) -> Any:
 
 
 @inline
-def tally(found: Collector, n_counted: int, n_passed: int) -> None:
+def add_work(found: Collector, n_counted: int, n_passed: int) -> None:
     found.state[COUNTED] += n_counted
     found.state[PASSED] += n_passed
 

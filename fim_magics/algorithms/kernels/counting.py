@@ -20,11 +20,12 @@ from fim_magics.algorithms.kernels.projection import (
 from fim_magics.algorithms.kernels.queue import NOTHING, Queue, take
 from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.algorithms.kernels.trie import Trie, subtree_ends, trie_of
+from fim_magics.arrays import Array
+from fim_magics.compiler.intrinsics import atomic_load, intersect, unsigned
+from fim_magics.compiler.kernels import inline, kernel_of
 from fim_magics.data.bands import band_of
 from fim_magics.data.baskets import Source
 from fim_magics.data.sets import Sets, grouped
-from fim_magics.runtime.compile import Array, inline, kernel_of
-from fim_magics.runtime.intrinsics import atomic_load, intersect, unsigned
 from fim_magics.runtime.run import Run
 
 # With fewer nodes below it, a node's children are always counted by intersecting.
@@ -144,10 +145,10 @@ def _count(
             nodes.counts[root] += n_holders
             pair = root + 1
             while pair < nodes.ends[root]:
-                nodes.counts[pair] += projection.tally[nodes.ranks[nodes.items[pair]]]
+                nodes.counts[pair] += projection.counts[nodes.ranks[nodes.items[pair]]]
                 pair = nodes.ends[pair]
-            tally = projection.tally
-            drain(tally, projection.entries, n, first, len(tally), 2**32, used[n_used:])
+            counts = projection.counts
+            drain(counts, projection.entries, n, first, len(counts), 2**32, used[n_used:])
             if n_used:
                 n_rows = narrow(projection, n)
                 set_bits(projection, n_rows, bits, n_used)

@@ -14,14 +14,13 @@ from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.algorithms.kernels.repository import Repository
 from fim_magics.algorithms.kernels.trie import Trie
 from fim_magics.algorithms.task import ANY_SIZE, Task, TooManyItemsets, room_for_itemsets
+from fim_magics.arrays import INT32_MAX, Array
 from fim_magics.data.sets import Patterns, Sets
 from fim_magics.errors import LimitError
-from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 
 _GROWTH = 4
 _LOG_ROWS = 1 << 18
-_MOST_RECORD_CELLS = 2**31
 
 
 class Engine(NamedTuple):
@@ -50,7 +49,7 @@ class Search:
         self._ancestors = ranking.ranked_ancestors(task.ancestors)
         self.max_size, limit = task.max_size, task.limit
         if task.kind != "all":
-            # Before the sifting, a set can show up once for each of its items.
+            # Until the covered ones are dropped, a set can show up once for each of its items.
             longest = min(int(engine.baskets.sizes().max(initial=1)), ranking.n_first)
             limit = min(limit * longest, task.room, room_for_itemsets(run))
         self.log = np.zeros((_LOG_ROWS, 5), np.int64) if task.recorder.detailed else None
@@ -72,7 +71,7 @@ class Search:
             raise TooManyItemsets(min(limit, task.limit))
 
     def total(self, column: int) -> int:
-        """One of the collector's tallies, over all the first items."""
+        """One of the collector's counts, over all the first items."""
         return int(self._goal.spans[:, column].sum())
 
     @property
@@ -132,7 +131,7 @@ class Search:
             elif outcome == collector.RECORDS_FULL:
                 if found.state[collector.END] < cells // 2:
                     cells *= _GROWTH
-                if cells > _MOST_RECORD_CELLS:
+                if cells > INT32_MAX:
                     raise LimitError("One item is in too many itemsets to hold.")
                 found.state[collector.END] = 0
                 found = found._replace(records=run.empty(cells, np.int32, "the itemsets found"))

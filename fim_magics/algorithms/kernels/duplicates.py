@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from fim_magics.algorithms.kernels.ranking import Ranking
+from fim_magics.arrays import Array
+from fim_magics.compiler.intrinsics import MIXER, unsigned, wrapped
+from fim_magics.compiler.kernels import kernel
 from fim_magics.data.sets import Sets, taken
-from fim_magics.runtime.compile import Array, kernel
-from fim_magics.runtime.intrinsics import MIXER, unsigned, wrapped
 from fim_magics.runtime.run import Run
 
 _FEWEST_BASKETS, _MOST_ITEMS = 1 << 12, 255

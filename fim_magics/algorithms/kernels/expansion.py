@@ -7,10 +7,11 @@ import numpy as np
 from fim_magics.algorithms.kernels.collector import END, ITEMS, SETS, START, Goal
 from fim_magics.algorithms.kernels.repository import HEADER
 from fim_magics.algorithms.kernels.trie import WHAT, Trie
+from fim_magics.arrays import Array
+from fim_magics.compiler.intrinsics import BLOCK_ITEMS, atomic_load, unsigned
+from fim_magics.compiler.kernels import kernel_of
 from fim_magics.data.sets import Patterns, Sets, copy_items, offsets_of
-from fim_magics.runtime.compile import Array, kernel_of
-from fim_magics.runtime.intrinsics import BLOCK_ITEMS, atomic_load, unsigned
-from fim_magics.runtime.run import Run, each
+from fim_magics.runtime.run import Run, map_if_large
 
 _SETS_A_CALL = 1 << 16
 
@@ -49,7 +50,7 @@ def as_trie(pages: list[Page], goal: Goal, ids: Array, run: Run) -> tuple[Trie, 
     """For a search that kept to the ranks: the trie, and its counts."""
     nodes = offsets_of(goal.spans[:, SETS])
     trie, counts = Trie.empty(nodes[-1], run), run.empty(nodes[-1], np.int32, WHAT)
-    each(lambda page: _copy_nodes(page, goal, ids, nodes, trie, counts), pages, trie.n, run)
+    map_if_large(lambda page: _copy_nodes(page, goal, ids, nodes, trie, counts), pages, trie.n, run)
     return trie, counts
 
 

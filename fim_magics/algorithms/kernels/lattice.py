@@ -3,9 +3,10 @@
 import numpy as np
 
 from fim_magics.algorithms.kernels.set_index import SetIndex, build_index, expect, row_of, rows_of
+from fim_magics.arrays import Array
+from fim_magics.compiler.intrinsics import atomic_load, unsigned
+from fim_magics.compiler.kernels import kernel
 from fim_magics.data.sets import Patterns, Sets
-from fim_magics.runtime.compile import Array, kernel
-from fim_magics.runtime.intrinsics import atomic_load, unsigned
 from fim_magics.runtime.run import Run
 
 

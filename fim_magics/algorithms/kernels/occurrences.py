@@ -4,14 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fim_magics.arrays import INT32_MAX, Array
+from fim_magics.compiler.intrinsics import BLOCK_ITEMS, unsigned
+from fim_magics.compiler.kernels import kernel
 from fim_magics.data.sets import Sets, offsets_of
 from fim_magics.errors import LimitError
-from fim_magics.runtime.compile import Array, kernel
-from fim_magics.runtime.intrinsics import BLOCK_ITEMS, unsigned
-from fim_magics.runtime.run import Run, each
+from fim_magics.runtime.run import Run, map_if_large
 
 _CACHED_ENTRIES = 1 << 18
-_MOST_ENTRIES = 2**31 - 2 * BLOCK_ITEMS
+_MOST_ENTRIES = INT32_MAX - 2 * BLOCK_ITEMS
 _WHAT = "an index of the baskets"
 
 
@@ -91,7 +92,7 @@ class _Blocks:
                 start, end = chunk.offsets[self.bounds[block : block + 2]]
                 _count_ranks(chunk.items[start:end], self._ranks, counts[block])
 
-        each(count, self.shares, entries // 8, run)
+        map_if_large(count, self.shares, entries // 8, run)
         self.counts = counts[:, :-1]
         starts = offsets_of(self.counts.sum(axis=0))
         self.firsts = np.cumsum(self.counts, axis=0) - self.counts + starts[:-1]

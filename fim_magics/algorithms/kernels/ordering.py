@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fim_magics.algorithms.kernels.ranking import Ranking
+from fim_magics.arrays import Array
+from fim_magics.compiler.intrinsics import BLOCK_ITEMS, count_below, lowest_bit, prefetch, unsigned
+from fim_magics.compiler.kernels import inline, kernel, kernel_of
 from fim_magics.data.sets import Sets
-from fim_magics.runtime.compile import Array, inline, kernel, kernel_of
-from fim_magics.runtime.intrinsics import BLOCK_ITEMS, count_below, lowest_bit, prefetch, unsigned
-from fim_magics.runtime.run import Run, each, once
+from fim_magics.runtime.run import Run, call_if_large, map_if_large
 
 LOW_HALF = 0xFFFFFFFF
 # NumPy sorts more keys than this faster than a kernel does.
@@ -78,7 +79,7 @@ def lexical_order(sets: Sets, ranking: Ranking, run: Run, leading: Array | None 
     ]
     bounds = np.unique([0, *np.searchsorted(keys, ends & -(1 << packing.row_bits)), sets.n])
     shares = [keys[start:end] for start, end in pairwise(bounds.tolist())]
-    each(lambda share: _settle_ties(packing, n_packed, share, run), shares, sets.n, run)
+    map_if_large(lambda share: _settle_ties(packing, n_packed, share, run), shares, sets.n, run)
     return keys
 
 
@@ -86,7 +87,7 @@ def _sort(keys: Array, run: Run) -> None:
     """In place. Many keys are first split at their median, so that two threads can share them."""
     middle = len(keys) // 2
     if middle < _WORTH_SPLITTING or run.jobs == 1:
-        once(len(keys), run, keys.sort)
+        call_if_large(len(keys), run, keys.sort)
     else:
         run.call(keys.partition, middle)
         run.map(np.ndarray.sort, (keys[:middle], keys[middle:]))

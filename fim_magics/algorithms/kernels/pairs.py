@@ -10,9 +10,10 @@ from fim_magics.algorithms.kernels.occurrences import OccurrenceLists
 from fim_magics.algorithms.kernels.ordering import LOW_HALF
 from fim_magics.algorithms.kernels.projection import Projection, drain, project
 from fim_magics.algorithms.kernels.ranking import Ranking
+from fim_magics.arrays import Array
+from fim_magics.compiler.intrinsics import atomic_load, unsigned
+from fim_magics.compiler.kernels import kernel_of
 from fim_magics.data.sets import offsets_of
-from fim_magics.runtime.compile import Array, kernel_of
-from fim_magics.runtime.intrinsics import atomic_load, unsigned
 from fim_magics.runtime.run import Run
 
 _WHAT = "the pair counts"
@@ -141,7 +142,7 @@ def _merge_triples(
     stop: Array,
 ) -> int:
     """Add a chunk to (first, second, count) rows that are grouped by first item."""
-    tally = projection.tally
+    counts = projection.counts
     n_old = n_new = 0
     for first in firsts:
         if atomic_load(stop):
@@ -150,11 +151,11 @@ def _merge_triples(
         while n_old < len(old) and old[n_old, 0] == first:
             second = old[n_old, 1]
             new[n_new, 0], new[n_new, 1] = first, second
-            new[n_new, 2] = old[n_old, 2] + tally[unsigned(second)]
-            tally[unsigned(second)] = 0
+            new[n_new, 2] = old[n_old, 2] + counts[unsigned(second)]
+            counts[unsigned(second)] = 0
             n_old += 1
             n_new += 1
-        for at in range(drain(tally, projection.entries, n, first + 1, len(tally), 1, met)[0]):
+        for at in range(drain(counts, projection.entries, n, first + 1, len(counts), 1, met)[0]):
             second = met[at] & LOW_HALF
             new[unsigned(n_new), 0] = first
             new[unsigned(n_new), 1] = second

@@ -12,8 +12,9 @@ from fim_magics.algorithms.kernels.duplicates import Merged
 from fim_magics.algorithms.kernels.occurrences import TidLists, tid_lists_of
 from fim_magics.algorithms.kernels.ranking import Ranking
 from fim_magics.algorithms.kernels.set_index import scrambled
-from fim_magics.runtime.compile import Array, inline, kernel
-from fim_magics.runtime.intrinsics import atomic_load, unsigned, wrapped
+from fim_magics.arrays import Array
+from fim_magics.compiler.intrinsics import atomic_load, unsigned, wrapped
+from fim_magics.compiler.kernels import inline, kernel
 from fim_magics.runtime.run import Run
 
 PARENT, SLOT = range(2)

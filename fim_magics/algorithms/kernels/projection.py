@@ -1,12 +1,16 @@
-"""The baskets that hold one item, copied out and turned into bitsets for the items after it."""
+"""The baskets that hold one item, copied out and turned into bitsets for the items after it.
+
+Where a loop keeps some entries and drops others, a branch would be mispredicted half the time. So
+it writes every entry at the next free place, and moves that place on only if the entry is kept.
+"""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fim_magics.algorithms.kernels.occurrences import OccurrenceLists
-from fim_magics.runtime.compile import Array, inline
-from fim_magics.runtime.intrinsics import (
+from fim_magics.arrays import Array
+from fim_magics.compiler.intrinsics import (
     BLOCK_ITEMS,
     BLOCK_WORDS,
     copy_block,
@@ -16,6 +20,7 @@ from fim_magics.runtime.intrinsics import (
     unsigned,
     wrapped,
 )
+from fim_magics.compiler.kernels import inline
 from fim_magics.runtime.run import Run
 
 _WHAT = "the baskets of one item"
@@ -29,7 +34,7 @@ class Projection(NamedTuple):
     owners: Array
     row_starts: Array
     # By rank, and all 0 and all -1 between uses: a count, and the item's bitset number.
-    tally: Array
+    counts: Array
     local: Array
     # By bitset number: what `count_in_rows` found.
     walked: Array
@@ -57,14 +62,14 @@ def empty_bitsets(n_words: int, run: Run) -> Array:
 
 @inline
 def project(columns: OccurrenceLists, rank: int, projection: Projection) -> int:
-    """Copy and tally what follows `rank` in its baskets. Returns the number of entries."""
+    """Copy and count what follows `rank` in its baskets. Returns the number of entries."""
     n = 0
     first, end = columns.starts[rank], columns.starts[rank + 1]
     for at in range(first, end):
         prefetch(columns.rows, columns.places[unsigned(min(at + _AHEAD, end - 1))])
         place, length = columns.places[unsigned(at)], columns.lengths[unsigned(at)]
         done = 0
-        while True:
+        while True:  # whole blocks are copied, and the next row overwrites any excess
             copy_block(projection.entries, n + done, columns.rows, place + done)
             fill_block(projection.owners, n + done, at - first)
             done += BLOCK_ITEMS
@@ -72,24 +77,25 @@ def project(columns: OccurrenceLists, rank: int, projection: Projection) -> int:
                 break
         n += length
     for at in range(n):
-        projection.tally[unsigned(projection.entries[at])] += 1
+        projection.counts[unsigned(projection.entries[at])] += 1
     return n
 
 
 @inline
 def drain(
-    tally: Array, entries: Array, n: int, start: int, end: int, least: int, out: Array
+    counts: Array, entries: Array, n: int, start: int, end: int, least: int, out: Array
 ) -> Any:
-    """Clear the tallies of `start` up to `end`, which `entries[:n]` made.
+    """Clear the counts of `start` up to `end`, which `entries[:n]` made.
 
     Those of `least` or more go to `out` as count << 32 | item. Returns how many did, and how many
     were above 0.
     """
     n_out = n_met = 0
     for at in range(min(n, end - start)):
+        # Go by the entries or by the whole range, whichever is shorter.
         item = entries[at] if n < end - start else start + at
-        count = tally[unsigned(item)] & 0xFFFFFFFF
-        tally[unsigned(item)] = 0
+        count = counts[unsigned(item)] & 0xFFFFFFFF
+        counts[unsigned(item)] = 0
         out[unsigned(n_out)] = count << 32 | item
         n_out += count >= least
         n_met += count > 0
@@ -105,14 +111,15 @@ def narrow(projection: Projection, n: int) -> Any:
         number = projection.local[unsigned(entries[at])]
         entries[unsigned(n_kept)], owners[unsigned(n_kept)] = number, owners[at]
         n_kept += number >= 0
+    # An entry is alone in its row unless a neighbour has the same owner. The -1s are no row.
     owners[n_kept] = before = -1
     n_rows = n = 0
     for at in range(n_kept):
         owner = owners[at]
-        continues, goes_on = owner == before, owner == owners[at + 1]
-        n_rows += goes_on > continues
+        shares_previous, shares_next = owner == before, owner == owners[at + 1]
+        n_rows += shares_next > shares_previous  # this entry opens a row that stays
         entries[unsigned(n)], owners[unsigned(n)] = entries[at], n_rows - 1
-        n += goes_on | continues
+        n += shares_next | shares_previous
         projection.row_starts[unsigned(n_rows)] = n
         before = owner
     projection.row_starts[0] = 0
@@ -138,6 +145,7 @@ def set_bits(projection: Projection, n_rows: int, bits: Array, n_bitsets: int) -
 def walking_pays(projection: Projection, n_rows: int, count: int, n_items: int) -> Any:
     """Whether to count `n_items` in `count` rows by reading the rows, not by intersecting."""
     words = words_for(n_rows)
+    # Rough costs in cycles: a row has a mispredicted branch and its entries; a bitset, its words.
     a_row = 16 + 2 * projection.row_starts[n_rows] / (n_rows + 1)
     return min(count, n_rows) * a_row + words < n_items * (words // 4 + 2)
 

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from fim_magics.runtime.compile import Array, inline
-from fim_magics.runtime.intrinsics import atomic_load, fetch_add
+from fim_magics.arrays import Array
+from fim_magics.compiler.intrinsics import atomic_load, fetch_add
+from fim_magics.compiler.kernels import inline
 from fim_magics.runtime.run import Run
 
 Outcome = TypeVar("Outcome")

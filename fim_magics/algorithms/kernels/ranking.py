@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fim_magics.arrays import Array
 from fim_magics.data.labels import Labels
 from fim_magics.data.sets import Patterns, Sets
-from fim_magics.runtime.compile import Array
 
 
 class Ranking(NamedTuple):

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fim_magics.runtime.compile import Array, inline
-from fim_magics.runtime.intrinsics import MIXER, unsigned, wrapped
+from fim_magics.arrays import Array
+from fim_magics.compiler.intrinsics import MIXER, unsigned, wrapped
+from fim_magics.compiler.kernels import inline
 from fim_magics.runtime.run import Run
 
 HEADER = 4

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fim_magics.arrays import Array
+from fim_magics.compiler.intrinsics import claim, prefetch, unsigned
+from fim_magics.compiler.kernels import inline, kernel
 from fim_magics.data.sets import Sets
-from fim_magics.runtime.compile import Array, inline, kernel
-from fim_magics.runtime.intrinsics import claim, prefetch, unsigned
 from fim_magics.runtime.run import Run
 
 _AHEAD = 16

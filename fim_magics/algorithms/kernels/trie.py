@@ -8,10 +8,11 @@ import numpy as np
 
 from fim_magics.algorithms.kernels.ordering import lexical_order, sorted_within
 from fim_magics.algorithms.kernels.ranking import Ranking
+from fim_magics.arrays import Array
+from fim_magics.compiler.intrinsics import BLOCK_ITEMS, unsigned
+from fim_magics.compiler.kernels import inline, kernel
 from fim_magics.data.sets import Patterns, Sets, copy_items, offsets_of
-from fim_magics.runtime.compile import Array, inline, kernel
-from fim_magics.runtime.intrinsics import BLOCK_ITEMS, unsigned
-from fim_magics.runtime.run import Run, each, once
+from fim_magics.runtime.run import Run, call_if_large, map_if_large
 
 Outcome = TypeVar("Outcome")
 WHAT = "the candidates"
@@ -49,9 +50,9 @@ def trie_of(sets: Sets, ranking: Ranking, run: Run) -> tuple[Trie, Array]:
 def trie_of_paths(paths: Sets, order: Array, run: Run) -> tuple[Trie, Array]:
     """The same, for sets that are `sorted_within` and whose `lexical_order` is known."""
     nodes = run.empty(paths.n, np.int32, WHAT)
-    n = once(paths.n, run, _plant, paths, order, Trie.empty(0, run), nodes)
+    n = call_if_large(paths.n, run, _plant, paths, order, Trie.empty(0, run), nodes)
     trie = Trie.empty(n, run)
-    once(paths.n, run, _plant, paths, order, trie, nodes)
+    call_if_large(paths.n, run, _plant, paths, order, trie, nodes)
     return trie, nodes
 
 
@@ -60,7 +61,7 @@ def union(first: Trie, second: Trie, ranking: Ranking, run: Run) -> Trie:
     if not first.n:
         return second
     both = Trie.empty(first.n + second.n, run)
-    return both.first(once(both.n, run, _merge, first, second, ranking.ranks, both))
+    return both.first(call_if_large(both.n, run, _merge, first, second, ranking.ranks, both))
 
 
 def subtree_ends(trie: Trie, run: Run) -> Array:
@@ -76,7 +77,7 @@ def by_branches(trie: Trie, work: Callable[[int, int], Outcome], run: Run) -> li
     """Call `work(start, end)` on runs of nodes that hold whole branches."""
     roots = np.append(np.flatnonzero(trie.depths == 0), trie.n)
     bounds = np.unique([*roots[np.searchsorted(roots, range(0, trie.n, _NODES_A_TASK))], trie.n])
-    return each(lambda span: work(*span), pairwise(bounds.tolist()), trie.n, run)
+    return map_if_large(lambda span: work(*span), pairwise(bounds.tolist()), trie.n, run)
 
 
 def patterns_at(trie: Trie, counts: Array, wanted: Array, run: Run) -> Patterns:

@@ -1,4 +1,4 @@
-"""Record a depth-first search: its tallies, and the log that its kernel wrote as steps."""
+"""Record a depth-first search: its counts, and the log that its kernel wrote as steps."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -19,8 +19,8 @@ from fim_magics.algorithms.kernels.depth_first import Search
 from fim_magics.algorithms.kernels.ordering import LOW_HALF
 from fim_magics.algorithms.kernels.prefix_tree import Tree
 from fim_magics.algorithms.trace.recorder import Recorder
+from fim_magics.arrays import Array
 from fim_magics.data.sets import Sets
-from fim_magics.runtime.compile import Array
 
 Rows = dict[int, list[list[int]]]
 _NODE_BYTES = 16

@@ -13,9 +13,9 @@ from fim_magics.algorithms.kernels.candidates import KEPT
 from fim_magics.algorithms.kernels.pairs import PairCounter
 from fim_magics.algorithms.levels import Candidates, Levels
 from fim_magics.algorithms.trace.recorder import Itemset
+from fim_magics.arrays import Array
 from fim_magics.data.sets import Patterns, Sets
 from fim_magics.options.declarations import Options
-from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 
 

@@ -13,8 +13,8 @@ from fim_magics.algorithms.kernels.trie import Trie, patterns_at
 from fim_magics.algorithms.scanner import Scanner
 from fim_magics.algorithms.task import Task
 from fim_magics.algorithms.trace.recorder import Itemset, Recorder
+from fim_magics.arrays import Array
 from fim_magics.data.sets import Patterns, Sets
-from fim_magics.runtime.compile import Array
 from fim_magics.runtime.run import Run
 
 

@@ -10,6 +10,6 @@ WRITERS = {".html": write_report, ".xlsx": write_workbook}
 
 
 def write(view: View, path: FilePath, kind: str) -> None:
-    with replacing(path, view.result.files) as draft, Run(view.result.options) as run:
+    with replacing(path, view.result._files) as draft, Run(view.result.options) as run:
         view.make_rules()
         WRITERS[kind](view, draft, run)

@@ -84,16 +84,16 @@ def conditional(story: Story, step: Step) -> Iterator[Slide]:
         )
         yield Slide(title, f"{found}. {reason}.", picture)
         return
-    tally: Counter[Any] = Counter()
+    counts: Counter[Any] = Counter()
     for path, weight in base:
-        tally.update(dict.fromkeys(path, weight))
+        counts.update(dict.fromkeys(path, weight))
     grown = TreePicture(step.details)
     words = (
         f"{found}. Its base is the path above each node of {name(suffix[-1])}, with that node's "
         f"count{'' if grown.nodes else '; no item there makes a larger frequent set'}."
     )
     paths = table(["path", "count"], [[in_line(map(item_cell, p), _THEN), n] for p, n in base])
-    larger = {story.itemset(*suffix, item): n for item, n in tally.most_common()}
+    larger = {story.itemset(*suffix, item): n for item, n in counts.most_common()}
     sums = table(
         ["itemset", "count", ""], [[set_cell(s), n, story.verdict(s, n)] for s, n in larger.items()]
     )
@@ -102,7 +102,7 @@ def conditional(story: Story, step: Step) -> Iterator[Slide]:
         return
     yield Slide(title, words, picture, paths)
     kept = [braced(story.itemset(*suffix, item)) for item in grown.totals]
-    dropped = [name(item) for item in tally if item not in grown.totals]
+    dropped = [name(item) for item in counts if item not in grown.totals]
     without = f", without {listed(dropped)}," if dropped else ""
     words = (
         f"Adding up the base shows that {listed(kept)} {are(len(kept))} frequent. "

@@ -26,9 +26,9 @@ from fim_magics.display.view import View
 from fim_magics.display.widgets.kit import Action, ButtonRow, Choice, Kit, Tab
 from fim_magics.display.widgets.live import LiveView
 from fim_magics.errors import MiningError
+from fim_magics.jupyter import is_widget_event
 from fim_magics.results.result import Result
 from fim_magics.results.table import Table
-from fim_magics.runtime.notebook import is_widget_event
 from fim_magics.runtime.progress import drawn_on
 
 _NOTES_ON_TOP = 3

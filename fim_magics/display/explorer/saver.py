@@ -79,7 +79,7 @@ class Saver:
     def _write(self, path: Path, kind: str) -> str:
         """Returns what was written, in words."""
         if self._figure:
-            with replacing(path, self._view.result._selection.store.origin.recipe.files) as draft:
+            with replacing(path, self._view.result._files) as draft:
                 self._figure().savefig(draft, format=kind[1:], dpi=150)
             return "the plot"
         if self._shown and kind in (".csv", ".tsv"):

@@ -11,7 +11,7 @@ import ipywidgets as widgets
 
 from fim_magics.display.static.markup import escaped
 from fim_magics.display.widgets.kit import Action, Kit, set_visible
-from fim_magics.runtime.notebook import on_idle_interrupt
+from fim_magics.jupyter import on_idle_interrupt
 from fim_magics.runtime.progress import bar_html
 
 SLOW_SECONDS = 0.25

@@ -8,11 +8,11 @@ from fim_magics.api import run_job
 from fim_magics.errors import MiningError
 from fim_magics.guess.asking import Offer, Trial, UnclearError, tried
 from fim_magics.guess.opening import probed, table_of
+from fim_magics.jupyter import current_shell
 from fim_magics.options.command_line import with_keywords
 from fim_magics.options.declarations import Options
 from fim_magics.reading.preview import Preview, as_ranges
 from fim_magics.results.result import Result
-from fim_magics.runtime.notebook import current_shell
 from fim_magics.runtime.run import Run
 
 # Each role that a column can be given, by its option.

@@ -13,18 +13,12 @@ from fim_magics.display.widgets.kit import Action, ButtonRow, Choice, Kit, set_v
 from fim_magics.display.widgets.live import LiveView
 from fim_magics.errors import MiningError
 from fim_magics.guess.asking import UnclearError
+from fim_magics.options.layouts import LAYOUTS
 from fim_magics.reading.items import CELL_BORDER
 from fim_magics.reading.preview import Column
 from fim_magics.results.result import Result
 
 _ROWS, _COLUMNS, _BASKETS, _CELL_WIDTH = 6, 8, 4, 24
-_LAYOUTS = {
-    "long": "one item of a basket",
-    "lines": "a basket, an item a cell",
-    "list": "a basket, in one cell",
-    "onehot": "a basket, a column for each item",
-    "table": "a record of attributes",
-}
 _SEPARATOR_WORDS = {"\t": "tab", " ": "space"}
 
 
@@ -86,7 +80,7 @@ class Form:
             Choice(at, plain(_sentences(own.meaning)), own.keywords == draft.keywords)
             for at, own in enumerate(draft.offers)
         )
-        layouts = (Choice(own, words, own == draft.layout) for own, words in _LAYOUTS.items())
+        layouts = (Choice(name, own.row, name == draft.layout) for name, own in LAYOUTS.items())
         self._layouts.show(layouts if preview else (), [self._lead] if preview else [])
         self._draw_columns(preview.columns if preview else [])
         sep = preview.sep if preview else ""

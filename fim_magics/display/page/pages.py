@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from fim_magics.algorithms.task import EXERCISE_BASKETS
 from fim_magics.analysis.bought_next import DAYS, bought_next
 from fim_magics.analysis.bundles import bundles
 from fim_magics.analysis.changes import changes
@@ -13,7 +14,7 @@ from fim_magics.analysis.families import families
 from fim_magics.analysis.substitutes import substitutes
 from fim_magics.analysis.together import together
 from fim_magics.chance.judge import LEAST_COUNT, evidence, expectation_of
-from fim_magics.chance.segments import segments_or_months
+from fim_magics.chance.segments import has_segments, segments_or_months
 from fim_magics.data.baskets import Baskets
 from fim_magics.display.page import customers, patterns, segments
 from fim_magics.display.page.model import Entry, Section
@@ -21,7 +22,6 @@ from fim_magics.display.page.subject import Subject
 from fim_magics.display.view import View
 from fim_magics.errors import LimitError
 from fim_magics.options.declarations import Options
-from fim_magics.results.result import TEXTBOOK_BASKETS
 from fim_magics.runtime.run import Run
 
 # Makes a section with up to so many entries.
@@ -36,12 +36,14 @@ def page_names(view: View) -> list[str]:
     result, source = view.result, view.result.source
     has_customers = isinstance(source, Baskets) and source.attribute("customer") is not None
     parts = segments_or_months(result._selection.store)
-    is_large = result.n_baskets > TEXTBOOK_BASKETS
+    is_large = result.n_baskets > EXERCISE_BASKETS
     has = {
         "Outcome": result.options.outcome is not None,
         "Highlights": view.has_highlights,
-        "Segments": result.has_segments,
-        "Changes": is_large and not result.has_segments and bool(parts and parts.names[1:]),
+        "Segments": has_segments(result._selection.store),
+        "Changes": is_large
+        and not has_segments(result._selection.store)
+        and bool(parts and parts.names[1:]),
         "Customers": is_large and has_customers and not result.is_table,
     }
     return [name for name, is_there in has.items() if is_there]

@@ -5,6 +5,7 @@ from functools import partial
 
 from fim_magics.analysis.breakdown import rows_with
 from fim_magics.analysis.bundles import Bundle
+from fim_magics.arrays import Array
 from fim_magics.data.labels import label_key
 from fim_magics.display.page.model import Card, Entry, Medium, Section, Words
 from fim_magics.display.page.subject import Items, Subject, about, share
@@ -13,7 +14,6 @@ from fim_magics.display.static.tables import written
 from fim_magics.errors import counted
 from fim_magics.results.rule_list import RuleList
 from fim_magics.results.rules import Rules
-from fim_magics.runtime.compile import Array
 
 _MEASURES = (
     "count", "antecedent count", "consequent count", "confidence", "lift", "adjusted_lift",
@@ -94,18 +94,18 @@ def families_section(subject: Subject, families: Sequence[Array], n: int) -> Sec
 
 def outcome_section(rule_list: RuleList) -> Section:
     unit, outcome, base = (
-        "row" if rule_list.is_of_table else "basket",
+        "row" if rule_list._is_of_table else "basket",
         rule_list.outcome,
         rule_list.base_rate,
     )
     entries = []
-    for at, (conditions, rows, count) in enumerate(rule_list.entries()):
+    for at, (conditions, rows, count) in enumerate(rule_list._entries()):
         lead = f"{'Or else, if' if at else 'If'} {' and '.join(conditions)}"
         lead = lead if conditions else "Otherwise" if at else "No rule explains it. In all"
         words: Words = [f"{lead}: {share(count, rows)} of {counted(rows, unit)} have {outcome}."]
         facts = {"conditions": " and ".join(conditions), "rows": rows, "count": count}
         entries.append(Entry(words, facts, (count / max(rows, 1), base)))
-    (taken, right), n_cases = rule_list.unseen, sum(count for *_, count in rule_list.entries())
+    (taken, right), n_cases = rule_list.unseen, sum(count for *_, count in rule_list._entries())
     key = f"Each {unit} takes the first rule that fits. The base rate is {share(base, 1)}."
     if taken:
         key += (

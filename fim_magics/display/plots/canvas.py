@@ -16,7 +16,7 @@ from matplotlib.colors import LinearSegmentedColormap, LogNorm, Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from fim_magics.runtime.compile import Array
+from fim_magics.arrays import Array
 
 INK, MUTED, LINE, PAPER, ACCENT = "#212122", "#6b6b6c", "#dededf", "#fffffe", "#2b7bd6"
 # No colour on the scale is near black or white, so it reads in both themes.

@@ -30,7 +30,7 @@ _CURVE_POINTS = 200
 
 def items(table: Table) -> Axes:
     """The support of the commonest items that occur in the table."""
-    counts = table.item_counts * table.item_mask()
+    counts = table.item_counts * table._item_mask()
     ids = commonest(counts, table.labels, _BARS)
     shares = counts[ids] / table.n_baskets
     title = f"The commonest items of {counted(len(table), noun_of(table))}"

@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import FancyBboxPatch, PathPatch, Polygon
 from matplotlib.path import Path
 
+from fim_magics.arrays import Array
 from fim_magics.display.plots.canvas import LINE, MUTED, PAPER, WIDTH, Plot, add_tip
 from fim_magics.display.plots.wording import (
     LABEL_SIZE,
@@ -24,7 +25,6 @@ from fim_magics.display.static.markup import number, percent, short_names
 from fim_magics.display.static.tables import heading
 from fim_magics.errors import counted
 from fim_magics.results.table import Table
-from fim_magics.runtime.compile import Array
 
 _MOST_RULES = 12
 # More lines than this cannot be followed by eye.

@@ -3,6 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 
+from fim_magics.arrays import Array
 from fim_magics.display.plots.canvas import (
     INK,
     SCALE,
@@ -26,7 +27,6 @@ from fim_magics.display.plots.wording import (
 from fim_magics.display.static.markup import plain
 from fim_magics.errors import counted
 from fim_magics.results.table import Table
-from fim_magics.runtime.compile import Array
 
 _MOST_POINTS = 1000
 _BINS = (48, 28)
@@ -49,7 +49,7 @@ def scatter(table: Table) -> Axes:
         spot = np.unique(places, axis=0, return_inverse=True)[1].ravel()
     # Where rules share a spot, the one of highest lift stands for them.
     leaders, held = _leaders(spot, lift)
-    rules = table.rows_at(leaders, RULE_MEASURES)
+    rules = table._rows_at(leaders, RULE_MEASURES)
     named = _outliers(places[leaders], lift[leaders])
     key = [
         line

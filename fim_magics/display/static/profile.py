@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from fim_magics.arrays import Array
 from fim_magics.data.baskets import Baskets
 from fim_magics.data.labels import Labels
 from fim_magics.display.static import blocks
@@ -12,7 +13,6 @@ from fim_magics.display.static.blocks import Block
 from fim_magics.display.static.markup import percent, short_names
 from fim_magics.errors import counted
 from fim_magics.results.table import MinedData
-from fim_magics.runtime.compile import Array
 
 _TOP_ITEMS = 10
 _LARGEST_BASKETS = 5

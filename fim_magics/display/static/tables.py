@@ -47,7 +47,7 @@ def _is_lift_inflated(table: Table) -> bool:
     """Whether the sizes of the baskets alone raise the lift of the leading rules."""
     if table.n_baskets < MANY_BASKETS or "adjusted_lift" not in table.available_measures:
         return False
-    if isinstance(table, Rules) and table.chance_needs_a_pass:
+    if isinstance(table, Rules) and table._chance_needs_a_pass:
         return False
     with suppress(LimitError):
         rows = table.page(0, PAGE_ROWS, ["lift", "adjusted_lift"])

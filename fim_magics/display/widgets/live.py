@@ -16,7 +16,7 @@ from fim_magics.display.assets import asset
 from fim_magics.display.static.blocks import Block
 from fim_magics.display.static.markup import unless_sanitised
 from fim_magics.display.widgets.kit import Kit, Widget
-from fim_magics.runtime.notebook import current_request, current_shell, in_notebook, running_cell
+from fim_magics.jupyter import current_request, current_shell, in_notebook, running_cell
 
 _WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 # Hides the output before a still, unless a kernel backs it. style.css hides the still if one does.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from fim_magics.data.baskets import Tally
+from fim_magics.data.baskets import NoteCounts
 from fim_magics.data.sets import Sets
 from fim_magics.errors import MiningError, brief
 from fim_magics.options.reading import Reading
@@ -137,14 +137,16 @@ class ArffTable:
     def blocks(self, size: int, wanted: Wanted) -> Iterator[TextBlock]:
         return self.text.blocks(size)
 
-    def grid(self, block: TextBlock, wanted: Wanted) -> tuple[Grid, Tally]:
+    def grid(self, block: TextBlock, wanted: Wanted) -> tuple[Grid, NoteCounts]:
         if not re.search(rb"""['"%{\t]""", block.data):  # plain commas need no Python
             cells, _ = split_cells(block.data, block.spans, ",", "")
             if (cells.rows.sizes() == len(self.labels)).all():
-                return cells, Tally()
+                return cells, NoteCounts()
         rows = self._dense(block.data.decode())
         codes, words = clean_codes(pa.array([cell for row in rows for cell in row], pa.string()))
-        return Cells(Sets.of_sizes(np.full(len(rows), len(self.labels)), codes), words), Tally()
+        return Cells(
+            Sets.of_sizes(np.full(len(rows), len(self.labels)), codes), words
+        ), NoteCounts()
 
     def split(self, n: int) -> Sequence["ArffTable"]:
         return split_by_text(self, n)

@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from fim_magics.console import encodable
-from fim_magics.data.baskets import Tally
+from fim_magics.data.baskets import NoteCounts
 from fim_magics.data.labels import trimmed
 from fim_magics.data.sets import offsets_of
 from fim_magics.errors import MiningError
@@ -137,8 +137,8 @@ class MemoryTable:
             arrays = {index: column.slice(start, step) for index, column in columns.items()}
             yield Columns(arrays, min(step, self._n_rows - start))
 
-    def grid(self, block: Columns, wanted: Wanted) -> tuple[Grid, Tally]:
-        return _whole_columns(block), Tally()
+    def grid(self, block: Columns, wanted: Wanted) -> tuple[Grid, NoteCounts]:
+        return _whole_columns(block), NoteCounts()
 
     def split(self, n: int) -> Sequence["MemoryTable"]:
         return [self]
@@ -232,8 +232,8 @@ class ParquetTable:
                     arrays = zip(wanted.columns, map(by_name.__getitem__, names), strict=True)
                     yield Columns(dict(arrays), len(batch))
 
-    def grid(self, block: Columns, wanted: Wanted) -> tuple[Grid, Tally]:
-        return _whole_columns(block), Tally()
+    def grid(self, block: Columns, wanted: Wanted) -> tuple[Grid, NoteCounts]:
+        return _whole_columns(block), NoteCounts()
 
     def split(self, n: int) -> Sequence["ParquetTable"]:
         pieces = []

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from fim_magics.dask_client import computed, connected
 from fim_magics.errors import MiningError
 from fim_magics.options.reading import Reading
 from fim_magics.reading.chunks import Chunk
@@ -12,7 +13,6 @@ from fim_magics.reading.formats.arrow import MemoryTable
 from fim_magics.reading.formats.frames import frame_table
 from fim_magics.reading.formats.python import collection_chunk
 from fim_magics.reading.reader import Reader
-from fim_magics.runtime.dask_client import computed, connected
 from fim_magics.runtime.run import Run
 
 _HEAD_ROWS = 5000

@@ -11,7 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fim_magics.data.baskets import Tally
+from fim_magics.arrays import Array
+from fim_magics.data.baskets import NoteCounts
 from fim_magics.errors import MiningError, brief, counted
 from fim_magics.options.reading import Reading
 from fim_magics.reading.arrow_text import looked_up, numbers, whole
@@ -32,7 +33,6 @@ from fim_magics.reading.preview import Preview, Rows, n_preview_rows
 from fim_magics.reading.quotes import cells_of_several_lines
 from fim_magics.reading.tables import STRETCHES, Wanted, split_by_text
 from fim_magics.reading.text import TextBlock
-from fim_magics.runtime.compile import Array
 
 _SWALLOWED = (
     "Found what looks like a whole row inside the quotes of {cells}. "
@@ -127,22 +127,22 @@ class TextTable:
     def blocks(self, size: int, wanted: Wanted) -> Iterator[TextBlock]:
         return self.text.blocks(size)
 
-    def grid(self, block: TextBlock, wanted: Wanted) -> tuple[Grid, Tally]:
-        tally = Tally()
+    def grid(self, block: TextBlock, wanted: Wanted) -> tuple[Grid, NoteCounts]:
+        noted = NoteCounts()
         if block.last:
-            block = self._without_footer(block, tally)
+            block = self._without_footer(block, noted)
         if len(block.spans):
-            self._check_quotes(block, tally)
+            self._check_quotes(block, noted)
         if not wanted.wide and (columns := self._columns(block, wanted)):
-            return columns, tally
+            return columns, noted
         cells, ends = split_cells(block.data, block.spans, self.dialect.sep, self.dialect.quote)
-        if (comments := self._comments(block, cells, ends, tally)).any():
+        if (comments := self._comments(block, cells, ends, noted)).any():
             cells, ends = cells.filter(~comments), ends[~comments]
         if not wanted.ragged:
-            self._check_widths(block, cells, ends, tally)
-        return cells, tally
+            self._check_widths(block, cells, ends, noted)
+        return cells, noted
 
-    def _check_quotes(self, block: TextBlock, tally: Tally) -> None:
+    def _check_quotes(self, block: TextBlock, noted: NoteCounts) -> None:
         sep, width = self.dialect.sep, self._usual_width
         for start, cell in cells_of_several_lines(block.data, block.spans, sep, width):
             if "sep" in self._reading.guessed and _is_whole_rows(cell, sep, width):
@@ -151,22 +151,22 @@ class TextTable:
                     f"swallows the rows below it: {brief(cell)}. Remove the stray quotes; or, if "
                     "that is one cell, name the separator with --sep."
                 )
-            tally[_SWALLOWED] += 1
+            noted[_SWALLOWED] += 1
 
-    def twin(self, file: File) -> "TextTable | None":
+    def with_same_header(self, file: File) -> "TextTable | None":
         """The table of another file that starts with the very same header, without a new look."""
         if not self._header or self._reading.skip:
             return None
         with file.open() as opened:
             if opened.stream.read(len(self._top) + 1)[:-1] != self._top or not self._top.isascii():
                 return None
-        twin = copy(self)
-        twin.name, twin.text = file.name, copy(self.text)
-        twin.text.file = file
-        twin.text.encoding = self._reading.encoding and self.text.encoding
-        return twin
+        alike = copy(self)
+        alike.name, alike.text = file.name, copy(self.text)
+        alike.text.file = file
+        alike.text.encoding = self._reading.encoding and self.text.encoding
+        return alike
 
-    def _without_footer(self, block: TextBlock, tally: Tally) -> TextBlock:
+    def _without_footer(self, block: TextBlock, noted: NoteCounts) -> TextBlock:
         end = len(block.data.rstrip())
         start = max(block.data.rfind(b"\n", 0, end), block.data.rfind(b"\r", 0, end)) + 1
         line = block.data[start:end].decode()
@@ -174,7 +174,7 @@ class TextTable:
         alone = block.offset + start <= len(self._top)
         if inside % 2 or alone or len(line) > 100_000 or not self._is_footer(line):
             return block
-        tally[f"Skipped {{footers}}: {brief(line)}."] = int(line != "```")
+        noted[f"Skipped {{footers}}: {brief(line)}."] = int(line != "```")
         return block._replace(data=block.data[:start], spans=block.spans[:inside])
 
     def _columns(self, block: TextBlock, wanted: Wanted) -> Columns | None:
@@ -211,7 +211,7 @@ class TextTable:
         header = self.preview.header
         return max(len(header or ()), self._usual_width) if header else len(self.preview.columns)
 
-    def _comments(self, block: TextBlock, cells: Cells, ends: Array, tally: Tally) -> Array:
+    def _comments(self, block: TextBlock, cells: Cells, ends: Array, noted: NoteCounts) -> Array:
         marks = "#%@" if self.dialect.comment == SPMF_COMMENT else "#`"
         if not self.dialect.comment or not any(mark.encode() in block.data for mark in marks):
             return np.zeros(cells.n, bool)
@@ -222,10 +222,10 @@ class TextTable:
             line = line.splitlines()[-1]  # blank lines may lie above it
             comments[row] = re.fullmatch(self.dialect.comment, line) is not None
             if comments[row]:
-                tally[quoting(COMMENTS, line if len(tally) < _COMMENTS_KEPT else "")] += 1
+                noted[quoting(COMMENTS, line if len(noted) < _COMMENTS_KEPT else "")] += 1
         return comments
 
-    def _check_widths(self, block: TextBlock, cells: Cells, ends: Array, tally: Tally) -> None:
+    def _check_widths(self, block: TextBlock, cells: Cells, ends: Array, noted: NoteCounts) -> None:
         if (long := np.flatnonzero(cells.filled_past(self._width))).size:
             row = long[0]
             raise MiningError(
@@ -234,7 +234,7 @@ class TextTable:
                 f"Put quotes around any cell that holds {self.dialect.sep!r}."
             )
         short = int((cells.rows.sizes() < min(self._usual_width, self._width)).sum())
-        tally["Found {rows} with too few cells, and read the rest as empty."] = short
+        noted["Found {rows} with too few cells, and read the rest as empty."] = short
 
     def split(self, n: int) -> Sequence["TextTable"]:
         return split_by_text(self, n)

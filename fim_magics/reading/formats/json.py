@@ -11,7 +11,7 @@ from typing import Any
 import pyarrow as pa
 
 from fim_magics.console import encodable
-from fim_magics.data.baskets import Tally
+from fim_magics.data.baskets import NoteCounts
 from fim_magics.errors import MiningError, brief, some
 from fim_magics.options.reading import Reading
 from fim_magics.reading.blocks import Ready
@@ -221,7 +221,7 @@ class JsonLinesTable:
     def blocks(self, size: int, wanted: Wanted) -> Iterator[TextBlock]:
         return self.text.blocks(size // 2)
 
-    def grid(self, block: TextBlock, wanted: Wanted) -> tuple[Grid, Tally]:
+    def grid(self, block: TextBlock, wanted: Wanted) -> tuple[Grid, NoteCounts]:
         records = _records(block.data, self.text, block.offset)
         if wanted.wide and (new := {name for r in records for name in r} - set(self.labels)):
             raise MiningError(
@@ -229,7 +229,7 @@ class JsonLinesTable:
                 f"{_FIRST_RECORDS} records. Load the file with pandas, and give the frame."
             )
         arrays = {index: _column(records, self.labels[index]) for index in wanted.columns}
-        return Columns(arrays, len(records)), Tally()
+        return Columns(arrays, len(records)), NoteCounts()
 
     def split(self, n: int) -> Sequence["JsonLinesTable"]:
         return split_by_text(self, n)

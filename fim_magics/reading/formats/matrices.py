@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from fim_magics.arrays import Array
 from fim_magics.data.sets import Sets, as_sets, transposed
 from fim_magics.reading.arrow_text import distinct
 from fim_magics.reading.chunks import Chunk
-from fim_magics.reading.layouts import negative_tally
-from fim_magics.runtime.compile import Array
+from fim_magics.reading.layouts import negatives_noted
 from fim_magics.runtime.run import Run
 
 # NumPy looks at each cell twice, so it is given no more than the cache holds.
@@ -57,4 +57,4 @@ def sparse_chunk(matrix: Any, labels: Sequence[Any]) -> Chunk:
 def _labelled(sets: Sets, labels: Sequence[Any], negatives: int) -> Chunk:
     new_ids, words = distinct(list(labels))
     chunk = Chunk(sets if len(words) == len(labels) else as_sets(sets, new_ids), words)
-    return replace(chunk.pruned(), tally=negative_tally(negatives))
+    return replace(chunk.pruned(), noted=negatives_noted(negatives))

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from fim_magics.data.baskets import Tally
+from fim_magics.data.baskets import NoteCounts
 from fim_magics.data.labels import Labels
 from fim_magics.data.sets import Sets, as_sets, offsets_of
 from fim_magics.errors import MiningError, brief
@@ -55,21 +55,21 @@ def keyed_chunk(
         chunks = [replace(chunk, words=as_list(chunk.words)) for chunk in chunks]
     vocabulary = Vocabulary()
     rows = vocabulary.rows_of(chunks)
-    tally = sum((chunk.tally for chunk in chunks), Tally())
-    chunk = Chunk(rows, vocabulary.words, None if keys is None else Labels(keys).arrow, tally=tally)
+    noted = sum((chunk.noted for chunk in chunks), NoteCounts())
+    chunk = Chunk(rows, vocabulary.words, None if keys is None else Labels(keys).arrow, noted=noted)
     chunk = chunk.where(np.concatenate([[], *present]) > 0, "Dropped {baskets} given as None.")
     return cleaned_chunk(chunk, reading)
 
 
 def _chunk(cells: Sets, words: Words, reading: Reading) -> Chunk:
-    padding = Tally()
+    padding = NoteCounts()
     if reading.placeholder_rule != "keep":
         cells, padding = without_padding(cells, words)
     new_ids, words = distinct(words, unique=True)
     some_blank = min(new_ids.min(initial=0), cells.items.min(initial=0)) < 0
     blanks = int((looked_up(new_ids, cells.items, -1) < 0).sum()) if some_blank else 0
-    tally = Tally({"Skipped {blanks} among the items.": blanks}) + padding
-    chunk = Chunk(as_sets(cells, new_ids), words, tally=tally)
+    noted = NoteCounts({"Skipped {blanks} among the items.": blanks}) + padding
+    chunk = Chunk(as_sets(cells, new_ids), words, noted=noted)
     return chunk.pruned() if padding else chunk
 
 

@@ -6,10 +6,10 @@ from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
+from fim_magics.arrays import Array
 from fim_magics.data.baskets import Operation, Recipe
 from fim_magics.data.labels import Folding, Item, Labels
 from fim_magics.options.declarations import Options, Stage
-from fim_magics.runtime.compile import Array
 from fim_magics.transform.bins import Bins, interval
 from fim_magics.transform.names import MergeCase, Rename
 from fim_magics.transform.reshaping import Absent, Exclude, MaxBasket, Transpose

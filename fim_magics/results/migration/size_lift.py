@@ -10,11 +10,12 @@ from math import comb
 
 import numpy as np
 
+from fim_magics.arrays import Array
 from fim_magics.chance.judge import Judged, count_evidence, evidence_bar
+from fim_magics.compiler.intrinsics import unsigned
+from fim_magics.compiler.kernels import kernel_of
 from fim_magics.data.sets import RuleRows, Sets
-from fim_magics.runtime.compile import Array, kernel_of
-from fim_magics.runtime.intrinsics import unsigned
-from fim_magics.runtime.run import Run, each, once
+from fim_magics.runtime.run import Run, call_if_large, map_if_large
 from fim_magics.store.order import by_label
 from fim_magics.store.store import Store
 
@@ -40,7 +41,7 @@ class _Model:
         run.require(64 * len(counts) * len(self._sizes), "the model of basket sizes")
         work = counts, self._n_items, self._sizes, self._n_baskets
         # A row for each count, and a column for each size.
-        self._chances: Array = once(len(counts) * len(self._sizes), run, _fitted, *work)
+        self._chances: Array = call_if_large(len(counts) * len(self._sizes), run, _fitted, *work)
         self._weights = np.zeros((0, 0))
 
     def of_sets(self, sets: Sets, run: Run) -> Array:
@@ -52,7 +53,7 @@ class _Model:
             _expect(sets, self._kinds, self._chances, weights, start, end, products, expected)
 
         step = _PRODUCTS_A_TASK // (len(self._sizes) * len(weights)) + 1
-        each(expect, range(0, sets.n, step), len(sets.items) * len(self._sizes), run)
+        map_if_large(expect, range(0, sets.n, step), len(sets.items) * len(self._sizes), run)
         return expected
 
     def of_pairs(self) -> Callable[[Array, Array], Array]:

@@ -1,4 +1,4 @@
-"""Items that are in just the same baskets. A closed or maximal set holds all such twins or none.
+"""Items that are in just the same baskets. A closed or maximal set holds all of them or none.
 
 So one can stand for the rest during the search, which would otherwise find the set under each.
 """
@@ -13,18 +13,18 @@ from fim_magics.data.baskets import Baskets, Source
 from fim_magics.data.sets import Patterns, Sets, taken, transposed
 from fim_magics.runtime.run import Run
 
-# Only very large baskets make enough twins to matter.
+# Only very large baskets make enough equal items to matter.
 _LARGE_BASKET = 1000
 
 
-class Twins(NamedTuple):
-    """The baskets with one item for each group of twins; and for each item, the group it leads."""
+class EqualItems(NamedTuple):
+    """The baskets with one item for each group; and for each item, the group that it leads."""
 
     baskets: Baskets
     groups: Sets
 
     @classmethod
-    def of(cls, source: Source, task: Task, run: Run) -> "Twins | None":
+    def of(cls, source: Source, task: Task, run: Run) -> "EqualItems | None":
         """None if there are none to speak of. The source is in memory."""
         sets, n_items = next(source.scan(run)), len(source.labels)
         if (sets.sizes() >= _LARGE_BASKET).sum() < max(task.support.count(sets.n) // 2, 1):
@@ -37,7 +37,7 @@ class Twins(NamedTuple):
         _, firsts, group = np.unique(np.diff(sums)[order], return_index=True, return_inverse=True)
         leaders = np.empty(n_items, np.int64)
         leaders[order] = order[firsts][group]
-        # Equal sums make twins all but certain, and this makes it so.
+        # Equal sums make equal baskets all but certain, and this makes it so.
         if len(firsts) == n_items or not all(map(np.array_equal, holders.take(leaders), holders)):
             return None
         ids = np.arange(n_items)

@@ -22,11 +22,9 @@ from importlib import import_module
 from typing import Any, Protocol, TypeVar, cast
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fim_magics.runtime.garbage import collector_paused
 
-Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # "always" compiles every kernel at its first call, and "never" none.
@@ -47,7 +45,7 @@ _MOST_COPIED_BYTES = 1 << 25
 # The functions that kernels call. `jit` gives each its compiled form.
 INLINED: list[Any] = []
 OPERATIONS: list[Any] = []
-_JIT = "fim_magics.runtime.jit"
+_JIT = "fim_magics.compiler.jit"
 _deadline = threading.local()
 
 

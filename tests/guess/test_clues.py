@@ -1,4 +1,4 @@
-"""Each piece of evidence decides some table, and those tables get the right reading."""
+"""Each clue decides some table, and those tables get the right reading."""
 
 import io
 import random
@@ -8,7 +8,7 @@ import pytest
 from helpers.exports import export, verdict
 
 from fim_magics import UnclearError, read_baskets
-from fim_magics.guess.evidence import WEIGHTS
+from fim_magics.guess.clues import WEIGHTS
 from fim_magics.options.command_line import flags_text
 
 dice = random.Random(0)
@@ -26,7 +26,7 @@ def table(header, row, rows=LINES):
     return "\n".join([header] * bool(header) + lines) + "\n"
 
 
-def each(header, row):
+def map_if_large(header, row):
     return table(header, row, enumerate(BASKETS))
 
 
@@ -58,15 +58,15 @@ TABLES = [
     (table("aa,bb,cc", lambda n, _, i: (n, i, pick("N", "S"))), {"basket": "aa"}, "bb by aa"),
     (table("aa,bb", lambda n, _, i: (n, i), SHUFFLED), {"item": "bb"}, "bb by aa"),
     ("tea,jam\nham,figs\n", {}, "one basket a line"),
-    (each("", lambda n, b: [b[0], b[0], *b] if n % 4 else b), {}, "one basket a line"),
-    (each("", lambda n, b: [pick("y", "n", "u") for _ in range(5)]), {}, "? --layout table --no-header"),
-    (each("", lambda n, b: (dice.randint(20, 70), pick("m", "f"), b[0])), {}, "? --layout table --no-header"),
-    (each("", lambda n, b: (f"{SHELF[n % 10]} {SHELF[n // 10]}", *b)), {}, "one basket a line"),
-    (each("id,aa,bb", lambda n, b: (n, f'"{b}"', " ".join(b))), {}, "a list of items in aa"),
-    (each("id,aa,items", lambda n, b: (n, "|".join(b[::-1]), "|".join(b[:2]))), {}, "a list of items in items"),
-    (each(",".join([*"abcdefghijklmn", *SHELF]), lambda n, b: [*(pick("u", "v", "w") for _ in range(14)), *flags(b)]), {}, "? --layout onehot --columns tea:"),
-    (each(",".join(["vip", "town", *SHELF]), lambda n, b: [n % 2, pick("u", "v", "w"), *flags(b)]), {}, "? --layout onehot --columns tea:"),
-    (each("sky,wind,play", lambda n, b: (pick("sun", "rain"), pick("low", "high"), pick("in", "out"))), {}, "a table"),
+    (map_if_large("", lambda n, b: [b[0], b[0], *b] if n % 4 else b), {}, "one basket a line"),
+    (map_if_large("", lambda n, b: [pick("y", "n", "u") for _ in range(5)]), {}, "? --layout table --no-header"),
+    (map_if_large("", lambda n, b: (dice.randint(20, 70), pick("m", "f"), b[0])), {}, "? --layout table --no-header"),
+    (map_if_large("", lambda n, b: (f"{SHELF[n % 10]} {SHELF[n // 10]}", *b)), {}, "one basket a line"),
+    (map_if_large("id,aa,bb", lambda n, b: (n, f'"{b}"', " ".join(b))), {}, "a list of items in aa"),
+    (map_if_large("id,aa,items", lambda n, b: (n, "|".join(b[::-1]), "|".join(b[:2]))), {}, "a list of items in items"),
+    (map_if_large(",".join([*"abcdefghijklmn", *SHELF]), lambda n, b: [*(pick("u", "v", "w") for _ in range(14)), *flags(b)]), {}, "? --layout onehot --columns tea:"),
+    (map_if_large(",".join(["vip", "town", *SHELF]), lambda n, b: [n % 2, pick("u", "v", "w"), *flags(b)]), {}, "? --layout onehot --columns tea:"),
+    (map_if_large("sky,wind,play", lambda n, b: (pick("sun", "rain"), pick("low", "high"), pick("in", "out"))), {}, "a table"),
     (table("receipt,aa,bb", lambda n, _, i: (f"r {n}", i, pick("N", "S", "W")), SHUFFLED), {}, "aa by receipt"),
     (table("order,item", lambda n, _, i: (n, i)) + "".join(f"{n},tea\n" for n in range(9)), {}, "item by order"),
     (table("id,aa,item", lambda n, _, i: (n, code(i), i)), {}, "aa as item by id"),
@@ -79,10 +79,10 @@ TABLES = [
     (table("aa,bb,item", lambda n, _, i: (n // 2, n, i)), {}, "item by bb"),
     (table("order,sku,aa,item", lambda n, _, i: (n, code(i), pick(*"abcdefghijklmn"), i)), {}, "sku as item by order"),
     (table("", lambda *items: items, combinations(SHELF[:6], 3)), {}, "one basket a line"),
-    (each("", lambda n, b: (b[0], n % 7 + 0.5)), {}, "? --layout table --no-header"),
-    (each("", lambda n, b: (b[0], pick(*"pqrstuvw"), pick("", "bag", "box"))), {}, "one basket a line"),
-    (each(",".join(["V1", "V2", "V3", "V4", *SHELF]), lambda n, b: [*b, *[""] * (4 - len(b)), *flags(b)]), {}, "one-hot"),
-    (each(",".join(["vip", "town", "pay", *SHELF]), lambda n, b: [n % 9 // 8, pick("u", "v", "w"), pick("p", "q", "r"), *flags(b)]), {}, "? --layout onehot --columns tea:"),
+    (map_if_large("", lambda n, b: (b[0], n % 7 + 0.5)), {}, "? --layout table --no-header"),
+    (map_if_large("", lambda n, b: (b[0], pick(*"pqrstuvw"), pick("", "bag", "box"))), {}, "one basket a line"),
+    (map_if_large(",".join(["V1", "V2", "V3", "V4", *SHELF]), lambda n, b: [*b, *[""] * (4 - len(b)), *flags(b)]), {}, "one-hot"),
+    (map_if_large(",".join(["vip", "town", "pay", *SHELF]), lambda n, b: [n % 9 // 8, pick("u", "v", "w"), pick("p", "q", "r"), *flags(b)]), {}, "? --layout onehot --columns tea:"),
 ]  # fmt: skip
 SEEDS = [13, 86, 136, 147, 159, 210, 260, 292, 367, 611]
 
@@ -105,8 +105,8 @@ def exports():
     return [(text, baskets, verdict(text, baskets)) for baskets, text in made]
 
 
-@pytest.mark.parametrize("evidence", WEIGHTS)
-def test_some_table_is_read_worse_without_it(evidence, exports, monkeypatch):
-    monkeypatch.setitem(WEIGHTS, evidence, 0)
+@pytest.mark.parametrize("clues", WEIGHTS)
+def test_some_table_is_read_worse_without_it(clues, exports, monkeypatch):
+    monkeypatch.setitem(WEIGHTS, clues, 0)
     is_decisive = not all(is_as_wanted(*case) for case in TABLES)
     assert is_decisive or any(verdict(text, baskets) > was for text, baskets, was in exports)

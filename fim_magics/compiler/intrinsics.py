@@ -7,7 +7,7 @@ import threading
 from array import array
 from typing import Any
 
-from fim_magics.runtime.compile import has_outgrown_interpreter, operation
+from fim_magics.compiler.kernels import has_outgrown_interpreter, operation
 
 # What fits in 512 bits. LLVM splits such a vector to suit a narrower machine.
 BLOCK_WORDS = 8

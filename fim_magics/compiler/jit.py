@@ -22,7 +22,7 @@ from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.core.registry import cpu_target
 
-from fim_magics.runtime.compile import INLINED, OPERATIONS
+from fim_magics.compiler.kernels import INLINED, OPERATIONS
 from fim_magics.runtime.progress import COMPILING, draw_current
 
 _OPTIONS = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -119,7 +119,7 @@ def _cache_of(function: Callable[..., Any], pattern: str) -> Any:
 
 def _type_callees() -> None:
     """Tell Numba the compiled form of each plain function that kernels call."""
-    from fim_magics.runtime import machine_code
+    from fim_magics.compiler import machine_code
 
     while OPERATIONS:
         function = OPERATIONS.pop()

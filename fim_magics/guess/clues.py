@@ -1,4 +1,4 @@
-"""What each piece of evidence is worth, and a proposal for a table that has some of them."""
+"""What each clue is worth, and a proposal for a table that has some of them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,7 +11,7 @@ ENOUGH, LEAD = 5.0, 2.0
 # One that trails by more is not offered.
 PLAUSIBLE = 8.0
 
-# The points at full strength. tests/guess/test_evidence.py has a table that each one decides.
+# The points at full strength. tests/guess/test_clues.py has a table that each one decides.
 WEIGHTS = {
     # A row for each item: the key
     "the key is headed as a basket": 4,
@@ -59,8 +59,8 @@ WEIGHTS = {
 Strengths = Mapping[str, float]
 
 
-def score_of(evidence: Strengths) -> float:
-    return sum(WEIGHTS[name] * strength for name, strength in evidence.items())
+def score_of(clues: Strengths) -> float:
+    return sum(WEIGHTS[name] * strength for name, strength in clues.items())
 
 
 def between(value: float, low: float, high: float) -> float:
@@ -70,11 +70,11 @@ def between(value: float, low: float, high: float) -> float:
 
 @dataclass(frozen=True)
 class Proposal:
-    """One way to read a table. `evidence` has the strength of each piece, from 0 to 1."""
+    """One way to read a table. `clues` has the strength of each one, from 0 to 1."""
 
     layout: str
     items: Sequence[Sampled]
-    evidence: Strengths
+    clues: Strengths
     # False where data of another layout could look just the same, so that the user is asked.
     is_provable: bool = True
     # The columns whose values make a basket, and the column of the items' names.
@@ -86,4 +86,4 @@ class Proposal:
 
     @property
     def score(self) -> float:
-        return score_of(self.evidence)
+        return score_of(self.clues)

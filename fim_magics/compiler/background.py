@@ -11,7 +11,7 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
-from fim_magics.runtime import compile as kernels
+from fim_magics.compiler import kernels
 
 # The file in which a warm-up lists the usual kernels, each with the types of its arguments.
 USUAL = "usual.pickle"

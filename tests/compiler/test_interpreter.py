@@ -15,8 +15,8 @@ from helpers.mining import EXACT, orders, random_baskets
 from helpers.shops import regulars
 
 import fim_magics as fm
+from fim_magics.compiler import kernels
 from fim_magics.reading import arrow_text
-from fim_magics.runtime import compile as kernels
 
 
 def flat(value):

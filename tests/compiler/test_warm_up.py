@@ -18,8 +18,7 @@ from helpers.processes import python
 
 import fim_magics as fm
 from fim_magics import warm_up
-from fim_magics.runtime import compile as kernels
-from fim_magics.runtime import jit
+from fim_magics.compiler import jit, kernels
 
 SHELL = """
     import psutil, sys, time
@@ -58,7 +57,7 @@ def test_after_a_pause_a_large_job_compiles_nothing(tmp_path):
     items = np.random.default_rng(0).zipf(1.3, 200_000) % 500
     with open("orders.csv", "w") as file:
         file.writelines(["order,item\\n", *(f"{n // 8},item {i}\\n" for n, i in enumerate(items))])
-    from fim_magics.runtime.compile import Kernel
+    from fim_magics.compiler.kernels import Kernel
     print(Kernel.n_compiled > 20, end=" ")
     with event.install_recorder("numba:compile") as compiled:
         shell.run_cell("r = %mine orders.csv -s 1%\\nn = len(r.rules.to_pandas())").raise_error()

@@ -7,7 +7,7 @@ from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 
-from fim_magics.runtime.intrinsics import BLOCK_ITEMS, BLOCK_WORDS
+from fim_magics.compiler.intrinsics import BLOCK_ITEMS, BLOCK_WORDS
 
 _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
 _WORDS, _ITEMS = ir.VectorType(_INT64, BLOCK_WORDS), ir.VectorType(_INT32, BLOCK_ITEMS)
