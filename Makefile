@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN = .venv/bin
 OLDEST_TESTS ?= --ignore tests/browser --ignore tests/notebooks
+# The browser and cluster tests mostly wait, so three workers keep two cores busy.
+PARALLEL ?= --numprocesses 3 --dist loadgroup --no-loadscope-reorder
 
 .PHONY: lab test lint test-oldest notebooks bench
 
@@ -8,8 +10,10 @@ lab: .venv/installed-tutorials
 	$(BIN)/fim-magics --warm-up
 	$(BIN)/jupyter lab --allow-root notebooks/01-quickstart.ipynb
 
+# The tests start many processes, and each would compile the package's source again.
 test: lint
-	$(BIN)/pytest --nbval --nbval-current-env fim_magics tests notebooks
+	$(BIN)/python -m compileall -q fim_magics
+	$(BIN)/pytest $(PARALLEL) --nbval --nbval-current-env fim_magics tests notebooks
 
 lint: .venv/installed-test
 	$(BIN)/ruff check
@@ -19,7 +23,7 @@ lint: .venv/installed-test
 
 # Colab's versions. Their widgets need an older front end, so the browser tests stay out.
 test-oldest: .venv-oldest/installed
-	.venv-oldest/bin/pytest $(OLDEST_TESTS)
+	.venv-oldest/bin/pytest $(PARALLEL) $(OLDEST_TESTS)
 
 .venv-oldest/installed: pyproject.toml tests/oldest.txt
 	test -x .venv-oldest/bin/python || $(PYTHON) -m venv .venv-oldest

@@ -106,7 +106,7 @@ def seconds(work):
     """At each size. A first call compiles."""
     paths = list(map(export, N_ORDERS.values()))
     work(paths[0])
-    return " / ".join(f"{best_time(lambda path=path: work(path), 2, 3):.1f}" for path in paths)
+    return " / ".join(f"{best_time(lambda path=path: work(path), 2, 2):.1f}" for path in paths)
 
 
 def main():

@@ -16,6 +16,9 @@ from benchmarks.timing import in_own_process, table
 CORES = len(os.sched_getaffinity(0))
 METHODS = {"PyFIM": ("fpgrowth", "eclat"), "rusket": ("fpgrowth", "eclat")}
 PATIENCE = 90
+# The targets for the ratio.
+_UNSORTED, _SORTED = "8× in the mean, and 4× on each set", "3× in the mean, and 1.5× on each set"
+_BY_PARTS = "2× in the mean, and 0.8× on each set"
 _checksums, _unequal = {}, []
 
 
@@ -67,11 +70,11 @@ def with_method(found):
     return f"{found} {found.method}"
 
 
-def report(title, header, rows):
+def report(title, header, rows, target=""):
     """A ratio is a float; the last row has each ratio column's geometric mean."""
     if not rows:
         return
-    print(f"### {title}\n")
+    print(f"### {title}\n" + f"\nTarget: {target}.\n" * bool(target))
     columns = list(zip(*rows, strict=True))[1:]
     means = [geometric_mean(c) if isinstance(c[0], float) else "" for c in columns]
     rows = [(name + " (held out)" * DATASETS[name].held_out, *cells) for name, *cells in rows]
@@ -92,7 +95,7 @@ def defaults(names):
         rows.append((name, peer, arrow, ratio, wrapped, frame, alone, of_frozensets))
     header = ("data", "fastest peer", "`to_arrow()`", "ratio", '`dtype_backend="pyarrow"`')
     header += ("`to_pandas()`", "its frozensets alone", "of their time")
-    report(f"The default, sorted exports, {CORES} threads (ms)", header, rows)
+    report(f"The default, sorted exports, {CORES} threads (ms)", header, rows, _SORTED)
 
 
 def auto(names):
@@ -108,7 +111,12 @@ def auto(names):
             )
             rows.append((name, *sizes, ours, *map(with_method, peers), ratio))
         header = ("data", "count", "itemsets", "ours", "PyFIM", "rusket", "ratio")
-        report(f"All itemsets, unsorted, {jobs} thread{'s' * (jobs > 1)} (ms)", header, rows)
+        report(
+            f"All itemsets, unsorted, {jobs} thread{'s' * (jobs > 1)} (ms)",
+            header,
+            rows,
+            _UNSORTED * (jobs == CORES),
+        )
 
 
 def memory(names):
@@ -149,7 +157,7 @@ def passes(names):
         ))  # fmt: skip
     header = ("data", "pcy", "of our Apriori's time", "son", "chunks", "ratio")
     header += ("toivonen", "sample", "tries", "ratio")
-    report("PCY, SON and Toivonen in memory (ms)", header, rows)
+    report("PCY, SON and Toivonen in memory (ms)", header, rows, _BY_PARTS)
 
 
 def condensed(names):

@@ -137,7 +137,8 @@ def _itemsets(
         return pd.DataFrame({"support": np.zeros(0), "itemsets": np.zeros(0, object)})
     count = Amount.parse(float(min_support), "min_support").count(len(df))
     baskets = read_baskets(flags, layout="onehot")
-    result = mine(baskets, support=count, max_size=max_len or None, maximal=maximal)
+    max_size = None if max_len in (0, np.inf) else max_len
+    result = mine(baskets, support=count, max_size=max_size, maximal=maximal)
     (sets, counts), labels = result.itemsets.patterns, result.labels
     with Run(Options()) as run:
         # The labels are the columns' positions, so equal counts leave size and those to decide.

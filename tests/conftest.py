@@ -1,4 +1,5 @@
 import atexit
+import gc
 import os
 import signal
 from pathlib import Path
@@ -31,6 +32,17 @@ os.environ["FIM_MAGICS_BACKGROUND"] = "0"
 
 # A background job starts with SIGINT ignored, and the tests of Interrupt need it heard.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+# The tests hold millions of objects, which Python would search for cycles far too often.
+gc.set_threshold(50_000)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A worker takes a whole file, and one takes all the browser tests, which share a server."""
+    for item in items:
+        is_browser = item.path.parent.name == "browser"
+        item.add_marker(pytest.mark.xdist_group("browser" if is_browser else item.path.name))
 
 
 @pytest.fixture(scope="session")

@@ -1,22 +1,38 @@
-"""The examples in the docs run, and their links lead somewhere."""
+"""The examples in the docs give the output shown, and their links lead somewhere."""
 
+import doctest
 import re
 from pathlib import Path
 
 import pytest
+
+import fim_magics as fm
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def examples(page):
-    return re.findall(r"^```python\n(.*?)^```", page.read_text(encoding="utf-8"), re.S | re.M)
+    """Each example's code, and the output below it, if there is one."""
+    pattern = r"^```python\n(.*?)^```\n(?:\n```text\n(.*?)^```)?"
+    return re.findall(pattern, page.read_text(encoding="utf-8"), re.S | re.M)
 
 
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
-def test_examples_run(page, run):
-    for example in examples(page):
-        str(run(example))
+def test_examples_print_what_the_page_shows(page, run, capsys):
+    for code, shown in examples(page):
+        str(run(code))
+        printed = capsys.readouterr().out
+        # A result that is a cell's value is displayed after whatever the cell printed.
+        assert not shown or doctest.OutputChecker().check_output(
+            shown, printed.partition("Out[")[0], doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+        ), printed
+
+
+@pytest.mark.parametrize("kind", [fm.Result, fm.Itemsets, fm.Rules, fm.RuleList])
+def test_the_manual_has_every_public_member(kind):
+    named = set(re.findall(r"`(\w+)", (ROOT / "docs/python-api.md").read_text(encoding="utf-8")))
+    assert {name for name in dir(kind) if not name.startswith("_")} - named <= {"of"}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -45,6 +45,13 @@ def test_each_miner_agrees(name, options):
     assert supports(own) == supports(other)
 
 
+@pytest.mark.parametrize("name", MINERS)
+@pytest.mark.parametrize("max_len", [0, np.inf])
+def test_zero_and_infinity_mean_no_limit(name, max_len):
+    miner = getattr(ours, name)
+    assert miner(ONEHOT, 0.05, max_len=max_len).equals(miner(ONEHOT, 0.05))
+
+
 @pytest.mark.parametrize("kind", [bool, int, float, object, "boolean", pd.SparseDtype(int, 0)])
 def test_any_kind_of_column_gives_aprioris_frame(kind):
     pd.testing.assert_frame_equal(

@@ -189,6 +189,17 @@ def test_a_change_says_when_its_item_was_on_sale_and_opens_to_the_same_usual_cou
     assert found.expected[0] == pytest.approx(93)
 
 
+def test_a_few_hours_of_a_last_month_do_not_show_that_an_item_went_off_sale(tmp_path):
+    days = pd.date_range("2024-01-01", "2024-04-01").repeat(6)[:-4]
+    has_scone = np.arange(len(days)) % np.where(days.month == 2, 2, 12) == 0
+    rows = pd.DataFrame({"order": range(len(days)), "date": days, "item": "tea"})
+    second = np.where(has_scone & (days.month < 4), "scone", "bun")
+    fm.mine(pd.concat([rows, rows.assign(item=second)])).to_html(tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert " is more common in Feb 2024" in page
+    assert "last sold" not in page
+
+
 def test_bundles_keep_to_max_size_and_a_taxonomy_does_not_repeat_one():
     assert fm.mine(LINES, max_size=2).bundles().empty
     assert len(fm.mine(LINES, taxonomy={"kit 0": "k", "kit 1": "k"}).bundles()) == 1

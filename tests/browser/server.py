@@ -11,6 +11,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+import nbformat
+from nbformat.sign import NotebookNotary
+
 SETTINGS = {
     "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
     "apputils-extension/themes": {"adaptive-theme": True},
@@ -34,6 +37,12 @@ class Server(NamedTuple):
 
     def url(self, path):
         return f"{self.address}/{path}{'&' if '?' in path else '?'}token={self.token}"
+
+    def trust(self, name):
+        """As `jupyter trust` does."""
+        notary = NotebookNotary(data_dir=self.environment["JUPYTER_DATA_DIR"])
+        notary.sign(nbformat.read(self.folder / name, nbformat.NO_CONVERT))
+        notary.store.close()
 
     def jupyter(self, *arguments):
         """Run a command such as nbconvert as the server's user would."""

@@ -62,7 +62,7 @@ def expect_the_last_view(page):
 def test_a_reopened_notebook_shows_the_last_view(saved, server, open_notebook, way, trust):
     name = copy_of(saved, server, way, f"{way[0]}-{trust}.ipynb")
     if trust == "trusted":
-        server.jupyter("jupyter", "trust", name)
+        server.trust(name)
     lab = open_notebook(name)
     widget = lab.output(2).locator(".jp-OutputArea-output").first
     if trust == "untrusted":

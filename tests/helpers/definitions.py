@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from fractions import Fraction
+from functools import cache
 
 from helpers import oracle
 from hypothesis import strategies as st
@@ -29,6 +30,7 @@ def over(top, bottom, undefined=0):
     return Fraction(top) / bottom if bottom else math.inf if top else undefined
 
 
+@cache
 def measures(n, a, c, both):
     cells = {(1, 1): both, (1, 0): a - both, (0, 1): c - both, (0, 0): n - a - c + both}
     p = {cell: Fraction(count, n) for cell, count in cells.items()}

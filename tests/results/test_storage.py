@@ -186,7 +186,7 @@ def test_a_version_1_file_gets_back_its_items_and_its_recipe(path):
             loaded.rules.evaluate(shop)
 
 
-def mined_as_the_version_2_file():
+def mined_as_the_saved_files():
     lines = receipts()[:2000].assign(code=lambda lines: lines["product"].map(str.upper) + "-1")
     return lines, fm.mine(
         lines, basket="order", item="code", names="product", customer="buyer",
@@ -196,7 +196,7 @@ def mined_as_the_version_2_file():
 
 
 def test_a_version_2_file_opens_whole():
-    lines, fresh = mined_as_the_version_2_file()
+    lines, fresh = mined_as_the_saved_files()
     loaded = fm.load(Path(__file__).with_name("version_2.parquet"))
     assert {"customers", "extra_revenue"} <= set(loaded.rules.measures)
     ours, theirs = (r.rules.to_pandas().drop(columns="extra_revenue") for r in (loaded, fresh))
@@ -204,6 +204,23 @@ def test_a_version_2_file_opens_whole():
     assert loaded.rules.column("extra_revenue").sum() == pytest.approx(1220.2053225017753)
     assert contents(loaded)[1][0] == contents(fresh)[1][0]
     assert loaded.rules.evaluate(lines[500:]).equals(fresh.rules.evaluate(lines[500:]))
+
+
+def test_a_version_3_file_opens_whole():
+    lines, fresh = mined_as_the_saved_files()
+    loaded = fm.load(Path(__file__).with_name("version_3.parquet"))
+    ours, theirs = (r.rules.to_pandas(measures=["adjusted_lift"]) for r in (loaded, fresh))
+    pd.testing.assert_frame_equal(ours, theirs)
+    assert {"customers", "extra_revenue"} <= set(ours)
+    assert (loaded.reading, loaded.notes) == (fresh.reading, fresh.notes)
+    assert loaded.rules.evaluate(lines[500:]).equals(fresh.rules.evaluate(lines[500:]))
+
+
+def test_a_version_3_file_keeps_its_rule_list():
+    rule_list = fm.load(Path(__file__).with_name("version_3_outcome.parquet")).rule_list
+    assert rule_list.to_pandas()["conditions"].tolist() == [("age≥62", "smokes=yes"), ()]
+    new = pd.DataFrame({"age": [70, 30], "smokes": ["yes", "yes"]})
+    assert rule_list.predict(new)["share"].tolist() == [1, 0]
 
 
 def test_a_version_2_file_keeps_its_own_numbers_for_chance(path):

@@ -19,6 +19,9 @@ from fim_magics.display.static.markup import WHOLE
 from fim_magics.errors import counted
 from fim_magics.results.rules import Rules
 
+# An item was off sale only if its usual rate would have given so many more baskets.
+_FEWEST_MISSED = 3
+
 
 def changes_section(subject: Subject, found: Changes, n: int) -> Section:
     entries = []
@@ -41,8 +44,7 @@ def changes_section(subject: Subject, found: Changes, n: int) -> Section:
         "Changes",
         f"Changes: what is up or down by {subject.across}",
         entries,
-        f"The usual number is what as many {like} have in the rest of the data."
-        + " Sizes that the rest lack count as usual." * (not subject.is_table),
+        f"The usual number is what as many {like} have in the rest of the data.",
         f"Nothing is up or down by {subject.across}, beyond chance.",
         len(found.items[n:]),
         "changes(k=…)",
@@ -58,7 +60,12 @@ def _time_on_sale(subject: Subject, item: int) -> str:
     months = np.flatnonzero([name != NO_SEGMENT for name in found.names])
     sold = months[found.both[months] > 0]
     first, last = (subject.segment_names[at] for at in sold[[0, -1]])
-    is_new, is_gone = sold[0] > months[0], sold[-1] < months[-1]
+    # Data often ends with a few hours of a month, which lack most items.
+    rate = found.both[sold].sum() / found.left[sold].sum()
+    is_new, is_gone = (
+        rate * found.left[months[is_outside]].sum() >= _FEWEST_MISSED
+        for is_outside in (months < sold[0], months > sold[-1])
+    )
     if is_new and is_gone:
         return f" It sold only {f'in {first}' if first == last else f'from {first} to {last}'}."
     return (
