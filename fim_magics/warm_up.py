@@ -11,6 +11,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from datetime import date, timedelta
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -104,7 +105,7 @@ def _orders(folder: Path) -> Path:
     """A shuffled export. Every third order holds a kit, and each buyer keeps to one brand."""
     random, lines = np.random.default_rng(0), []
     for order in range(600):
-        buyer, day = order % 40, np.datetime64("2025-01-01") + order // 4
+        buyer, day = order % 40, date(2025, 1, 1) + timedelta(order // 4)
         for item in (*[1, 2, 3][: 3 * (order % 3 == 0)], 4 + buyer % 2, *random.integers(6, 30, 2)):
             lines.append(f'{order},"item {item}",{buyer},{day}')
     path = folder / "orders.csv"

@@ -16,6 +16,8 @@ from fim_magics.reading.values import parse_number, truth
 from fim_magics.transform.bins import by_column, numbers_by_column, written
 
 _DECILES = np.arange(1, 10) / 10
+# Single letters are left out, since they are as often categories.
+_AS_NUMBERS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 
 
 class Condition(NamedTuple):
@@ -58,6 +60,19 @@ class Records:
         if (found := self._numbers.get(column)) is None:
             return np.zeros(len(self.baskets), bool)
         return self.holding(found.items[(found.values >= float(value)) == (sign == "≥")])
+
+    def require_numbers(self, column: str) -> None:
+        """A cell such as `23 km` would meet no test of a number, and nothing would show that."""
+        items = self.columns.get(column, np.zeros(0, np.int64))
+        found = self._numbers.get(column)
+        for text in self.baskets.labels.texts[
+            np.setdiff1d(items, found.items if found else items[:0])
+        ]:
+            if any(map(str.isdecimal, value := text[len(column) + 1 :])):
+                raise MiningError(
+                    f"The rules compare {column} with a number, and a row has {brief(value)}. "
+                    "Write the number alone, or leave the cell empty."
+                )
 
     def _items_for(self, equality: Condition) -> Array:
         """Other rows may spell a value in another way: `Yes`, `true` or `1.0`."""
@@ -118,7 +133,7 @@ class Records:
 
 def _meaning(value: str) -> object:
     text = value.strip().casefold()
-    number = parse_number({"true": "1", "false": "0"}.get(text, text))
+    number = parse_number(_AS_NUMBERS.get(text, text))
     return text if number is None else number
 
 

@@ -15,7 +15,7 @@ FOLDS = 5
 _DEPTH, _BEAM, _MOST_CONDITIONS = 3, 8, 8
 # A rule must account for this part of the outcome, so that the list stays short.
 _LEAST_PART = 0.015
-# So many words of bits are searched. Of more items, those most tied to the outcome take part.
+# The bitsets' budget, in 64-bit words. Past it, the items most tied to the outcome take part.
 _WORDS, _FEWEST_ITEMS = 400_000, 100
 
 Rule = tuple[Condition, ...]

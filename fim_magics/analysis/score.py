@@ -13,6 +13,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from fim_magics.algorithms.task import related
+from fim_magics.analysis.asked import are_related
 from fim_magics.analysis.together import constraints, offerable
 from fim_magics.arrays import Array
 from fim_magics.compiler.kernels import kernel_of
@@ -53,16 +54,18 @@ def _by_date(baskets: Baskets) -> Array:
 
 
 def best_sellers(baskets: Baskets, k: int, options: Options) -> Array:
-    """For each item, the `k` commonest others that the item constraints allow."""
+    """For each item, the `k` commonest unrelated ones that the item constraints allow."""
     labels = baskets.labels
     offers = np.full((len(labels), min(k, len(labels))), -1, np.int32)
-    width = offers.shape[1]
     for shown, allowed in constraints(labels, options):
-        top = offerable(labels, baskets.item_counts, allowed)[: width + 1]
-        top = np.pad(top, (0, width + 1 - len(top)), constant_values=-1)
-        offers[shown] = top[:width]
-        for place in np.flatnonzero((top >= 0) & shown[top]).tolist():
-            offers[top[place]] = np.delete(top, place)
+        wanting, n_offers = np.flatnonzero(shown), np.zeros(len(labels), np.int64)
+        for offer in offerable(labels, baskets.item_counts, allowed):
+            is_kin = (wanting == offer) | are_related(labels, wanting, np.full(len(wanting), offer))
+            takers = wanting[~is_kin]
+            offers[takers, n_offers[takers]] = offer
+            n_offers[takers] += 1
+            if not len(wanting := wanting[n_offers[wanting] < offers.shape[1]]):
+                break
     return offers
 
 

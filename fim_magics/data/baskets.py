@@ -88,16 +88,18 @@ class Recipe:
 
 
 class Lines(NamedTuple):
-    """The rows of an order table: the items that each stands for, and its money."""
+    """The rows of an order table: each one's items, its money and its basket's key."""
 
     sets: Sets
     values: Array
+    keys: pa.Array
     # How often each row counts, until it has been repeated so often.
     weights: Array | None = None
 
     def take(self, rows: Array) -> "Lines":
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
         weights = None if self.weights is None else self.weights[rows]
-        return Lines(self.sets.take(rows), self.values[rows], weights)
+        return Lines(self.sets.take(rows), self.values[rows], self.keys.take(rows), weights)
 
     def repeated(self) -> "Lines":
         rows = np.repeat(np.arange(self.sets.n), 1 if self.weights is None else self.weights)

@@ -53,6 +53,7 @@ class Trial(NamedTuple):
         for row in range(min(len(baskets), n)):
             items = [self.names.get(own, own) for own in baskets.labels.take(baskets.sets.row(row))]
             texts = [brief(str(item), 30).strip("'") for item in items[:_ITEMS_SHOWN]]
+            texts = [f'"{text}"' if "," in text else text for text in texts]
             shown.append("{" + ", ".join([*texts, "…"] if items[_ITEMS_SHOWN:] else texts) + "}")
         return shown
 
@@ -192,6 +193,7 @@ def tried(
             doubt = _as_doubt(error, source, own, run, earlier)
             if doubt.hints:  # a convention changes no basket, and gets a question of its own
                 bare = own.without("value", "by", "date", "where")
+                bare = replace(bare, decimal=(".", *bare.decimal))
                 return _trial(keywords, open_dataset(source, bare, run, earlier))
             keywords = keywords | doubt.readings[0]
     raise MiningError("This reading leaves too much in doubt. Name the --layout and the columns.")

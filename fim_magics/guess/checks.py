@@ -9,7 +9,7 @@ from fim_magics.guess.doubts import Doubt, Keywords
 from fim_magics.guess.grouping import Grouping
 from fim_magics.guess.sample import TableSample
 from fim_magics.reading.arrow_text import Words, as_list
-from fim_magics.reading.assembly import Loss
+from fim_magics.reading.assembly import IN_SEVERAL_FILES, Loss
 from fim_magics.reading.chunks import PassSummary
 from fim_magics.reading.cleaning import CLEANINGS
 from fim_magics.reading.datasets import CELL, Dataset
@@ -34,6 +34,8 @@ def verify(dataset: Dataset, summary: PassSummary, words: Words) -> None:
     reading, name = dataset.reading, dataset.sources[0].name
     reader = dataset.readers[0] if dataset.readers else None
     layout = reader.plan.layout if reader else "lines" if reading.format == "typed" else ""
+    if reader and "basket" in reading.guessed:
+        _check_files(reader, summary)
     if reader and layout == "long":
         _check_long(reader, summary)
     if reading.literal:
@@ -118,6 +120,20 @@ def _is_suggested(
     merging = [items for items in changes.values() if any(uses[item] > 1 for item in items)]
     is_sold_alone = not set(labels).isdisjoint(item for items in merging for item in items)
     return len(merging) >= _CHANGED_LABELS * len(labels) and (step != "and" or is_sold_alone)
+
+
+def _check_files(reader: Reader, summary: PassSummary) -> None:
+    """The parts of one export share a key at each cut. Monthly files may share them all."""
+    n_shared = summary.noted[IN_SEVERAL_FILES]
+    if n_shared > max(_FEW_RETURNS * summary.n_baskets, 2):
+        key = reader.plan.key[0].name
+        cause = f"{n_shared:,} values of {key} are in more than one file"
+        readings: list[Keywords] = [{"basket": key, "per_file": True}, {"basket": key}]
+        hints = [
+            "each file numbers its own baskets",
+            f"rows with one {key} are one basket, in any file",
+        ]
+        raise Doubt("these files", cause, readings, always_ask=True, hints=hints)
 
 
 def _check_long(reader: Reader, summary: PassSummary) -> None:

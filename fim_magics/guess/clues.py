@@ -70,7 +70,7 @@ def between(value: float, low: float, high: float) -> float:
 
 @dataclass(frozen=True)
 class Proposal:
-    """One way to read a table. `clues` has the strength of each one, from 0 to 1."""
+    """One way to read a table. `clues` has each clue's strength, from 0 to 1."""
 
     layout: str
     items: Sequence[Sampled]

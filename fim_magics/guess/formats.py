@@ -60,7 +60,7 @@ def _format_of(probe: Probe, reading: Reading) -> str:
         head = next(probe.text.chunks(1 << 20), b"").decode()  # it may all be one long line
         is_lines = not head.strip() or _is_json_lines(head, 2 if suffix == ".json" else 1)
         return "jsonl" if is_lines else "json"
-    # What follows is told by its text, and so gives way to a flag that fits only a table.
+    # The remaining formats are guessed from the content, so a flag for tables wins.
     if suffix in _BY_SUFFIX or not reading.may_guess or (reading.sep or "").strip():
         return _BY_SUFFIX.get(suffix, "csv")
     head = probe.head()[0]

@@ -26,8 +26,8 @@ from fim_magics.reading.values import truth
 
 ROWS_JUDGED = 100
 _MOST_TITLE_ROWS, _MOST_LINES_OF_PROSE, _COLUMNS_JUDGED = 20, 5, 60
-# A row of nothing but new words is a header if it is less likely than this to be data. Where the
-# columns share their values, as baskets do, the user is asked between the last two.
+# A row of nothing but new words is a header if its chance of being data is under the first limit.
+# Where columns share their values, as in baskets, the last applies; up to the second, we ask.
 _AS_A_RECORD, _AS_A_BASKET, _SURELY_NO_BASKET = 0.02, 0.002, 0.0001
 _AS_A_LONE_ITEM = 0.005
 _CELLS_OF_A_TITLE = 3

@@ -14,8 +14,8 @@ _WORDS = {
     "lineitem movie film song track page url book title tag genre ingredient drug symptom "
     "course isbn artikel produkt producto produit produto articulo prodotto produk barang "
     "товар товара",
-    "quantity": "quantity qty unit menge anzahl cantidad quantite quantita quantidade aantal antal "
-    "ilosc mnozstvi adet miktar jumlah количество 수량",
+    "quantity": "quantity qty pcs unit menge anzahl cantidad quantite quantita quantidade aantal "
+    "antal ilosc mnozstvi adet miktar jumlah количество 수량",
     "time": "date time timestamp datetime day dow hour week weekday month year period datum fecha "
     "tanggal tarih дата",
     "detail": "price amount total value cost discount disc count size weight rating score type "

@@ -28,6 +28,7 @@ from fim_magics.reading.where import parse_test
 
 # The first sample has this many rows or cells. One that shows too little grows, up to the last.
 _FIRST_ROWS, _FIRST_CELLS, _GROWTH, _MOST_CELLS = 1600, 16_000, 8, 500_000
+_ONES_AMONG_QUANTITIES = 0.2
 _PROPOSERS = {
     "onehot": onehot_proposals,
     "lines": lines_proposals,
@@ -48,6 +49,7 @@ def with_layout(table: RowTable, reading: Reading) -> Reading:
         if not is_clear(proposals):
             raise Doubt(table.name, _cause(proposals), offers(choices, proposals))
         sample, reading = choices.sample, _spelled_out(choices, proposals[0])
+        _doubt_returns(sample, reading, table.name)
     else:
         sample = TableSample.of(table, 0)
     return with_conventions(sample, with_roles(sample, reading))
@@ -185,6 +187,28 @@ def _doubt_weight(choices: Choices, name: str) -> None:
             {} if is_clear(proposals) else offers(weighed, proposals)[0]
         )
         raise Doubt(name, cause, [first, {"weight": False}], always_ask=True)
+
+
+def _doubt_returns(sample: TableSample, reading: Reading, name: str) -> None:
+    """Small whole numbers with a few below zero may be quantities, whatever their heading."""
+    is_settled = reading.quantity is not None or reading.keep_returns or reading.literal
+    if reading.layout != "long" or is_settled:
+        return
+    plan = Plan.of(sample, reading)
+    tested = [parse_test(test, sample, reading).column for test in reading.where]
+    taken = {*plan.items, *plan.key, *plan.attributes.values(), *tested}
+    for column in sample.sampled:
+        if column in taken or column.role or column.kind != "integer":
+            continue
+        n_negative = sum(n for value, n in column.values.items() if value.startswith("-"))
+        n_ones = column.values["1"] + column.values["1.0"]
+        if 0 < n_negative < n_ones >= _ONES_AMONG_QUANTITIES * len(column.filled):
+            readings: list[Keywords] = [
+                {"quantity": sample.reference(column.index)},
+                {"keep_returns": True},
+            ]
+            cause = f"some rows have a negative {column.name}, and may be returns"
+            raise Doubt(name, cause, readings, always_ask=True)
 
 
 def _spelled_out(choices: Choices, proposal: Proposal) -> Reading:

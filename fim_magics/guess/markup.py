@@ -83,7 +83,7 @@ def _is_frame(lines: Lines) -> bool:
 
 
 def _is_stacked(lines: Lines) -> bool:
-    """Whether every few lines one numbers a row, below any headings. No number is an item too."""
+    """Whether each cell is on its own line, with a rising row id every few lines."""
     cells = [line.strip() for line in lines]
     if not 2 <= (width := markup.stacked_width(cells)) <= 4:
         return False

@@ -36,7 +36,7 @@ class Notation(NamedTuple):
 
 
 class _Judge(NamedTuple):
-    """What is known of a text. In a cell, a notation needs only to do no harm."""
+    """Scores notations. In a cell, one may be taken even if items recur no more often."""
 
     name: str
     reading: Reading

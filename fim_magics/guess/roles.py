@@ -41,7 +41,8 @@ def with_roles(sample: TableSample, reading: Reading) -> Reading:
     ]
     people = [c for c in columns if c.role == "person" and c.kind in ("integer", "code", "text")]
     people.sort(key=lambda column: (not names_an_id(column.name), -len(column.values)))
-    dates = [column for column in columns if dates_a_basket(column.name) and _holds_days(column)]
+    named = (c for c in columns if dates_a_basket(c.name) or (c in plan.key and c.kind == "date"))
+    dates = list(filter(_holds_days, named))
     customer, date = (own[0].name if own else None for own in (people, dates))
     return reading.completed(customer=customer, date=date)
 

@@ -109,7 +109,7 @@ class SideTable:
                 f"{some(sorted(as_list(items)))}. Check that it is the right table."
             )
         if not header and items.index(key(columns[at][0].as_py())).as_py() < 0:
-            # As a row it would describe no item, so nothing is lost if it is no header either.
+            # The first row names no mined item, so it is safe to take as the header.
             return Keyed([own[0].as_py() for own in columns], [own[1:] for own in columns], at)
         return Keyed(header, columns, at)
 

@@ -239,6 +239,7 @@ class Options:
     )
     encoding: str | None = _option(Stage.FILE, "NAME", parsers.text, "Encoding. Default: detected.")
     sheet: object = _object(Stage.FILE, "NAME", "The sheet of a workbook.")
+    per_file: bool = _switch(Stage.LAYOUT, "Each file numbers its own baskets.")
     where: tuple[object, ...] = _repeated(
         Stage.LAYOUT, "TEST", 'Keep rows that pass: "Quantity > 0".'
     )

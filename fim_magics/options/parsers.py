@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from copy import copy
 from datetime import UTC, datetime
 from numbers import Integral
+from os import PathLike
 from typing import Any
 
 from fim_magics.errors import MiningError, brief, did_you_mean
@@ -20,7 +21,8 @@ def snapshot(value: Any, flag: str) -> object:
     """The value as it is now, so that a later edit of a dict or a frame cannot reach a result."""
     if isinstance(value, Mapping):
         return {key: copy(v) if isinstance(v, list | set) else v for key, v in value.items()}
-    return value.copy() if hasattr(value, "copy") else value
+    is_path = isinstance(value, PathLike)  # whose `copy` copies the file
+    return value.copy() if hasattr(value, "copy") and not is_path else value
 
 
 def any_text(value: object, flag: str) -> str:

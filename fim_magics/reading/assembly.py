@@ -20,9 +20,9 @@ from fim_magics.runtime.run import Run
 
 # What a chunk knows of each row beside its key and items. It goes wherever the rows go.
 ROW_FACTS = {"origin": pa.int32(), "loss": pa.int32()}
-_RECURRING = (
+IN_SEVERAL_FILES = (
     "Found {basket keys} in more than one file, and joined those rows. "
-    "If each file numbers its own baskets, add a column such as the date to --basket."
+    "If each file numbers its own baskets, add --per-file."
 )
 _BYTES_A_BASKET, _BYTES_AN_ITEM = 64, 16
 
@@ -82,8 +82,9 @@ def _lines_of(chunks: Sequence[Chunk], known: Words) -> Lines | None:
     items = np.concatenate([ids[at + part.items] for at, part in zip(starts, parts, strict=False)])
     values, is_item = np.concatenate([part.values for part in parts]), items >= 0
     weights = [part.weights for part in parts if part.weights is not None]
+    keys = chained([part.keys for part in parts])
     lines = Lines(
-        Sets.of_rows(items[:, None]), values, np.concatenate(weights) if weights else None
+        Sets.of_rows(items[:, None]), values, keys, np.concatenate(weights) if weights else None
     )
     return lines if is_item.all() else lines.take(is_item)
 
@@ -107,7 +108,7 @@ def joined_by_key(
     if (origins := facts["origin"]).any():
         any_origin = np.empty(n_keys, origins.dtype)
         any_origin[groups] = origins
-        noted[_RECURRING] += len(np.unique(groups[origins != any_origin[groups]]))
+        noted[IN_SEVERAL_FILES] += len(np.unique(groups[origins != any_origin[groups]]))
     if n_keys < rows.n:
         rows = joined_by_group(rows, groups, n_keys, int(rows.items.max(initial=0)) + 1)
     losses, hit = np.zeros(n_keys, np.int32), np.flatnonzero(facts["loss"])

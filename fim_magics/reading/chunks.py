@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from fim_magics.arrays import Array
 from fim_magics.data.baskets import NoteCounts
@@ -26,11 +27,12 @@ _ITEMS_IN_A_RUN = 1.4
 
 
 class ChunkLines(NamedTuple):
-    """For `--value`, the rows of a table: each one's item among `words`, its money and weight."""
+    """For `--value`, a table's rows: each one's item among `words`, its money, key and weight."""
 
     words: pa.Array
     items: Array
     values: Array
+    keys: pa.Array
     weights: Array | None
 
 
@@ -96,6 +98,15 @@ class Chunk:
         if lines := self.lines:
             lines = lines._replace(words=pa.array(map(first, as_list(lines.words)), pa.string()))
         return replace(self, rows=new.rows, words=new.words, names=names, lines=lines)
+
+    def with_keys_of(self, scope: str) -> "Chunk":
+        """With keys that equal none in another scope."""
+
+        def scoped(keys: pa.Array) -> pa.Array:
+            return pc.binary_join_element_wise(scope, keys.cast(pa.string()), " · ")
+
+        lines = self.lines and self.lines._replace(keys=scoped(self.lines.keys))
+        return replace(self, keys=None if self.keys is None else scoped(self.keys), lines=lines)
 
     def pruned(self) -> "Chunk":
         """Without the words that no row holds."""

@@ -7,7 +7,7 @@ from fim_magics.data.baskets import Baskets, Recipe
 from fim_magics.errors import MiningError
 from fim_magics.options.reading import Reading
 from fim_magics.reading.arrow_text import Words
-from fim_magics.reading.assembly import with_lost_baskets
+from fim_magics.reading.assembly import IN_SEVERAL_FILES, with_lost_baskets
 from fim_magics.reading.blocks import BlockSource
 from fim_magics.reading.chunks import PassSummary
 from fim_magics.reading.files import File
@@ -133,7 +133,12 @@ class Dataset:
         unusual = [encoding for encoding in self._encodings(summary) if encoding != "utf-8"]
         notes = [*self.notes, *encoding_notes(unusual, words, (n for _, n in summary.names))]
         notes += [*counted_notes, *(note for r in readers for note in r.idle_tests(summary.noted))]
-        if readers and readers[0].plan.layout == "long" and summary.keys_start_again:
+        if (
+            readers
+            and readers[0].plan.layout == "long"
+            and summary.keys_start_again
+            and not summary.noted[IN_SEVERAL_FILES]
+        ):
             returns = summary.n_returns
             notes.append(
                 f"A basket's key comes back further down {returns:,} times, and those rows were "

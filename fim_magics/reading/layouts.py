@@ -24,14 +24,16 @@ from fim_magics.reading.arrow_text import (
     is_text,
     looked_up,
     numbers,
+    texts_by_code,
 )
 from fim_magics.reading.cells import as_floats
 from fim_magics.reading.chunks import Chunk
+from fim_magics.reading.conventions import Values
 from fim_magics.reading.grids import Cells, Columns, Grid
 from fim_magics.reading.items import split_items
 from fim_magics.reading.notes import PADDING, quoting
 from fim_magics.reading.plan import Plan
-from fim_magics.reading.values import PLACEHOLDERS, truth
+from fim_magics.reading.values import PLACEHOLDERS, is_number, truth
 
 _STARTS_PLACEHOLDER = np.isin(np.arange(256), [ord(word[0]) for word in PLACEHOLDERS])
 _BRACKETED = re.compile(
@@ -109,6 +111,21 @@ def onehot_chunk(
 
 def negatives_noted(count: int) -> NoteCounts:
     return NoteCounts({"Read {values} below zero as absent.": count})
+
+
+def respelt(grid: Grid, plan: Plan, readers: Mapping[int, Values]) -> Grid:
+    """The items' columns, with the numbers of some written with a decimal point."""
+    if not readers:
+        return grid
+    arrays = {column.index: grid.column(column.index) for column in plan.items}
+    for index, reader in readers.items():
+        codes, values = reader.distinct(arrays[index])
+        texts = [
+            f"{value.normalize():f}" if value is not None and is_number(text) else text
+            for text, value in zip(texts_by_code(arrays[index])[1], values, strict=True)
+        ]
+        arrays[index] = pa.array(texts, pa.string()).take(pa.array(codes, mask=codes < 0))
+    return Columns(arrays, grid.n)
 
 
 def rounded(grid: Grid, plan: Plan, steps: Mapping[int, Array]) -> Grid:

@@ -20,7 +20,7 @@ _BLOCK = 1 << 20
 
 
 class Report(NamedTuple):
-    """What a worker met: its summary, which counts `words`; and what its steps dropped and left."""
+    """A worker's summary, whose counts go by `words`; what its steps dropped, and its size."""
 
     summary: PassSummary
     words: Words

@@ -124,6 +124,8 @@ class Reader:
             how += ", below a header"
         if key:
             how += f", {'joined' if plan.by_key else 'named'} by {key}"
+        if plan.key and self.reading.per_file:
+            how += " in each file"
         weight = plan.attributes.get("weight")
         return f"{how}, times {weight.name}" if weight else how
 
@@ -171,6 +173,8 @@ class Reader:
             noted[test.dropped] += grid.n - int(passed.sum())
             grid = grid.filter(passed)
         chunk = cleaned_chunk(self.rows.chunk(grid, noted).pruned(), self.reading)
+        if self.reading.per_file:
+            chunk = chunk.with_keys_of(f"file {self.origin + 1}")
         encoding = getattr(getattr(self.table, "text", None), "encoding", None)
         return replace(chunk, noted=chunk.noted + noted, origin=self.origin, encoding=encoding)
 

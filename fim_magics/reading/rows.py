@@ -31,6 +31,7 @@ from fim_magics.reading.assembly import Loss
 from fim_magics.reading.attributes import Attribute, ids_of, readable
 from fim_magics.reading.cells import differs_from_above, has_point, is_negative, name_counts
 from fim_magics.reading.chunks import Chunk, ChunkLines
+from fim_magics.reading.conventions import NUMBERS, Values
 from fim_magics.reading.grids import Grid
 from fim_magics.reading.items import given_separator
 from fim_magics.reading.notes import EMPTY_ROW, NAMED_BUT_UNCODED, NO_ITEM, NO_KEY, quoting
@@ -74,6 +75,14 @@ class RowReader:
         self._marks |= {str(own).casefold(): True for own in reading.mark}
         more = [plan.name, self._quantity, *plan.attributes.values(), *priced]
         self.columns = [*plan.items, *plan.key, *filter(None, more)]
+        # A table's columns of numbers that have a decimal comma, or may have one.
+        numeric = preview.find_all(reading.numbers, "--numbers") if self._is_text else []
+        every = (Values.of(column, NUMBERS, reading) for column in numeric if column in plan.items)
+        self.respelt = {
+            own.column.index: own
+            for own in every
+            if own.way == "," or (not own.way and len(NUMBERS.fitting(own.column.values) or ()) > 1)
+        }
         # By a column's position, the values to which its numbers are rounded down.
         self.rounding: dict[int, Array] = {}
 
@@ -122,7 +131,9 @@ class RowReader:
             names = name_counts(codes, words, grid.column(plan.name.index), kept)
             chunk = replace(chunk, names=names)
         if self.money:
-            chunk = replace(chunk, lines=self._lines(grid, codes, words, kept, noted))
+            assert chunk.keys is not None
+            keys = chunk.keys.take(np.cumsum(changes) - 1)
+            chunk = replace(chunk, lines=self._lines(grid, codes, words, keys, kept, noted))
         return chunk.where(keyed & (has_items | (chunk.loss > 0)))
 
     def _losses(
@@ -147,14 +158,20 @@ class RowReader:
         return losses if losses.any() else None
 
     def _lines(
-        self, grid: Grid, codes: Array, words: pa.Array, kept: Array, noted: NoteCounts
+        self,
+        grid: Grid,
+        codes: Array,
+        words: pa.Array,
+        keys: pa.Array,
+        kept: Array,
+        noted: NoteCounts,
     ) -> ChunkLines:
         values = np.prod([own.floats(grid.column(own.column.index)) for own in self.money], 0)
         noted["Found no number for --value in {rows}."] += int(np.isnan(values[kept]).sum())
         kept, weights = kept & ~np.isnan(values), None
         if weight := self.attributes.get("weight"):
             weights = weight.weights(grid.column(weight.column.index).filter(kept))
-        return ChunkLines(words, codes[kept], values[kept], weights)
+        return ChunkLines(words, codes[kept], values[kept], keys.filter(kept), weights)
 
     def _row_each(self, grid: Grid) -> Chunk:
         plan, reason = self._plan, EMPTY_ROW
@@ -163,7 +180,9 @@ class RowReader:
             labels = [self._labels[column.index] for column in plan.items]
             chunk, blank = layouts.onehot_chunk(grid, plan, labels, self._marks)
         elif plan.layout == "table":
-            rounded = layouts.rounded(grid, plan, self.rounding)
+            rounded = layouts.rounded(
+                layouts.respelt(grid, plan, self.respelt), plan, self.rounding
+            )
             chunk, blank = layouts.table_chunk(rounded, plan, "" if keeps_placeholders else "?")
         elif plan.layout == "lines":
             (cells, words), noted = layouts.lines_cells(grid, plan, self._width), NoteCounts()

@@ -56,7 +56,7 @@ class Spill:
         self, read: Iterable[tuple[Sets, Sequence[Chunk]]], size: int, noted: NoteCounts, run: Run
     ) -> None:
         """`read` gives some rows at a time, with their chunks. They take about `size` bytes."""
-        self._tally = noted
+        self._noted = noted
         self._shapes: list[tuple[int, int, int]] = []
         self._largest = run.memory // _PARTITIONS_IN_MEMORY
         with _disk_errors(), tempfile.TemporaryDirectory(prefix="fim-magics-") as folder:
@@ -103,7 +103,7 @@ class Spill:
         lists = whole(table["items"])
         rows = Sets.of_sizes(np.diff(numbers(lists.offsets)), numbers(lists.flatten()))
         facts = {name: numbers(whole(table[name])) for name in ROW_FACTS}
-        sets, _ = joined_by_key(rows, groups, len(keys), facts, self._tally)
+        sets, _ = joined_by_key(rows, groups, len(keys), facts, self._noted)
         self._shapes.append((self._file.tell(), len(sets.offsets), len(sets.items)))
         for array in sets:
             unwritten = array.view(np.uint8).data

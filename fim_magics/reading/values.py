@@ -8,46 +8,14 @@ from typing import Any
 
 from fim_magics.console import encodable
 
-YES = frozenset(
-    [
-        "1",
-        "1.0",
-        "true",
-        "yes",
-        "t",
-        "y",
-        "x",
-        "✓",
-        "✔",
-        "wahr",
-        "vrai",
-        "ja",
-        "oui",
-        "sim",
-        "sí",
-        "да",
-        "是",
-    ]
-)
-NO = frozenset(
-    [
-        "0",
-        "0.0",
-        "false",
-        "no",
-        "f",
-        "n",
-        "✗",
-        "✘",
-        "falsch",
-        "faux",
-        "nein",
-        "non",
-        "não",
-        "нет",
-        "否",
-    ]
-)
+YES = frozenset({
+    "1", "1.0", "true", "yes", "t", "y", "x", "✓", "✔", "wahr", "vrai", "ja", "oui", "sim",
+    "sí", "да", "是",
+})  # fmt: skip
+NO = frozenset({
+    "0", "0.0", "false", "no", "f", "n", "✗", "✘", "falsch", "faux", "nein", "non", "não",
+    "нет", "否",
+})  # fmt: skip
 # What programs write for a missing value. Each list adds words that could also be meant.
 DATABASE_NULLS = frozenset({"NULL", "\\N", "(null)", "[NULL]"})  # never a name
 PLACEHOLDERS = DATABASE_NULLS | {  # never an item of an order
@@ -66,27 +34,10 @@ _AMOUNT = re.compile(
     rf"(?P<digits>[\d.,' ]*\d[.,]?(?:[eE][-+]?\d{{1,3}})?) ?(?P<after>{_UNIT})(?P<close>[-)]?)"
 )
 # These look like units, but `2.5k` is not 2.5.
-_MULTIPLES = frozenset(
-    [
-        "k",
-        "m",
-        "mn",
-        "mm",
-        "bn",
-        "mio",
-        "mrd",
-        "tsd",
-        "mil",
-        "rb",
-        "jt",
-        "lakh",
-        "cr",
-        "тыс",
-        "млн",
-        "千",
-        "万",
-    ]
-)
+_MULTIPLES = frozenset({
+    "k", "m", "mn", "mm", "bn", "mio", "mrd", "tsd", "mil", "rb", "jt", "lakh", "cr", "тыс",
+    "млн", "千", "万",
+})  # fmt: skip
 # By the decimal mark. India groups in twos above a thousand.
 _DIGITS = {
     mark: re.compile(
@@ -109,8 +60,17 @@ def parse_amount(text: str, decimal: str) -> Decimal | None:
 def parse_number(text: str, decimal: str = ".") -> Decimal | None:
     """As `parse_amount`, but letters make it a code such as `K12`, and no number."""
     number, unit = _parsed(text, decimal)
-    is_sign = not unit or unit == "%" or unicodedata.category(unit[-1]) == "Sc"
-    return number if is_sign else None
+    return number if _is_sign(unit) else None
+
+
+def unit_letters(text: str) -> str:
+    """The letters beside a number, as in `12 EUR` or `A12`."""
+    unit = _parsed(text, ".")[1] or _parsed(text, ",")[1]
+    return "" if _is_sign(unit) else unit
+
+
+def _is_sign(unit: str) -> bool:
+    return not unit or unit == "%" or unicodedata.category(unit[-1]) == "Sc"
 
 
 def _parsed(text: str, decimal: str) -> tuple[Decimal | None, str]:

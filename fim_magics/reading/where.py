@@ -21,7 +21,7 @@ from fim_magics.reading.cells import as_moments
 from fim_magics.reading.conventions import DATES, NUMBERS, Values
 from fim_magics.reading.dates import formats_of, parse_date, parts_of
 from fim_magics.reading.preview import Column, Preview, squeezed
-from fim_magics.reading.values import FLAGS, NO, UNKNOWN, YES, is_number, parse_number
+from fim_magics.reading.values import FLAGS, NO, UNKNOWN, YES, is_number, parse_number, unit_letters
 
 _COMPARISONS = {
     "=": operator.eq, "==": operator.eq, "!=": operator.ne, "<>": operator.ne, "≠": operator.ne,
@@ -51,7 +51,7 @@ class Test:
 
     @property
     def dropped(self) -> str:
-        """The sentence under which the rows that fail are counted_notes."""
+        """The sentence under which the rows that fail are counted."""
         return f"Dropped {{rows}} by --where {brief(self.written)}."
 
     @property
@@ -97,6 +97,12 @@ class Test:
         """Read each distinct cell as a person might have written it."""
         codes, values = reader.distinct(column, self._holds)
         lenient = self.compare is operator.ne
+        if reader.kind is NUMBERS and self.compare in (operator.eq, operator.ne):
+            # Letters are a unit if the whole column has them. Otherwise `A12` is a code.
+            usual = {unit_letters(own) for own in self.column.values if own.lower() not in UNKNOWN}
+            units = {"", *(usual if len(usual) == 1 else ())}
+            texts = zip(texts_by_code(column)[1], values, strict=True)
+            values = [value if unit_letters(text) in units else None for text, value in texts]
         passed = [lenient if value is None else self._holds(value) for value in values]
         if self.compare not in (operator.eq, operator.ne):
             unread = looked_up(np.array([value is None for value in values], bool), codes, True)
@@ -139,9 +145,10 @@ def parse_test(written: object, preview: Preview, reading: Reading) -> Test:
     is_flag = all(cell.lower() in FLAGS for cell in cells)
     if is_flag and value.lower() in ("true", "false") and not is_ordered:
         return replace(test, value=value.lower() == "true")
-    if formats_of(value) and not is_number(value):
+    may_be_text = is_quoted and not is_ordered
+    if formats_of(value) and not is_number(value) and not (may_be_text and _moments(value)[1:]):
         test = _of_dates(test, Values.of(column, DATES, reading))
-    elif is_number(value) and (is_ordered or not is_quoted):
+    elif is_number(value) and not may_be_text:
         test = _of_numbers(test, Values.of(column, NUMBERS, reading))
     if test.values is None:
         is_amiss = is_ordered and all(is_number(cell) or formats_of(cell) for cell in cells)
@@ -156,9 +163,12 @@ def parse_test(written: object, preview: Preview, reading: Reading) -> Test:
     return test
 
 
+def _moments(text: str) -> list[datetime]:
+    return sorted({own for format in formats_of(text) if (own := parse_date(text, format))})
+
+
 def _of_dates(test: Test, values: Values) -> Test:
-    formats = formats_of(test.text)
-    moments = sorted({own for format in formats if (own := parse_date(test.text, format))})
+    formats, moments = formats_of(test.text), _moments(test.text)
     if len(moments) != 1:
         raise _two_ways(test, [f"{moment:%Y-%m-%d}" for moment in moments] or ["2024-02-01"])
     unit = "us" if ":" in test.text else "D" if "d" in parts_of(formats[0]) else "M"

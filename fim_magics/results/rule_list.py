@@ -91,7 +91,12 @@ class RuleList(Showable):
         with Run(self._options) as run:
             recipe = row_for_row(self._recipe)
             baskets = prepared(rows, recipe, uncut | options, run, self._needed_columns())
-        firsts = first_rules(Records(baskets, self._recipe.reading), self._learnt.rules)
+        records = Records(baskets, self._recipe.reading)
+        for column in {
+            own.column for rule in self._learnt.rules for own in rule if own.sign in "≥<"
+        }:
+            records.require_numbers(column)
+        firsts = first_rules(records, self._learnt.rules)
         frame = frame_of({"rule": firsts, "share": self._shares()[firsts]})
         index: Any = getattr(rows, "index", None)
         if self._is_of_table and hasattr(index, "__len__") and len(index) == len(frame):

@@ -107,7 +107,7 @@ def planned(dataset: Dataset, given: object) -> Settle | None:
 
 
 def spare_labels(dataset: Dataset, given: object, run: Run) -> None:
-    """Have a large table's numbers rounded down as they are read, to a few that cut alike.
+    """Round a large table's numbers down while reading, without changing their intervals.
 
     Otherwise each distinct number becomes a label, only to be merged into its interval.
     """
@@ -119,6 +119,7 @@ def spare_labels(dataset: Dataset, given: object, run: Run) -> None:
         return
     cuts = _column_cuts(given, reader)
     varied = [c for c in reader.plan.items if c.name in cuts and 2 * len(c.values) > len(c.cells)]
+    varied = [column for column in varied if column.index not in reader.rows.respelt]
     if not varied:
         return
     for column, values in reader.numbers_in(varied).items():
@@ -167,7 +168,8 @@ def _column_cuts(given: object, reader: Reader) -> dict[str, Cut]:
             )
         named[column] = _cut(value)
     numeric = preview.find_all(reader.reading.numbers, "--numbers")
-    if given is not None and not named and not any(column.filled for column in numeric):
+    has_no_numbers = not named and not any(column.filled for column in numeric)
+    if given is not None and default and has_no_numbers:
         raise MiningError("--bins has no meaning here: no column holds numbers. Remove it.")
     cuts = dict.fromkeys(numeric, default) | named
     return {column.name: cut for column, cut in cuts.items() if cut}

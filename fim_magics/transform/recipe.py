@@ -26,7 +26,7 @@ ORDER: tuple[type[Operation], ...] = (
     bins.Bins, names.MergeCase, names.Rename, reshaping.Exclude, reshaping.MaxBasket,
     taxonomy.Taxonomy, reshaping.Absent, reshaping.Transpose,
 )  # fmt: skip
-_SPARED = [reshaping.MaxBasket, names.MergeCase]
+_NEED_NO_FIRST_PASS = [reshaping.MaxBasket, names.MergeCase]
 Entry = tuple[type[Operation], Settle]
 
 
@@ -41,7 +41,7 @@ class Schedule:
     def needs_labels(self) -> bool:
         """Whether a stream must be read through once before the operations can be settled."""
         # Spellings seldom differ, so by default a stream starts again only if they turn out to.
-        spared = [reshaping.MaxBasket] if self.options.ignore_case else _SPARED
+        spared = [reshaping.MaxBasket] if self.options.ignore_case else _NEED_NO_FIRST_PASS
         return any(kind not in spared for kind, _ in self.entries)
 
     @collector_paused()
@@ -161,7 +161,7 @@ def left_to_do(wanted: Sequence[Operation], done: Sequence[Operation]) -> list[O
         if not alike or (may_add_to and operation not in alike):
             left.append(operation)
             continue
-        # What adds items has worked on other baskets, if something was left out before it.
+        # A taxonomy or a later step, once done, is wrong if an earlier step was skipped.
         left_out = [own for own in left if own != names.MergeCase("words", {})]
         came_too_soon = left_out and type(operation) in ORDER[ORDER.index(taxonomy.Taxonomy) :]
         if came_too_soon or operation not in (*alike, taxonomy.UNSAVED):

@@ -12,6 +12,7 @@ from fim_magics.data.labels import Labels
 from fim_magics.data.sets import Sets, as_sets, offsets_of, transposed
 from fim_magics.errors import LimitError, MiningError, brief, counted
 from fim_magics.options.declarations import flag_of
+from fim_magics.reading.arrow_text import numbers
 from fim_magics.runtime.machine import format_bytes
 from fim_magics.transform.recoding import DataSoFar, Recoding
 
@@ -70,7 +71,10 @@ class MaxBasket(Operation):
             None if column is None else column.filter(kept)
             for column in (baskets.keys, baskets.attributes)
         )
-        return replace(baskets, sets=baskets.sets.take(kept), keys=keys, attributes=attributes)
+        if (lines := baskets.lines) and keys is not None:
+            lines = lines.take(numbers(pc.is_in(lines.keys.cast(keys.type), keys)))
+        sets = baskets.sets.take(kept)
+        return replace(baskets, sets=sets, keys=keys, attributes=attributes, lines=lines)
 
 
 @dataclass(frozen=True)

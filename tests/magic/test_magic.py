@@ -342,7 +342,8 @@ def test_any_line_gives_a_result_or_a_mining_error(shell):
         line = " ".join([source, *flags, noise])
         try:
             result = shell.run_cell_magic("mine", line, "\n" if source else "jam, bread\njam\n")
-            assert f"{result.n_baskets} basket" in repr(result).splitlines()[0]
+            unit = "row" if result.is_table else "basket"
+            assert f"{result.n_baskets} {unit}" in repr(result).splitlines()[0]
         except fm.MiningError:
             outcomes["refused"] += 1
         else:

@@ -14,6 +14,7 @@ PARENTS = {"m": "soft", "c": "soft", "p": "soft", "j": "soft", "b": "hard"}
 N_PAIRS = 300
 
 VALUES = {
+    "per_file": [True],
     "support": [3, "2:30%,3:20%"], "confidence": ["70%"], "lift": [1.1], "min": ["leverage=0.01"],
     "max": ["fisher_p=0.5"],
     "top": [5], "algorithm": tuple(ALGORITHMS), "buckets": [3], "hash": [lambda a, b: len(a + b)],

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from fim_magics import UnclearError
 from fim_magics.api import parse_baskets, read_baskets
-from fim_magics.data.labels import tidy
+from fim_magics.data.labels import tidy, trimmed
 from fim_magics.errors import MiningError
 from fim_magics.reading.arrow_text import text_buffers
 from fim_magics.reading.interning import interned
@@ -149,9 +149,10 @@ def test_a_long_file_gives_back_any_labels(baskets, sep, quoting):
     content = as_csv([("order", "item"), *rows], delimiter=sep, quoting=quoting)
     options = {"basket": "order", "item": "item", "encoding": "utf-8"}
     if re.search("[\r\n]", "".join(item for _, item in rows)):
-        options["sep"] = sep  # or a label that looks like further rows is refused
+        options |= {"sep": sep, "literal": True}  # or a label like further rows is refused
     found = read_baskets(file(content), **options)
-    assert sets(found) == [set(map(tidy, basket)) for basket in baskets]
+    as_read = trimmed if "literal" in options else tidy
+    assert sets(found) == [set(map(as_read, basket)) for basket in baskets]
 
 
 @given(st.lists(st.lists(LABELS, max_size=4), min_size=1, max_size=6))

@@ -143,7 +143,7 @@ class Explorer(LiveView):
         return self._tabs[self._tab]
 
     def _follow(self, click: str) -> None:
-        """`click` has the numbers of an item or an itemset, and then what makes each one differ."""
+        """`click` has the numbers of an item or an itemset, then a token unique to the click."""
         ids, labels = np.array(click.split()[0].split(","), np.int64), self.result.labels
         if ids.max() >= len(labels):  # the page was drawn before some were excluded
             return

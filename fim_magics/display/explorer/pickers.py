@@ -6,6 +6,7 @@ from functools import partial
 import ipywidgets as widgets
 import numpy as np
 
+from fim_magics.chance.judge import ALPHA
 from fim_magics.data.labels import Labels
 from fim_magics.display.static.markup import plain
 from fim_magics.display.static.profile import commonest
@@ -20,7 +21,6 @@ _LISTED_ITEMS = 300
 _SUGGESTIONS = 12
 _ROLES = {"lhs": "if", "rhs": "then", "exclude": "without", "contains": "with"}
 _FAMILIES = ("all", "closed", "maximal")
-_ALPHA = "0.05"
 
 
 class ItemPicker:
@@ -134,7 +134,7 @@ class Filters:
             ),
         )
         self._non_redundant = self._switch("hide redundant", "non_redundant", True)
-        alpha = str(view.result.options.significant or _ALPHA)
+        alpha = str(view.result.options.significant or str(ALPHA))
         self._significant = self._switch(f"significant at {alpha}", "significant", alpha)
         self._reset = kit.button(
             "Reset", view.reset, "fim-reset", "Back to the cell's own settings"

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from fim_magics.data.labels import Labels
-from fim_magics.display.page.model import Medium
+from fim_magics.display.page.model import THIN, Medium
 from fim_magics.display.page.segments import sales_block
 from fim_magics.display.page.subject import Subject, share
 from fim_magics.display.static import blocks
@@ -21,7 +21,7 @@ from fim_magics.runtime.run import Run
 
 _FEW_BASKETS = 10
 _LARGE_DATA = 1000
-_MARK = f'<span class="fim-warn" title="Rests on under {_FEW_BASKETS} baskets">▵</span> '
+_MARK = f'<span class="fim-warn" title="Rests on under {_FEW_BASKETS} baskets">{THIN}</span> '
 
 
 def page_html(table: Table, start: int, stop: int, columns: Sequence[str]) -> str:

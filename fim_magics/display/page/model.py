@@ -6,13 +6,12 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from fim_magics.display.static import blocks
-from fim_magics.display.static.blocks import Block
+from fim_magics.display.static.blocks import BAR_PIXELS, BLUE, Block
 from fim_magics.display.static.markup import WHOLE, escaped, items_text, name_html, plain
 
 # One for each family, in turn.
-COLOURS = ("#4c90dc", "#e8913a", "#4fae72", "#d9605e", "#9678c8", "#3fb0b8", "#c9a227", "#d078a8")
+COLOURS = (BLUE, "#e8913a", "#4fae72", "#d9605e", "#9678c8", "#3fb0b8", "#c9a227", "#d078a8")
 THIN = "▵"
-_BAR_PIXELS = 80
 
 
 class Medium(Enum):
@@ -95,7 +94,7 @@ def _name_html(name: Name, medium: Medium) -> str:
 
 def bar_html(share: float, chance: float) -> str:
     """Grey as far as chance goes, and blue beyond it. A shortfall is drawn hollow."""
-    whole, grey = (round(min(own, 1) * _BAR_PIXELS) for own in (share, chance))
+    whole, grey = (round(min(own, 1) * BAR_PIXELS) for own in (share, chance))
     whole = max(whole, 2 * (share > 0))
     rest = f"background:{COLOURS[0]}" if whole > grey else "border:1px solid #9e9e9e"
     parts = "".join(
@@ -103,7 +102,7 @@ def bar_html(share: float, chance: float) -> str:
         for pixels, look in ((min(whole, grey), "background:#9e9e9e"), (abs(whole - grey), rest))
         if pixels
     )
-    track = f"display:flex;flex:none;width:{_BAR_PIXELS}px;height:10px"
+    track = f"display:flex;flex:none;width:{BAR_PIXELS}px;height:10px"
     return f'<div style="{track};background:rgba(128,128,128,0.15)">{parts}</div>'
 
 

@@ -65,7 +65,7 @@ def bundles_section(subject: Subject, found: Sequence[Bundle], n: int) -> Sectio
         detail = partial(_of_weakest, subject, rest, bundle, a)
         entries.append(Entry(words, facts, (both / a, bundle.expected / a), detail))
     key = "Each item of a bundle comes with the rest more often than by chance."
-    bar = "A bar is for the item that belongs least surely."
+    bar = "Each bar is for the weakest item, given the others."
     title = "Bundles: three or more that go together"
     return Section(
         "Bundles", title, entries, key, more=len(found[n:]), rest="bundles(k=…)", bar_key=bar

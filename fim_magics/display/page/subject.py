@@ -98,7 +98,8 @@ class Subject:
     def segment_names(self) -> list[str]:
         segments = segments_or_months(self.store)
         texts = [plain(name) for name in (segments.names if segments else ())]
-        if self.across == "month":
+        by = self.store.origin.recipe.options.by
+        if by is None or period_of(by)[1] == "month":
             return [f"{date.fromisoformat(f'{t}-01'):%b %Y}" if "-" in t else t for t in texts]
         short = shortened(texts, _SEGMENT_WIDTH)
         return [short.get(text, text) for text in texts]

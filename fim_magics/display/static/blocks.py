@@ -15,7 +15,7 @@ from fim_magics.display.static.markup import (
 )
 
 _BAR_CHARACTERS = 20
-_BAR_PIXELS = 80
+BAR_PIXELS, BLUE = 80, "#4c90dc"
 _MOST_ITEMS = 30
 
 
@@ -58,11 +58,11 @@ def items(labels: Sequence[object], most: int = _MOST_ITEMS) -> Block:
 
 def bar(share: float) -> Block:
     """A cell that draws a share of the longest bar."""
-    pixels = max(round(share * _BAR_PIXELS), int(share > 0))
+    pixels = max(round(share * BAR_PIXELS), int(share > 0))
     return Block(
         ("█" * round(share * _BAR_CHARACTERS) or ("▏" if share else "")).ljust(_BAR_CHARACTERS),
-        f'<div style="width:{_BAR_PIXELS}px"><div style="width:{pixels}px;height:10px;'
-        'background:#4c90dc;border-radius:2px"></div></div>',
+        f'<div style="width:{BAR_PIXELS}px"><div style="width:{pixels}px;height:10px;'
+        f'background:{BLUE};border-radius:2px"></div></div>',
     )
 
 

@@ -14,9 +14,10 @@ from collections.abc import Iterable, Sequence
 from weakref import WeakKeyDictionary
 
 from fim_magics.data.labels import Labels
+from fim_magics.reading.notes import LONGEST_LABEL
 
-# The longest label that reading allows.
-WHOLE = 10_000
+# A width that shortens no name.
+WHOLE = LONGEST_LABEL
 
 _UNSHOWABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 

@@ -17,7 +17,6 @@ from fim_magics.results.table import MinedData
 _TOP_ITEMS = 10
 _LARGEST_BASKETS = 5
 _SIZE_ROWS = 12
-_ROWS_SHOWN, _COLUMNS_SHOWN = 6, 8
 
 
 def headline(data: Baskets | MinedData, n_baskets: int, *more: str) -> str:

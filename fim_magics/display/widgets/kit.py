@@ -97,7 +97,7 @@ class Choice(NamedTuple):
 
 
 class ButtonRow:
-    """Buttons that each stand for one thing for good.
+    """A row of buttons, each permanently bound to one key.
 
     So a click that arrives after the row has changed still means what it said, and a button keeps
     the focus when its label changes.

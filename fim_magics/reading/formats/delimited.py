@@ -145,11 +145,11 @@ class TextTable:
     def _check_quotes(self, block: TextBlock, noted: NoteCounts) -> None:
         sep, width = self.dialect.sep, self._usual_width
         for start, cell in cells_of_several_lines(block.data, block.spans, sep, width):
-            if "sep" in self._reading.guessed and _is_whole_rows(cell, sep, width):
+            if not self._reading.literal and _is_whole_rows(cell, sep, width):
                 raise MiningError(
                     f"The quote on line {self.text.line_at(block.offset + start):,} of {self.name} "
                     f"swallows the rows below it: {brief(cell)}. Remove the stray quotes; or, if "
-                    "that is one cell, name the separator with --sep."
+                    "that is one cell, add --literal."
                 )
             noted[_SWALLOWED] += 1
 

@@ -223,7 +223,14 @@ class JsonLinesTable:
 
     def grid(self, block: TextBlock, wanted: Wanted) -> tuple[Grid, NoteCounts]:
         records = _records(block.data, self.text, block.offset)
-        if wanted.wide and (new := {name for r in records for name in r} - set(self.labels)):
+        # A further field matters if each gives items, or if it stands in for one that is read.
+        read = {self.labels[index] for index in wanted.columns}
+        telling = (
+            own
+            for own in records
+            if wanted.wide or (len(own) == len(self.labels) and not read <= own.keys())
+        )
+        if new := {name for own in telling for name in own} - set(self.labels):
             raise MiningError(
                 f"The field {brief(min(new))} of {self.name} is in none of its first "
                 f"{_FIRST_RECORDS} records. Load the file with pandas, and give the frame."

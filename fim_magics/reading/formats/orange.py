@@ -8,6 +8,7 @@ from fim_magics.reading.formats.probe import Content, Probe
 from fim_magics.reading.formats.python import keyed_chunk
 from fim_magics.reading.items import split_items
 from fim_magics.reading.tables import refuse_table_options
+from fim_magics.reading.values import truth
 
 _COUNTED = re.compile(r"(.*?)(?:\s*=\s*([-+]?[\d.]+))?\s*", re.S)
 
@@ -23,4 +24,4 @@ def open_baskets(probe: Probe, reading: Reading) -> Content:
 def _items(line: str) -> list[str]:
     """A bar sets the classes apart from the other items, and they are items here too."""
     entries = filter(None, map(_COUNTED.fullmatch, split_items(line.replace("|", ","), ",")))
-    return [entry[1].strip(' "') for entry in entries if (entry[2] or "1").strip("+0.")]
+    return [entry[1].strip(' "') for entry in entries if truth(entry[2] or "1")]
