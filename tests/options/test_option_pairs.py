@@ -1,5 +1,6 @@
 """Any two options work together, or are refused."""
 
+import os
 import random
 from itertools import combinations
 
@@ -11,7 +12,6 @@ from fim_magics.options.declarations import DECLARATIONS
 
 BASKETS = ["mcb", "mpj", "mb", "cj", "mpb", "mcbj", "cbj", "bc", "mcb", "mBj"]
 PARENTS = {"m": "soft", "c": "soft", "p": "soft", "j": "soft", "b": "hard"}
-N_PAIRS = 300
 
 VALUES = {
     "per_file": [True],
@@ -66,7 +66,7 @@ def works(orders, options):
         if "--" not in str(refusal):
             pytest.fail(f"With {options}, the refusal names no option: {refusal}")
         return False
-    assert f"{result.n_baskets} {'row' if result.is_table else 'basket'}" in shown["text/plain"]
+    assert f"{result.n_baskets:,} {'row' if result.is_table else 'basket'}" in shown["text/plain"]
     assert "orders.csv" in shown["text/html"]
     assert result.check is None or result.check.agrees or not result.exact
     assert result.comparison is None or result.comparison.agrees
@@ -85,11 +85,12 @@ def test_a_comparison_says_why_sampling_differs():
 
 
 def test_a_pair_works_or_is_refused(orders):
-    n_working = 0
-    for options in random.Random(0).sample(list(every_pair()), N_PAIRS):
+    pairs, n_working = list(every_pair()), 0
+    n_pairs = len(pairs) if "FIM_TEST_PAIRS" in os.environ else 300
+    for options in random.Random(0).sample(pairs, n_pairs):
         try:
             n_working += works(orders, options)
         except Exception as error:
             error.add_note(f"with {options}")
             raise
-    assert N_PAIRS / 2 < n_working < N_PAIRS
+    assert n_pairs / 2 < n_working < n_pairs
