@@ -191,7 +191,8 @@ def tried(
             return _trial(keywords, open_dataset(source, own, run, earlier))
         except (Doubt, UnsettledError) as error:
             doubt = _as_doubt(error, source, own, run, earlier)
-            if doubt.hints:  # a convention changes no basket, and gets a question of its own
+            if isinstance(error, UnsettledError) and doubt.hints:
+                # A convention changes no basket, and gets a question of its own.
                 bare = own.without("value", "by", "date", "where")
                 bare = replace(bare, decimal=(".", *bare.decimal))
                 return _trial(keywords, open_dataset(source, bare, run, earlier))

@@ -12,7 +12,7 @@ class Doubt(MiningError):
     """Readings to choose from, the likeliest first. `asking` tries them, and picks one or asks.
 
     With `is_settled`, the first is taken if it works. With `always_ask`, the readings differ even
-    if the first rows do not show it. `hints` say what each would make of an example.
+    if the first rows do not show it. `hints` describe each, where its baskets would not.
     """
 
     def __init__(

@@ -207,8 +207,9 @@ def _doubt_returns(sample: TableSample, reading: Reading, name: str) -> None:
                 {"quantity": sample.reference(column.index)},
                 {"keep_returns": True},
             ]
-            cause = f"some rows have a negative {column.name}, and may be returns"
-            raise Doubt(name, cause, readings, always_ask=True)
+            cause = f"some rows have a negative {column.name}"
+            hints = ["those rows are returns: drop them", "they are purchases: keep them"]
+            raise Doubt(name, cause, readings, always_ask=True, hints=hints)
 
 
 def _spelled_out(choices: Choices, proposal: Proposal) -> Reading:

@@ -38,3 +38,18 @@ def test_a_choice_that_fails_says_why_and_can_be_undone(draft):
     assert draft.trial is None
     draft.set_role(2, "item")
     assert not draft.problem
+
+
+def test_a_further_question_replaces_the_first(tmp_path):
+    rows = "".join(
+        f"{1 + at // 2},{'abc'[at % 3]},{-1 if at % 7 == 6 else 1}\n" for at in range(200)
+    )
+    for name in ("jan.csv", "feb.csv"):
+        (tmp_path / name).write_text("order,item,Kpl\n" + rows)
+    with pytest.raises(fm.UnclearError, match="negative Kpl") as question:
+        fm.mine(str(tmp_path / "*.csv"))
+    draft = Draft(*question.value.job, question.value.offers)
+    with pytest.raises(fm.MiningError, match="Choose above"):
+        draft.mined()
+    assert "in more than one file" in draft.cause
+    assert draft.mined().n_baskets == 200

@@ -12,6 +12,8 @@ import fim_magics as fm
 def asked(source, **options):
     with pytest.raises(fm.UnclearError) as question:
         fm.read_baskets(source, **options)
+    meanings = [offer.meaning for offer in question.value.offers]
+    assert len(set(meanings)) == len(meanings)
     return question.value.readings
 
 

@@ -35,7 +35,8 @@ class Draft:
         self.preview: Preview | None = None
         # What each column is for, by its position.
         self.roles: dict[int, str] = {}
-        self.layout, self.problem = "", ""
+        # `cause` is the question that the offers answer.
+        self.layout, self.problem, self.cause = "", "", ""
         self.take(offers[0].keywords if offers else {})
 
     @property
@@ -131,7 +132,7 @@ class Draft:
             merged = (
                 own._replace(keywords=self.keywords | own.keywords) for own in question.offers
             )
-            self.offers = list(merged)
+            self.cause, self.offers = question.cause, list(merged)
             self.take(self.offers[0].keywords)
             raise MiningError(f"{question.cause} Choose above, and mine again.") from None
         if options.line and (name := options.line.flags.get("output")) and current_shell():

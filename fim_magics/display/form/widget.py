@@ -124,11 +124,12 @@ class Question(LiveView):
 
     def __init__(self, error: UnclearError) -> None:
         assert error.job is not None
-        self._cause, self._draft = error.cause, Draft(*error.job, error.offers)
+        self._draft = Draft(*error.job, error.offers)
+        self._draft.cause = error.cause
         kit = Kit(self._act)
         self._form, self._message = Form(kit, self._draft, self._explore), kit.html("fim-message")
-        head = kit.html("fim-head", f"<p><b>{escaped(error.cause)}</b></p>")
-        super().__init__(kit, (head, self._form.widget, self._message))
+        self._head = kit.html("fim-head")
+        super().__init__(kit, (self._head, self._form.widget, self._message))
         self._act(lambda: None, None)
 
     def _explore(self, result: Result) -> None:
@@ -146,10 +147,11 @@ class Question(LiveView):
             said = escaped(str(error) or "Stopped.")
             self._message.value = f'<p class="fim-status" role="alert">{said}</p>'
         with self._kit.drawing():
+            self._head.value = f"<p><b>{escaped(self._draft.cause)}</b></p>"
             self._form.draw()
 
     def _still(self) -> Block:
-        parts = [blocks.line(self._cause, strong=True)]
+        parts = [blocks.line(self._draft.cause, strong=True)]
         if preview := self._draft.preview:
             columns = preview.columns[:_COLUMNS]
             rows = zip(*(column.cells[:_ROWS] for column in columns), strict=True)
