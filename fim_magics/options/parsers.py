@@ -186,3 +186,15 @@ def listed_pairs(value: object) -> list[object]:
     """As `listed`, with each pair or entry of a dict as `name=value`."""
     members = value.items() if isinstance(value, Mapping) else listed(value)
     return ["=".join(map(str, own)) if isinstance(own, tuple) else own for own in members]
+
+
+def bins_entries(given: Any) -> list[tuple[object, object]]:
+    """Each cut of `--bins`, after the column that it is for, or None."""
+    if given is None or isinstance(given, Mapping):
+        return list((given or {}).items())
+    if isinstance(given, str):
+        name, sign, value = given.rpartition("=")
+        return [(name if sign else None, value)]
+    if isinstance(given, list | tuple) and any(isinstance(part, str | Mapping) for part in given):
+        return [entry for part in given for entry in bins_entries(part)]
+    return [(None, given)]

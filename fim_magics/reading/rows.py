@@ -13,6 +13,7 @@ from fim_magics.arrays import Array
 from fim_magics.data.baskets import NoteCounts
 from fim_magics.data.sets import Sets, as_sets
 from fim_magics.errors import MiningError, brief
+from fim_magics.options.parsers import bins_entries
 from fim_magics.options.reading import Reading
 from fim_magics.reading import layouts
 from fim_magics.reading.arrow_text import (
@@ -76,7 +77,7 @@ class RowReader:
         more = [plan.name, self._quantity, *plan.attributes.values(), *priced]
         self.columns = [*plan.items, *plan.key, *filter(None, more)]
         # A table's columns of numbers that have a decimal comma, or may have one.
-        numeric = preview.find_all(reading.numbers, "--numbers") if self._is_text else []
+        numeric = _number_columns(preview, reading) if self._is_text else []
         every = (Values.of(column, NUMBERS, reading) for column in numeric if column in plan.items)
         self.respelt = {
             own.column.index: own
@@ -256,3 +257,8 @@ def _refuse_rounded(column: Column, ids: pa.Array) -> None:
             f"The column {column.name} holds {brief(rounded[0])}: an id that a spreadsheet has "
             "rounded. Export that column again as text."
         )
+
+
+def _number_columns(preview: Preview, reading: Reading) -> list[Column]:
+    cut = [name for name, _ in bins_entries(reading.bins) if name is not None and preview.has(name)]
+    return [*preview.find_all(reading.numbers, "--numbers"), *preview.find_all(cut, "--bins")]

@@ -17,6 +17,7 @@ from fim_magics.arrays import Array
 from fim_magics.data.baskets import Operation, Step
 from fim_magics.data.labels import Item, Labels
 from fim_magics.errors import MiningError, brief, some
+from fim_magics.options.parsers import bins_entries
 from fim_magics.reading.arrow_text import encoded, numbers
 from fim_magics.reading.cells import as_floats
 from fim_magics.reading.conventions import NUMBERS
@@ -155,7 +156,7 @@ def _column_cuts(given: object, reader: Reader) -> dict[str, Cut]:
     """How each column of numbers is to be cut, by its name."""
     preview, default = reader.table.preview, cast(Cut, DEFAULT_BINS)
     named: dict[Column, Cut] = {}
-    for name, value in _entries(given):
+    for name, value in bins_entries(given):
         if name is None:
             default = _cut(value)
             continue
@@ -173,17 +174,6 @@ def _column_cuts(given: object, reader: Reader) -> dict[str, Cut]:
         raise MiningError("--bins has no meaning here: no column holds numbers. Remove it.")
     cuts = dict.fromkeys(numeric, default) | named
     return {column.name: cut for column, cut in cuts.items() if cut}
-
-
-def _entries(given: Any) -> list[tuple[object, object]]:
-    if given is None or isinstance(given, Mapping):
-        return list((given or {}).items())
-    if isinstance(given, str):
-        name, sign, value = given.rpartition("=")
-        return [(name if sign else None, value)]
-    if isinstance(given, list | tuple) and any(isinstance(part, str | Mapping) for part in given):
-        return [entry for part in given for entry in _entries(part)]
-    return [(None, given)]
 
 
 def _cut(value: Any) -> Cut:

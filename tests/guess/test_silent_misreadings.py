@@ -46,16 +46,27 @@ def test_a_date_in_the_key_dates_the_basket():
     assert "date Sold on" in fm.read_baskets(rows, basket=["order", "Sold on"]).description
 
 
-def test_the_numbers_of_a_table_keep_to_one_decimal_mark(tmp_path):
+@pytest.mark.parametrize("numbers", [None, "age"])
+def test_the_numbers_of_a_table_keep_to_one_decimal_mark(tmp_path, numbers):
     path = tmp_path / "people.csv"
-    path.write_text("sex;income\n" + "f;800\nm;950\nf;1.200\nm;12.000\n" * 5)
-    options = {"layout": "table", "bins": {"income": [1000]}}
+    path.write_text("age;income\n" + "30;800\n40;950\n30;1.200\n40;12.000\n" * 5)
+    options = {"layout": "table", "bins": {"income": [1000]}, "numbers": numbers}
     point, comma = (fm.read_baskets(path, **options, **own) for own in asked(path, **options))
     assert [basket[1] for basket in comma.to_lists()[1:3]] == [
         "income=[800, 1000)",
         "income=[1000, 12000]",
     ]
     assert point.to_lists()[2][1] == "income=[1.2, 1000)"
+
+
+@pytest.mark.parametrize("odd", [[["tea"], ["jam"]], [{"sku": "tea"}]])
+def test_one_nested_basket_does_not_hide_the_others(tmp_path, odd):
+    path = tmp_path / "a.json"
+    path.write_text(json.dumps({f"t{n}": ["tea", "jam"] for n in range(5)} | {"t5": odd}))
+    with pytest.raises(fm.MiningError):
+        fm.read_baskets(path)
+    path.write_text(json.dumps({"tags": ["shop"], "baskets": [["tea"], ["jam"], ["tea"]]}))
+    assert len(fm.read_baskets(path)) == 3
 
 
 def test_a_renamed_field_is_refused(tmp_path):

@@ -102,10 +102,11 @@ def entries_of(data: Any, name: str, is_by_column: bool) -> Record | list[Any]:
     if isinstance(data, dict) and {"columns", "data"} <= data.keys():  # pandas, orient="split"
         data = [dict(zip(map(str, data["columns"]), row, strict=False)) for row in data["data"]]
     if isinstance(data, dict):
-        nested = [
-            v for v in data.values() if isinstance(v, list) and v and isinstance(v[0], list | dict)
-        ]
-        data = nested[0] if len(nested) == 1 else _keyed_data(data, is_by_column)
+        lists = [value for value in data.values() if isinstance(value, list) and value]
+        nested = [own for own in lists if isinstance(own[0], list | dict)]
+        # One short nested list among many plain ones is an odd basket, not the wrapped data.
+        is_wrapped = len(nested) == 1 and len(nested[0]) >= len(lists)
+        data = nested[0] if is_wrapped else _keyed_data(data, is_by_column)
     entries = list(data.values()) if isinstance(data, dict) else data
     if not isinstance(entries, list):
         raise MiningError(f"{name} holds {brief(data)}, not baskets or records. Check it.")
