@@ -54,8 +54,11 @@ def count(
     counter: TrieCounter, chunk: Sets, run: Run, columns: OccurrenceLists | None = None
 ) -> None:
     """Add a chunk to the counts of some candidates, which come with their subsets."""
-    counts = count_items(chunk, len(counter.ranking.ranks), run)
-    if merge := for_a_tree(chunk, counter.ranking, counts, run, _TO_COUNT):
+    merge = None
+    if chunk.n >= LEAST_COUNT:  # a smaller one never suits a tree, so its items need no count
+        counts = count_items(chunk, len(counter.ranking.ranks), run)
+        merge = for_a_tree(chunk, counter.ranking, counts, run, _TO_COUNT)
+    if merge:
         count_in_tree(counter, merge(), run)
     elif columns is None:
         counter.add_chunk(chunk)

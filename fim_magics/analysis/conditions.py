@@ -12,8 +12,8 @@ from fim_magics.arrays import Array
 from fim_magics.data.baskets import Baskets
 from fim_magics.errors import MiningError, brief, some
 from fim_magics.reading.preview import squeezed
-from fim_magics.reading.values import parse_number, truth
-from fim_magics.transform.bins import by_column, numbers_by_column, written
+from fim_magics.reading.values import parse_number, truth, written
+from fim_magics.transform.bins import by_column, numbers_by_column
 
 _DECILES = np.arange(1, 10) / 10
 # Single letters are left out, since they are as often categories.

@@ -33,7 +33,7 @@ from fim_magics.reading.grids import Cells, Columns, Grid
 from fim_magics.reading.items import split_items
 from fim_magics.reading.notes import PADDING, quoting
 from fim_magics.reading.plan import Plan
-from fim_magics.reading.values import PLACEHOLDERS, is_number, truth
+from fim_magics.reading.values import PLACEHOLDERS, is_number, truth, written
 
 _STARTS_PLACEHOLDER = np.isin(np.arange(256), [ord(word[0]) for word in PLACEHOLDERS])
 _BRACKETED = re.compile(
@@ -121,7 +121,7 @@ def respelt(grid: Grid, plan: Plan, readers: Mapping[int, Values]) -> Grid:
     for index, reader in readers.items():
         codes, values = reader.distinct(arrays[index])
         texts = [
-            f"{value.normalize():f}" if value is not None and is_number(text) else text
+            written(value) if value is not None and is_number(text) else text
             for text, value in zip(texts_by_code(arrays[index])[1], values, strict=True)
         ]
         arrays[index] = pa.array(texts, pa.string()).take(pa.array(codes, mask=codes < 0))

@@ -63,6 +63,10 @@ def parse_number(text: str, decimal: str = ".") -> Decimal | None:
     return number if _is_sign(unit) else None
 
 
+def written(number: Decimal) -> str:
+    return f"{number.normalize():f}"
+
+
 def unit_letters(text: str) -> str:
     """The letters beside a number, as in `12 EUR` or `A12`."""
     unit = _parsed(text, ".")[1] or _parsed(text, ",")[1]

@@ -24,7 +24,7 @@ from fim_magics.reading.conventions import NUMBERS
 from fim_magics.reading.datasets import Dataset
 from fim_magics.reading.preview import Column
 from fim_magics.reading.reader import Reader
-from fim_magics.reading.values import is_number, parse_number
+from fim_magics.reading.values import is_number, parse_number, written
 from fim_magics.runtime.run import Run
 from fim_magics.transform.recoding import DataSoFar, Recoding, Settle
 
@@ -255,7 +255,3 @@ def _interval_names(least: Decimal, greatest: Decimal, edges: Sequence[Decimal])
         *(f"[{low}, {high})" for low, high in pairwise(bounds[:-1])),
         f"[{bounds[-2]}, {bounds[-1]}]",
     ]
-
-
-def written(number: Decimal) -> str:
-    return f"{number.normalize():f}"
